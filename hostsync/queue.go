@@ -257,7 +257,7 @@ func (w *worker) endJob(j *job, d *draft, err error) {
 		}
 		next.lane = extract.Slow
 	case errors.Is(err, exclude.ErrPrivateKey):
-		w.skipped[path] = err.Error()
+		w.skipped[path], w.keys[path] = err.Error(), j.entry.Version
 	case errors.Is(err, storage.NotFound):
 		w.cursor = ""
 	case errors.Is(err, storage.ErrDiskFull) || passing(err) && w.failures >= maxFailures:

@@ -3,7 +3,9 @@ package hostsync
 import (
 	"context"
 	"errors"
+	"maps"
 
+	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
@@ -55,6 +57,8 @@ func (p *pass) queueFile(e *source.Entry, known bool) {
 	case p.touched[e.Path]:
 		// The listing may be older than an agent's change, so look again.
 		p.markDirty(e.Path)
+	case !known && p.keys[e.Path] != "":
+		p.skipped[e.Path] = exclude.ErrPrivateKey.Error()
 	case p.why != unattended || !p.cooling(e.Path):
 		p.enqueue(&job{entry: e, known: known, urgent: p.named[e.Path]})
 	}
@@ -72,6 +76,7 @@ func (p *pass) compare() (*difference, error) {
 		}
 	}
 	p.cancelVanished(versions)
+	p.dropChangedKeys(versions)
 
 	d := &difference{listed: make(map[string]standing, count)}
 	options, keep := p.extractOptions(), p.keepsOriginals()
@@ -119,6 +124,13 @@ func (p *pass) cancelVanished(listed map[string]string) {
 			}
 		}
 	}
+}
+
+// dropChangedKeys leaves only the private keys that need not be read again.
+func (p *pass) dropChangedKeys(listed map[string]string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.keys, func(path, version string) bool { return p.named[path] || p.covers(path) && listed[path] != version })
 }
 
 // untouched reports whether the pass's knowledge of these paths still holds.

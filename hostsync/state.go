@@ -32,6 +32,9 @@ type state struct {
 	Held    int        `json:"held,omitempty"`
 	Deleted []deletion `json:"deleted,omitempty"`
 
+	// Keys has the versions of files that proved to be private keys, by path.
+	Keys map[string]string `json:"keys,omitempty"`
+
 	// These stand in until the first full pass after a start.
 	Backlog  backlog   `json:"backlog,omitzero"`
 	Skipped  int       `json:"skipped,omitempty"`
@@ -75,6 +78,8 @@ type progress struct {
 	surveyed bool
 	skipped  map[string]string
 	troubles map[string]trouble
+	// keys is state.Keys as it is now, and with no bound.
+	keys map[string]string
 	// summary is of troubles, and nil when that has changed.
 	summary *troubleSummary
 	// dropped are the files that were left when the host went away.
@@ -94,8 +99,9 @@ func (w *worker) loadState() {
 	}
 	w.progress = progress{
 		state: saved, saved: saved, dropped: saved.Backlog,
-		skipped: map[string]string{}, troubles: map[string]trouble{},
+		skipped: map[string]string{}, troubles: map[string]trouble{}, keys: map[string]string{},
 	}
+	maps.Copy(w.keys, saved.Keys)
 }
 
 // saveState stores the state if it has changed. A new time of sync and a shrinking
@@ -105,7 +111,7 @@ func (w *worker) saveState(last bool) {
 	defer w.saving.Unlock()
 	w.mu.Lock()
 	now := w.state
-	now.Backlog = w.backlog()
+	now.Backlog, now.Keys = w.backlog(), w.someKeys(savedProblemBytes)
 	if w.surveyed {
 		now.Skipped, now.Problems = len(w.skipped), w.saved.Problems
 	}
@@ -140,6 +146,20 @@ func (w *worker) saveState(last bool) {
 
 func (w *worker) backlog() backlog {
 	return backlog{Files: w.queued.Files + w.dropped.Files, Stale: w.queued.Stale + w.dropped.Stale}
+}
+
+// someKeys returns the keys up to a size. The rest are read once after each start.
+func (w *worker) someKeys(size int) map[string]string {
+	if len(w.keys) == 0 {
+		return nil
+	}
+	some := map[string]string{}
+	for _, path := range slices.Sorted(maps.Keys(w.keys)) {
+		if size -= len(path) + len(w.keys[path]); size >= 0 {
+			some[path] = w.keys[path]
+		}
+	}
+	return some
 }
 
 // listProblems returns the troubles and then what is skipped, up to a size.

@@ -365,6 +365,21 @@ func TestKeysAndBackupsAreSkippedHoweverTheyAreSaved(t *testing.T) {
 	f.expect(shown)
 }
 
+func TestAPrivateKeyIsReadAgainOnlyOnceItChanges(t *testing.T) {
+	f := newFixture(t, files{"deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA"})
+	f.on("open", "deploy", func() error { t.Error("it was read again"); return nil })
+	for range 2 {
+		if f.sync(); f.status().Skipped != 1 {
+			t.Errorf("status %+v", f.status())
+		}
+		f.restart()
+	}
+	f.before.Store(nil)
+	f.put(files{"deploy": "the key is in the vault"})
+	f.sync()
+	f.expect(files{"deploy": "the key is in the vault"})
+}
+
 func TestAnExclusionTakesVersionsAndForwardsAndIsNeverHeld(t *testing.T) {
 	for name, exclude := range map[string]func(*fixture){
 		"by an ignore file saved as UTF-16": func(f *fixture) {
