@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -21,24 +23,50 @@ const maxIgnoreFile = 1 << 20
 func compose(s string) string { return norm.NFC.String(s) }
 func fold(s string) string    { return strings.ToLower(compose(s)) }
 
-// readIgnoreFiles returns those ignore files of dir that exist. listed says which
-// are worth asking for.
-func readIgnoreFiles(ctx context.Context, src source.Source, dir string, listed func(string) bool) ([]ignoreFile, error) {
-	if src.Traits().Filtered {
+// knownFiles has the ignore files that were downloaded from a host, by path.
+type knownFiles struct{ files sync.Map }
+
+type knownFile struct {
+	version string
+	text    []byte
+}
+
+// read downloads a file only if its version is new, or not known.
+func (k *knownFiles) read(ctx context.Context, src source.Source, p, version string) ([]byte, error) {
+	if version == "" || src.Traits().CheapStat {
+		return readIgnoreFile(ctx, src, p)
+	}
+	stored, _ := k.files.Load(p)
+	if known, _ := stored.(knownFile); known.version == version {
+		return known.text, nil
+	}
+	text, err := readIgnoreFile(ctx, src, p)
+	if err == nil {
+		k.files.Store(p, knownFile{version, text})
+	}
+	return text, err
+}
+
+// readIgnoreFiles returns those ignore files of dir that exist. Where its entries
+// are not complete, it asks for each.
+func (s *Survey) readIgnoreFiles(ctx context.Context, dir string, entries []source.Entry, complete bool) ([]ignoreFile, error) {
+	if s.src.Traits().Filtered {
 		return nil, nil
 	}
 	var files []ignoreFile
 	for precedence, name := range ignoreFiles {
-		p := source.Join(dir, name)
-		if !listed(p) {
+		p, version := source.Join(dir, name), ""
+		if i := slices.IndexFunc(entries, func(e source.Entry) bool { return e.Path == p && !e.Dir }); i >= 0 {
+			version = entries[i].Version
+		} else if complete {
 			continue
 		}
-		text, err := readIgnoreFile(ctx, src, p)
+		text, err := s.root.known.read(ctx, s.src, p, version)
 		if errors.Is(err, storage.NotFound) {
 			continue
 		}
 		if err != nil {
-			if e, statErr := src.Stat(ctx, p); statErr == nil && e.Dir {
+			if e, statErr := s.src.Stat(ctx, p); statErr == nil && e.Dir {
 				continue
 			}
 			return nil, fmt.Errorf("%s cannot be read, so its folder is left as it is: %w", p, err)

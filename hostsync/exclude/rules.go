@@ -33,6 +33,8 @@ type Rules struct {
 	included bool
 	files    []ignoreFile
 	ignore   *gitignore.Matcher
+	// known is shared by all the rules of one host.
+	known *knownFiles
 }
 
 type ignoreFile struct {
@@ -46,7 +48,7 @@ type ignoreFile struct {
 // A pattern matches in any letter case. One with a slash before its end is
 // matched against the whole path, any other against names at every depth.
 func New(include, exclude []string) (*Rules, error) {
-	r := &Rules{included: len(include) == 0}
+	r := &Rules{included: len(include) == 0, known: new(knownFiles)}
 	var err error
 	if r.include, err = compile(include); err != nil {
 		return nil, err

@@ -75,7 +75,7 @@ func (s *Survey) enter(ctx context.Context, dir string) (rules *Rules, blocked s
 			return nil, e, nil
 		}
 	}
-	files, err := readIgnoreFiles(ctx, s.src, dir, func(string) bool { return true })
+	files, err := s.readIgnoreFiles(ctx, dir, nil, false)
 	if err != nil {
 		return nil, blocked, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/fnv"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -84,9 +83,7 @@ func (s *Survey) Walk(ctx context.Context, listing source.Listing, dirs []string
 func (s *Survey) read(ctx context.Context, listing source.Listing, dir string, outer *Rules) (folders []string, rules *Rules) {
 	entries, listErr := s.list(ctx, listing, dir)
 	// An incomplete listing may lack the ignore file that hides the rest of it.
-	files, err := readIgnoreFiles(ctx, s.src, dir, func(p string) bool {
-		return len(entries) > 0 && (listErr != nil || slices.ContainsFunc(entries, func(e source.Entry) bool { return e.Path == p && !e.Dir }))
-	})
+	files, err := s.readIgnoreFiles(ctx, dir, entries, listErr == nil || len(entries) == 0)
 	if err != nil {
 		entries = nil
 	}
