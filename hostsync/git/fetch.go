@@ -18,7 +18,7 @@ import (
 	"inseam/storage"
 )
 
-// maxPack bounds what one fetch may put on our disk.
+// maxPack bounds what one fetch may download.
 const maxPack = 4 << 30
 
 var errNotGit = storage.Unavailable.Errorf("the server does not answer as a git repository does")
@@ -29,13 +29,13 @@ func (h *host) fetch(ctx context.Context, c *cache) error {
 	if err != nil {
 		return err
 	}
-	return s.finish(h.converse(s, c))
+	return s.finish(h.converse(ctx, s, c))
 }
 
-func (h *host) converse(s *session, c *cache) error {
+func (h *host) converse(ctx context.Context, s *session, c *cache) error {
 	ad := &advertisement{lines: pktline.NewScanner(bufio.NewReader(s.advertised))}
-	want, err := h.choose(ad)
-	if err != nil || want == c.head {
+	want, commit, err := h.choose(ad)
+	if err != nil || commit == c.head {
 		return err
 	}
 	for range ad.refs { // the server listens only after its last reference
@@ -51,24 +51,31 @@ func (h *host) converse(s *session, c *cache) error {
 		return err
 	}
 	answer = bufio.NewReaderSize(answer, 64<<10)
-	// The pack follows the list of shallow commits and one ACK or NAK.
-	for lines := pktline.NewScanner(answer); !bytes.HasPrefix(lines.Bytes(), []byte("ACK")) && !bytes.HasPrefix(lines.Bytes(), []byte("NAK")); {
+	// The pack follows the list of shallow commits and the last acknowledgement.
+	for lines := pktline.NewScanner(answer); !endsNegotiation(string(lines.Bytes())); {
 		if !lines.Scan() {
 			return scanError(lines)
 		}
 	}
 	pack := &packReader{r: sideband.NewDemuxer(sideband.Sideband64k, answer)}
-	err = c.receive(pack, want)
+	err = c.receive(ctx, pack, commit)
 	if pack.err != nil {
 		return pack.err
 	}
 	return err
 }
 
+// endsNegotiation is true of NAK, and of an ACK that has no word after its id.
+func endsNegotiation(line string) bool {
+	words := strings.Fields(line)
+	return len(words) == 1 && words[0] == "NAK" || len(words) == 2 && words[0] == "ACK"
+}
+
 // request asks for one commit. Only for a thin pack does git leave out the
-// files of a commit that we have and that it does not send as a parent.
+// files of a commit that we have and that it does not send as a parent. Azure
+// DevOps serves no client without multi_ack.
 func request(want, have plumbing.Hash, offered []string) []byte {
-	capabilities := slices.DeleteFunc([]string{"side-band-64k", "shallow", "ofs-delta", "no-progress", "thin-pack"}, func(name string) bool {
+	capabilities := slices.DeleteFunc([]string{"side-band-64k", "shallow", "ofs-delta", "no-progress", "thin-pack", "multi_ack", "multi_ack_detailed"}, func(name string) bool {
 		return !slices.Contains(offered, name)
 	})
 	var out bytes.Buffer

@@ -5,11 +5,11 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,7 +39,7 @@ type host struct {
 	branch string
 	server server
 	cache  *remote.Shared[*cache]
-	// turn is held while the cache is used: go-git's store is for one goroutine.
+	// turn is held while the cache is used.
 	turn *semaphore.Weighted
 }
 
@@ -77,15 +77,11 @@ func (h *host) with(ctx context.Context, use func(*cache) error) error {
 func (h *host) List(ctx context.Context, req source.Request) (listing source.Listing, err error) {
 	err = h.with(ctx, func(c *cache) error {
 		if err := h.update(ctx, c); err != nil {
-			// What was deleted leaves our disk even while the server is off.
-			if c.compact() != nil {
-				_ = c.clear() // or the next try will
-			}
 			return err
 		}
 		head := c.head.String()
 		listing = source.Listing{ReadDir: h.readDir, Revision: head, Cursor: head, Unchanged: head == req.Since}
-		return c.compact()
+		return nil
 	})
 	return listing, err
 }
@@ -146,46 +142,44 @@ func (h *host) Stat(ctx context.Context, path string) (entry source.Entry, err e
 	return entry, err
 }
 
-func (h *host) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	var data []byte
-	err := h.find(ctx, path, func(c *cache, n node) (err error) {
+func (h *host) Open(ctx context.Context, path string) (file io.ReadCloser, err error) {
+	err = h.find(ctx, path, func(c *cache, n node) error {
 		if !n.isFile() {
 			return remote.NoDocument(source.Entry{Path: path, Skip: n.skip()})
 		}
-		_, data, err = c.read(n.id)
+		file, err = c.open(plumbing.BlobObject, n.id)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return io.NopCloser(bytes.NewReader(data)), nil
+	return file, err
 }
 
-// choose picks the branch from the server's advertisement.
-func (h *host) choose(ad *advertisement) (plumbing.Hash, error) {
+// choose picks the branch from the server's advertisement. Of a tag with a message,
+// a server sends the commit only to those who want the tag.
+func (h *host) choose(ad *advertisement) (want, commit plumbing.Hash, err error) {
 	names := []string{"refs/heads/" + h.branch, "refs/tags/" + h.branch, h.branch}
 	if h.branch == "" {
 		names = []string{"HEAD"}
 	}
 	var branches []string
-	var found plumbing.Hash
 	for name, id := range ad.refs {
 		if name == names[0] {
-			return id, nil
+			return id, id, nil
 		}
-		if h.branch != "" && (strings.TrimSuffix(name, "^{}") == names[1] || name == names[2]) {
-			found = id // a tag's commit comes after the tag itself
+		if name, peeled := strings.CutSuffix(name, "^{}"); slices.Contains(names, name) {
+			if commit = id; !peeled { // a tag's commit comes after the tag itself
+				want = id
+			}
 		}
 		if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok && len(branches) < 10 {
 			branches = append(branches, branch)
 		}
 	}
 	switch {
-	case ad.err != nil || !found.IsZero():
-		return found, ad.err
+	case ad.err != nil || !want.IsZero():
+		return want, commit, ad.err
 	case len(branches) == 0:
-		return found, storage.Unavailable.Errorf("the repository has no commits")
+		return want, commit, storage.Unavailable.Errorf("the repository has no commits")
 	}
-	return found, storage.Unavailable.Errorf("the repository has no branch %s; set the option branch to one such as %s",
+	return want, commit, storage.Unavailable.Errorf("the repository has no branch %s; set the option branch to one such as %s",
 		cmp.Or(h.branch, "as its default"), strings.Join(branches, ", "))
 }

@@ -32,7 +32,7 @@ func FuzzAdvertisement(f *testing.F) {
 	f.Add([]byte("000eERR denied"))
 	f.Add([]byte("<html>"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		id, err := new(host).choose(&advertisement{lines: pktline.NewScanner(bytes.NewReader(data))})
+		id, _, err := new(host).choose(&advertisement{lines: pktline.NewScanner(bytes.NewReader(data))})
 		if err == nil && !bytes.Contains(bytes.ToLower(data), []byte(id.String()+" head")) {
 			t.Errorf("chose %s, which is not HEAD", id)
 		}

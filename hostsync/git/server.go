@@ -112,6 +112,9 @@ func (s *httpServer) send(ctx context.Context, method, target string, body []byt
 	if err != nil {
 		return nil, err
 	}
+	// Some forges show their web pages to any other agent.
+	req.Header.Set("User-Agent", "git/inseam")
+	req.Header.Set("Accept", "*/*")
 	if body != nil {
 		req.Header.Set("Content-Type", "application/x-git-upload-pack-request")
 		req.Header.Set("Accept", "application/x-git-upload-pack-result")

@@ -4,16 +4,19 @@ package git
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"inseam/hostsync/source"
 	"inseam/hostsync/sourcetest"
 	"inseam/hostsync/sourcetest/servers"
+	"inseam/indexer/extract"
 	"inseam/storage"
 )
 
@@ -103,21 +106,48 @@ func TestDownloadsOnlyChangesAndForgetsWhatWasDeleted(t *testing.T) {
 		syncs("an edit", 5000, false)
 	}
 
-	long := time.Now().Add(-keepStale)
-	sourcetest.Must(t, os.Chtimes(filepath.Join(cfg.CacheDir, "git", staleFile), long, long))
-	repo.Source = sourcetest.Open(t, Kind, cfg)
-	syncs("compacting after a restart", 2000, true)
-	packs, _ := filepath.Glob(filepath.Join(cfg.CacheDir, "git/objects/*/*"))
-	if len(packs) != 2 || strings.Contains(servers.Run(t, "git", "verify-pack", "-v", packs[0]), deleted.Version) {
-		t.Errorf("the deleted file is still in %v", packs)
+	blobs := filepath.Join(cfg.CacheDir, "git", "blob")
+	if _, err := os.Stat(filepath.Join(blobs, deleted.Version)); err == nil {
+		t.Error("the deleted file is still on our disk")
 	}
-
-	sourcetest.Must(t, os.Truncate(packs[1], 100))
 	repo.Source = sourcetest.Open(t, Kind, cfg)
-	if _, err := sourcetest.Walk(t.Context(), repo.Source); err == nil || storage.KindOf(err) != storage.Unavailable {
-		t.Errorf("a damaged cache gives %v", err)
+	syncs("a restart", 2000, true)
+
+	sourcetest.Must(t, os.Truncate(filepath.Join(blobs, blobID(files["edited.txt"]).String()), 100))
+	_, readErr := sourcetest.Read(t.Context(), repo.Source, "edited.txt")
+	_, listErr := sourcetest.Walk(t.Context(), repo.Source)
+	if !errors.Is(readErr, storage.Unavailable) || !errors.Is(listErr, storage.Unavailable) {
+		t.Errorf("a damaged cache gives %v and %v", readErr, listErr)
 	}
 	syncs("after damage", 400_000, true)
+}
+
+func TestAFileTooLargeForItsTextIsFetchedAndChangedInLittleMemory(t *testing.T) {
+	const size = extract.MaxBytes + 1
+	dir := t.TempDir()
+	cfg := sourcetest.Config(t, Kind, dir, nil, new(sourcetest.Wire))
+	cfg.Trusted = true
+	src := sourcetest.Open(t, Kind, cfg)
+	for _, start := range []string{"first", "second"} { // which comes as a delta
+		sourcetest.OnDisk(t, nil, dir).Put(sourcetest.Files{"small.md": start, "huge.log": start})
+		sourcetest.Must(t, os.Truncate(filepath.Join(dir, "huge.log"), size))
+		servers.Commit(t, dir)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		entries, err := sourcetest.Walk(t.Context(), src)
+		sourcetest.Must(t, err)
+		huge, err := src.Open(t.Context(), "huge.log")
+		sourcetest.Must(t, err)
+		head, err := io.ReadAll(io.LimitReader(huge, int64(len(start))))
+		sourcetest.Must(t, errors.Join(err, huge.Close()))
+		runtime.ReadMemStats(&after)
+		if small, _ := sourcetest.Read(t.Context(), src, "small.md"); small != start || string(head) != start || entries["huge.log"].Size != size {
+			t.Errorf("read %q and %q of %v", small, head, entries)
+		}
+		if took := after.TotalAlloc - before.TotalAlloc; took > 16<<20 {
+			t.Errorf("the %s commit took %d MiB", start, took>>20)
+		}
+	}
 }
 
 func TestBranchesTagsAndFailures(t *testing.T) {
@@ -133,12 +163,15 @@ func TestBranchesTagsAndFailures(t *testing.T) {
 	repo := repository(t, nil, dir)
 	repo.Put(sourcetest.Files{"a.md": "old"})
 	servers.Run(t, "git", "-C", dir, "branch", "release/1")
+	repo.Put(sourcetest.Files{"a.md": "tagged"})
 	servers.Run(t, "git", "-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.org", "tag", "-a", "-m", "v1", "v1")
 	repo.Put(sourcetest.Files{"a.md": "new"})
-	for branch, want := range map[string]string{"": "new", "main": "new", "release/1": "old", "v1": "old"} {
-		src := sourcetest.Open(t, Kind, config(location, server.Settings.With("branch", branch)))
-		if got, err := sourcetest.Read(t.Context(), src, "a.md"); got != want {
-			t.Errorf("branch %q holds %q (%v)", branch, got, err)
+	for branch, want := range map[string]string{"": "new", "main": "new", "release/1": "old", "v1": "tagged", "refs/tags/v1": "tagged"} {
+		for location, settings := range map[string]sourcetest.Settings{location: server.Settings, "ssh://" + ssh.Address + dir: ssh.Settings} {
+			src := sourcetest.Open(t, Kind, config(location, settings.With("branch", branch)))
+			if got, err := sourcetest.Read(t.Context(), src, "a.md"); got != want {
+				t.Errorf("branch %q of %s holds %q (%v)", branch, location, got, err)
+			}
 		}
 	}
 

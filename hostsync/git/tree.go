@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -43,23 +42,6 @@ func (n node) skip() string {
 	}
 }
 
-func (c *cache) read(id plumbing.Hash) (plumbing.ObjectType, []byte, error) {
-	object, err := c.objects.EncodedObject(plumbing.AnyObject, id)
-	var r io.ReadCloser
-	if err == nil {
-		r, err = object.Reader()
-	}
-	if err != nil {
-		return 0, nil, fmt.Errorf("%w: %w", errDamaged, err)
-	}
-	data := bytes.NewBuffer(make([]byte, 0, min(object.Size(), 64<<20)+bytes.MinRead))
-	_, err = data.ReadFrom(r)
-	if err := errors.Join(err, r.Close()); err != nil {
-		return 0, nil, fmt.Errorf("%w: %w", errDamaged, err)
-	}
-	return object.Type(), data.Bytes(), nil
-}
-
 // find returns the node at path in the head commit.
 func (c *cache) find(path string) (node, error) {
 	if path == "" {
@@ -82,7 +64,7 @@ func (c *cache) find(path string) (node, error) {
 
 func (c *cache) top() (node, error) {
 	if c.root.mode == 0 {
-		_, commit, err := c.read(c.head)
+		commit, err := c.read(plumbing.CommitObject, c.head)
 		if err != nil {
 			return node{}, err
 		}
@@ -111,7 +93,7 @@ func (c *cache) tree(id plumbing.Hash) (map[string]node, error) {
 	if nodes, known := c.trees[id]; known {
 		return nodes, nil
 	}
-	_, data, err := c.read(id)
+	data, err := c.read(plumbing.TreeObject, id)
 	if err != nil {
 		return nil, err
 	}
@@ -145,28 +127,7 @@ func (c *cache) describe(path string, n node) (entry source.Entry, err error) {
 	entry = source.Entry{Path: path, Dir: n.mode == modeTree, Modified: c.when, Skip: n.skip()}
 	if n.isFile() {
 		entry.Version = n.id.String()
-		if entry.Size, err = c.objects.EncodedObjectSize(n.id); err != nil {
-			err = fmt.Errorf("%w: %w", errDamaged, err)
-		}
+		entry.Size, err = c.size(plumbing.BlobObject, n.id)
 	}
 	return entry, err
-}
-
-// reachable returns the ids of the head commit and of all in it.
-func (c *cache) reachable() (map[plumbing.Hash]bool, error) {
-	root, err := c.top()
-	live := map[plumbing.Hash]bool{c.head: true, root.id: true}
-	for trees := []plumbing.Hash{root.id}; err == nil && len(trees) > 0; trees = trees[1:] {
-		var nodes map[string]node
-		nodes, err = c.tree(trees[0])
-		for _, n := range nodes {
-			if n.mode == modeTree && !live[n.id] {
-				trees = append(trees, n.id)
-			}
-			if n.mode == modeTree || n.mode == modeFile || n.mode == modeLink {
-				live[n.id] = true
-			}
-		}
-	}
-	return live, err
 }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -34,7 +35,7 @@ func NewHTTP(cfg source.Config) (HTTP, error) {
 
 // Send makes one request. The body of the answer fails when it is cut.
 func (h HTTP) Send(req *http.Request) (*http.Response, error) {
-	req.Header.Set("User-Agent", "inseam")
+	req.Header.Set("User-Agent", cmp.Or(req.UserAgent(), "inseam"))
 	// Marks the request as safe to repeat on a connection that died while idle,
 	// without sending the header. Writes are conditional, or staged.
 	req.Header["Idempotency-Key"] = nil

@@ -31,7 +31,10 @@ func OpenSSH(t *testing.T) *Server {
 	account, err := user.Current()
 	sourcetest.Must(t, err)
 	s.Settings = sourcetest.Settings{"user": account.Username, "private_key": string(key)}
+	subsystem := "internal-sftp"
 	if os.Geteuid() == 0 {
+		// So that files' modes bind root too.
+		subsystem = "setpriv --bounding-set=-dac_override,-dac_read_search /usr/lib/openssh/sftp-server"
 		sourcetest.Must(t, os.MkdirAll("/run/sshd", 0o755)) // as its service would
 	}
 	// An empty home keeps the account's shell profile out of git's sessions.
@@ -45,8 +48,8 @@ StrictModes no
 UsePAM no
 PasswordAuthentication no
 KbdInteractiveAuthentication no
-Subsystem sftp internal-sftp
-`, s.Address, s.Dir)
+Subsystem sftp %s
+`, s.Address, s.Dir, subsystem)
 	s.start(t, syscall.SIGTERM, "sshd", "-D", "-e", "-f", config)
 	return s
 }
@@ -105,7 +108,9 @@ func GitHTTP(t *testing.T) *Server {
 	sourcetest.Must(t, err)
 	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + s.Dir, "GIT_HTTP_EXPORT_ALL=1"}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password != Password {
+		if !strings.HasPrefix(r.UserAgent(), "git/") { // as on some forges
+			http.NotFound(w, r)
+		} else if _, password, _ := r.BasicAuth(); password != Password {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if rest, moved := strings.CutPrefix(r.RequestURI, "/moved/"); moved {
 			http.Redirect(w, r, "/"+rest, http.StatusMovedPermanently)

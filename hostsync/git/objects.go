@@ -1,0 +1,144 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"inseam/hostsync/remote"
+)
+
+// scratchDir has what a fetch has yet to finish.
+const scratchDir = "scratch"
+
+var (
+	errDamaged = errors.New("the fetched objects are incomplete")
+	kinds      = []plumbing.ObjectType{plumbing.BlobObject, plumbing.TreeObject, plumbing.CommitObject, plumbing.TagObject}
+)
+
+func damaged(cause error) error { return fmt.Errorf("%w: %w", errDamaged, cause) }
+
+// objects is a directory with each object's plain bytes in a file KIND/ID, so
+// that none has to be in memory whole, as it has in go-git's store.
+type objects string
+
+func (o objects) path(names ...string) string {
+	return filepath.Join(string(o), filepath.Join(names...))
+}
+
+func (o objects) file(kind plumbing.ObjectType, id plumbing.Hash) string {
+	return o.path(kind.String(), id.String())
+}
+
+func (o objects) makeDirs() error {
+	err := os.MkdirAll(o.path(scratchDir), 0o700)
+	for _, kind := range kinds {
+		err = errors.Join(err, os.MkdirAll(o.path(kind.String()), 0o700))
+	}
+	return err
+}
+
+// stage returns the name of a new file in scratchDir, which fill has written.
+func (o objects) stage(fill func(io.Writer) error) (string, error) {
+	file, err := os.CreateTemp(o.path(scratchDir), "")
+	if err != nil {
+		return "", err
+	}
+	return file.Name(), errors.Join(fill(file), file.Close())
+}
+
+// put stores the size bytes that fill writes.
+func (o objects) put(kind plumbing.ObjectType, size int64, fill func(io.Writer) error) (plumbing.Hash, error) {
+	sum := plumbing.NewHasher(kind, size)
+	staged, err := o.stage(func(file io.Writer) error { return fill(io.MultiWriter(file, sum)) })
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
+	id := sum.Sum()
+	return id, os.Rename(staged, o.file(kind, id))
+}
+
+// kindOf returns InvalidObject for an object that is not there.
+func (o objects) kindOf(id plumbing.Hash) plumbing.ObjectType {
+	for _, kind := range kinds {
+		if _, err := os.Stat(o.file(kind, id)); err == nil {
+			return kind
+		}
+	}
+	return plumbing.InvalidObject
+}
+
+func (o objects) size(kind plumbing.ObjectType, id plumbing.Hash) (int64, error) {
+	info, err := os.Stat(o.file(kind, id))
+	if err != nil {
+		return 0, damaged(err)
+	}
+	return info.Size(), nil
+}
+
+func (o objects) open(kind plumbing.ObjectType, id plumbing.Hash) (io.ReadCloser, error) {
+	size, err := o.size(kind, id)
+	if err != nil {
+		return nil, err
+	}
+	// Unlike os.Open, this lets Windows remove the file meanwhile.
+	file, err := os.OpenInRoot(o.path(kind.String()), id.String())
+	if err != nil {
+		return nil, err
+	}
+	return &checked{file, o.file(kind, id), id, plumbing.NewHasher(kind, size)}, nil
+}
+
+func (o objects) read(kind plumbing.ObjectType, id plumbing.Hash) ([]byte, error) {
+	r, err := o.open(kind, id)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(r)
+	return data, errors.Join(err, r.Close())
+}
+
+// checked is an object that fails at its end if a crash has spoilt its bytes.
+type checked struct {
+	io.ReadCloser
+	name string
+	id   plumbing.Hash
+	sum  plumbing.Hasher
+}
+
+func (c *checked) Read(p []byte) (int, error) {
+	n, err := c.ReadCloser.Read(p)
+	_, _ = c.sum.Write(p[:n]) // a hash takes everything
+	if errors.Is(err, io.EOF) && c.sum.Sum() != c.id {
+		// The next look misses it, and fetches all again.
+		err = remote.Explain(errors.Join(errDamaged, os.Remove(c.name)))
+	}
+	return n, err
+}
+
+// sweep removes all but the live objects, and fails if one of those is missing.
+func (o objects) sweep(live map[plumbing.Hash]bool) error {
+	missing := len(live)
+	for _, kind := range kinds {
+		files, err := os.ReadDir(o.path(kind.String()))
+		for _, file := range files {
+			if id := plumbing.NewHash(file.Name()); live[id] {
+				missing--
+			} else if err == nil {
+				err = os.Remove(o.path(kind.String(), file.Name()))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if missing > 0 {
+		return damaged(fs.ErrNotExist)
+	}
+	return os.RemoveAll(o.path(scratchDir))
+}
