@@ -113,28 +113,39 @@ func (h *host) List(ctx context.Context, _ source.Request) (source.Listing, erro
 
 func (h *host) readDir(ctx context.Context, dir string) (entries []source.Entry, err error) {
 	err = h.Do(ctx, func(c *conn) error {
-		info, err := c.look(dir)
-		if err != nil {
-			return err
-		}
-		if !info.IsDir() {
-			return remote.Missing(dir)
-		}
-		metered, done := c.meter.watch(ctx)
-		defer done()
-		infos, err := c.ReadDirContext(metered, c.onServer(dir))
-		if errors.Is(context.Cause(metered), errEndless) {
-			return errEndless
-		}
-		entries = make([]source.Entry, 0, len(infos))
-		for _, info := range infos {
-			if remote.IsSegment(info.Name()) {
-				entries = append(entries, describe(source.Join(dir, source.Escape(info.Name())), info))
-			}
-		}
-		return refusal(dir, err)
+		entries, err = c.list(ctx, dir)
+		return err
 	})
 	return entries, err
+}
+
+func (c *conn) list(ctx context.Context, dir string) ([]source.Entry, error) {
+	info, err := c.look(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return nil, remote.Missing(dir)
+	}
+	metered, done := c.meter.watch(ctx)
+	defer done()
+	infos, err := c.ReadDirContext(metered, c.onServer(dir))
+	if errors.Is(context.Cause(metered), errEndless) {
+		return nil, errEndless
+	}
+	if err == nil && len(infos) == 0 {
+		// OpenSSH lists nothing, and no error, in a folder that it may read but not enter.
+		if _, inside := c.Lstat(c.onServer(dir) + "/."); errors.Is(inside, fs.ErrPermission) {
+			err = inside
+		}
+	}
+	entries := make([]source.Entry, 0, len(infos))
+	for _, info := range infos {
+		if remote.IsSegment(info.Name()) {
+			entries = append(entries, describe(source.Join(dir, source.Escape(info.Name())), info))
+		}
+	}
+	return entries, refusal(cmp.Or(dir, c.root), err)
 }
 
 func (h *host) Stat(ctx context.Context, p string) (entry source.Entry, err error) {

@@ -3,6 +3,7 @@
 package sftp
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,19 @@ func TestConformsOnOpenSSH(t *testing.T) {
 		cfg := sourcetest.Config(t, Kind, "sftp://"+server.Address+dir, server.Settings, wire)
 		return sourcetest.OnDisk(t, sourcetest.Open(t, Kind, cfg), dir).Over(wire)
 	}, sourcetest.Allowances{CoarseVersions: true, Names: []string{sourcetest.Backslash}})
+}
+
+func TestAFolderThatCannotBeEnteredIsNotEmpty(t *testing.T) {
+	server := servers.OpenSSH(t)
+	_, dir := server.NewRoot(t)
+	src := sourcetest.Open(t, Kind, sourcetest.Config(t, Kind, "sftp://"+server.Address+dir, server.Settings, new(sourcetest.Wire)))
+	sourcetest.OnDisk(t, src, dir).Put(sourcetest.Files{"d/a.md": "a"})
+	sourcetest.Must(t, os.Chmod(filepath.Join(dir, "d"), 0o644))
+	entries, err := sourcetest.Walk(t.Context(), src)
+	if !errors.Is(err, storage.Forbidden) {
+		t.Errorf("listed %v (%v)", entries, err)
+	}
+	sourcetest.Must(t, os.Chmod(filepath.Join(dir, "d"), 0o755))
 }
 
 func TestSignsInByPassword(t *testing.T) {
