@@ -26,16 +26,21 @@ import (
 // alias is the remote that stands for the host's location, in the daemon's environment.
 const alias = "inseamroot:"
 
+// callWait is long because rclone says nothing until it has listed a whole folder.
+// It gives up by itself on a provider that stalls.
+const callWait = 30 * time.Minute
+
 // daemon is a running `rclone rcd`. One process for all calls signs in to the
 // provider once, and remembers the ids of its folders.
 type daemon struct {
 	remote.HTTP
+	calls             *http.Client
 	address, password string
 	stop              func()
 }
 
 func start(ctx context.Context, cfg source.Config) (*daemon, error) {
-	d := &daemon{password: rand.Text()}
+	d := &daemon{password: rand.Text(), calls: &http.Client{Transport: new(http.Transport), Timeout: callWait}}
 	command := exec.Command("rclone", "rcd", "--rc-addr=127.0.0.1:0", "--rc-serve", "--rc-user=inseam", "--ask-password=false",
 		"--log-file=", "--contimeout=20s", "--timeout=45s", "--low-level-retries=3") // it outlives this call
 	command.Env = append(os.Environ(), "RCLONE_RC_PASS="+d.password, "RCLONE_LOG_LEVEL=NOTICE",
@@ -94,6 +99,7 @@ func awaitAddress(log io.Reader) string {
 
 func (d *daemon) Close() error {
 	d.stop()
+	d.calls.CloseIdleConnections()
 	return d.HTTP.Close()
 }
 
@@ -105,7 +111,7 @@ func (d *daemon) call(ctx context.Context, method string, args arguments, answer
 	if err != nil {
 		return err
 	}
-	res, err := d.send(ctx, http.MethodPost, method, body)
+	res, err := d.send(ctx, d.calls.Do, http.MethodPost, method, body)
 	if err != nil {
 		return err
 	}
@@ -113,11 +119,7 @@ func (d *daemon) call(ctx context.Context, method string, args arguments, answer
 	return json.NewDecoder(res.Body).Decode(answer)
 }
 
-func (d *daemon) get(ctx context.Context, path string) (*http.Response, error) {
-	return d.send(ctx, http.MethodGet, "["+alias+"]/"+path, nil)
-}
-
-func (d *daemon) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+func (d *daemon) send(ctx context.Context, by func(*http.Request) (*http.Response, error), method, path string, body []byte) (*http.Response, error) {
 	target := url.URL{Scheme: "http", Host: d.address, Path: "/" + path}
 	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
 	if err != nil {
@@ -125,7 +127,7 @@ func (d *daemon) send(ctx context.Context, method, path string, body []byte) (*h
 	}
 	req.SetBasicAuth("inseam", d.password)
 	req.Header.Set("Content-Type", "application/json")
-	res, err := d.Send(req)
+	res, err := by(req)
 	if err != nil {
 		// Without its kind, so that a daemon that died or hangs is replaced.
 		return nil, cmp.Or(ctx.Err(), errors.New("rclone: "+err.Error()))
@@ -136,6 +138,9 @@ func (d *daemon) send(ctx context.Context, method, path string, body []byte) (*h
 	defer remote.Discard(res)
 	var failure struct{ Error string }
 	_ = json.NewDecoder(res.Body).Decode(&failure) // the status has to do otherwise
+	if method == http.MethodGet && res.StatusCode == http.StatusNotFound && failure.Error == "" {
+		return nil, errWithheld
+	}
 	return nil, complaint(cmp.Or(failure.Error, res.Status))
 }
 

@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"time"
@@ -127,15 +126,15 @@ func (h host) Stat(ctx context.Context, path string) (source.Entry, error) {
 }
 
 func (h host) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	var res *http.Response
+	var file io.ReadCloser
 	release, err := h.Hold(ctx, func(d *daemon) (err error) {
-		res, err = d.get(ctx, source.Unescape(path))
+		file, err = d.download(ctx, source.Unescape(path))
 		return err
 	})
 	if err == nil {
-		return remote.Download(ctx, res.Body, -1, func() error {
+		return remote.Download(ctx, file, -1, func() error {
 			defer release()
-			return res.Body.Close()
+			return file.Close()
 		}), nil
 	}
 	entry, statErr := h.Stat(ctx, path)

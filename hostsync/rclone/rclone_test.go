@@ -3,6 +3,10 @@
 package rclone
 
 import (
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,6 +60,33 @@ func TestAListThatLeavesAFileOutIsNoList(t *testing.T) {
 	sourcetest.Must(t, os.Symlink("unplugged/b.md", filepath.Join(dir, "b.md")))
 	if entries, err := sourcetest.Walk(t.Context(), src); err == nil {
 		t.Errorf("listed %v", entries)
+	}
+}
+
+func TestFilesOfUnknownSize(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		get := r.Method == http.MethodGet
+		switch {
+		case r.URL.Path == "/":
+			_, _ = io.WriteString(w, `<html><a href="whole">.</a><a href="cut">.</a><a href="withheld">.</a></html>`)
+		case get && r.URL.Path == "/withheld":
+			w.WriteHeader(http.StatusForbidden)
+		default:
+			_, _ = io.WriteString(w, "exported")
+			if w.(http.Flusher).Flush(); get && r.URL.Path == "/cut" {
+				panic(http.ErrAbortHandler)
+			}
+		}
+	}))
+	defer server.Close()
+	src := sourcetest.Open(t, Kind, config(t, "web:", "[web]\ntype = http\nurl = "+server.URL))
+	if entries, err := sourcetest.Walk(t.Context(), src); entries["whole"].Size != -1 {
+		t.Fatalf("listed %v (%v)", entries, err)
+	}
+	for path, want := range map[string]error{"whole": nil, "cut": storage.Unavailable, "withheld": storage.Forbidden} {
+		if got, err := sourcetest.Read(t.Context(), src, path); !errors.Is(err, want) || err == nil && got != "exported" {
+			t.Errorf("%s gives %q (%v)", path, got, err)
+		}
 	}
 }
 
