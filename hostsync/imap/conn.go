@@ -51,7 +51,7 @@ func (c *conn) listMailboxes(options *imap.ListOptions) error {
 	if err != nil {
 		return refusal(err)
 	}
-	found := map[string]mailbox{}
+	found, allMail := map[string]mailbox{}, ""
 	for _, data := range listed {
 		p, inside := c.pathOf(data)
 		if !inside {
@@ -61,6 +61,9 @@ func (c *conn) listMailboxes(options *imap.ListOptions) error {
 		box := mailbox{name: data.Mailbox, selectable: selectable, status: data.Status}
 		if p != "" && (hasAttr(data, imap.MailboxAttrTrash) || hasAttr(data, imap.MailboxAttrJunk)) {
 			box.skip = "trash or junk mail"
+		}
+		if p != "" && selectable && hasAttr(data, imap.MailboxAttrAll) {
+			allMail = p
 		}
 		found[p] = box
 		for p != "" {
@@ -73,8 +76,22 @@ func (c *conn) listMailboxes(options *imap.ListOptions) error {
 	if len(found) == 0 {
 		return storage.Unavailable.Errorf("the account has no mailbox %s", cmp.Or(c.root, "at all"))
 	}
+	if allMail != "" && c.client.Caps().Has("X-GM-EXT-1") {
+		skipLabels(found, allMail)
+	}
 	c.mailboxes = found
 	return nil
+}
+
+// skipLabels leaves only the way to allMail. Gmail shows each label as a mailbox,
+// whose messages are all there too.
+func skipLabels(boxes map[string]mailbox, allMail string) {
+	for p, box := range boxes {
+		if p != "" && box.skip == "" && !strings.HasPrefix(allMail+"/", p+"/") {
+			box.skip = "a label: its mail is in " + allMail + "; to have it alone, name it in the location"
+			boxes[p] = box
+		}
+	}
 }
 
 func hasAttr(data *imap.ListData, attr imap.MailboxAttr) bool {

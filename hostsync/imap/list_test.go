@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,16 +12,17 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 
 	"inseam/hostsync/remote"
+	"inseam/hostsync/source"
 	"inseam/hostsync/sourcetest"
 )
 
 // scripted is a connection to a server that answers each command by its first words.
-func scripted(t *testing.T, answers map[string]string) *conn {
+func scripted(t *testing.T, capabilities string, answers map[string]string) *conn {
 	ours, theirs := net.Pipe()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, _ = fmt.Fprint(theirs, "* PREAUTH [CAPABILITY IMAP4rev1] ready\r\n")
+		_, _ = fmt.Fprint(theirs, "* PREAUTH [CAPABILITY ", capabilities, "] ready\r\n")
 		for lines := bufio.NewScanner(theirs); lines.Scan(); {
 			tag, command, _ := strings.Cut(lines.Text(), " ")
 			for start, answer := range answers {
@@ -37,7 +39,7 @@ func scripted(t *testing.T, answers map[string]string) *conn {
 }
 
 func TestAMessageThatAFetchLeavesOutIsNotTakenForRemoved(t *testing.T) {
-	c := scripted(t, map[string]string{
+	c := scripted(t, "IMAP4rev1", map[string]string{
 		"EXAMINE":       "* 4 EXISTS\r\n* OK [UIDVALIDITY 7] ok\r\n* OK [UIDNEXT 6] ok\r\n",
 		"UID SEARCH":    "* SEARCH 1 3 4 5\r\n",
 		"UID FETCH 1:*": "* 2 FETCH (UID 3 RFC822.SIZE 9 INTERNALDATE \"01-Jan-2020 00:00:00 +0000\")\r\n",
@@ -46,6 +48,34 @@ func TestAMessageThatAFetchLeavesOutIsNotTakenForRemoved(t *testing.T) {
 	sourcetest.Must(t, err)
 	if len(ix.Messages) != 2 || ix.Messages[0].UID != 1 || ix.Messages[1].UID != 3 {
 		t.Errorf("got %v, want the messages 1 and 3", ix.Messages)
+	}
+}
+
+func TestGmailGivesEachMessageOnce(t *testing.T) {
+	list := strings.ReplaceAll(`* LIST (\HasNoChildren) "/" "INBOX"
+* LIST (\HasChildren \Noselect) "/" "[Gmail]"
+* LIST (\All \HasNoChildren) "/" "[Gmail]/T&APw-m Postalar"
+* LIST (\HasNoChildren \Important) "/" "[Gmail]/&ANY-nemli"
+* LIST (\HasNoChildren \Junk) "/" "[Gmail]/Spam"
+* LIST (\HasNoChildren) "/" "R&-D"
+`, "\n", "\r\n")
+	for _, account := range []struct{ capabilities, root, want string }{
+		{"IMAP4rev1 X-GM-EXT-1", "", "[Gmail]/Tüm Postalar"},
+		{"IMAP4rev1 X-GM-EXT-1", "R&D", "R&D"},
+		{"IMAP4rev1", "", "INBOX, R&D, [Gmail]/Tüm Postalar, [Gmail]/Önemli"},
+	} {
+		c := scripted(t, account.capabilities, map[string]string{"LIST": list})
+		c.root = account.root
+		sourcetest.Must(t, c.listMailboxes(nil))
+		var synced []string
+		for p, box := range c.mailboxes {
+			if box.selectable && box.skip == "" && c.mailboxes[source.Parent(p)].skip == "" {
+				synced = append(synced, box.name)
+			}
+		}
+		if slices.Sort(synced); strings.Join(synced, ", ") != account.want {
+			t.Errorf("%+v: got %q", account, synced)
+		}
 	}
 }
 
