@@ -93,20 +93,6 @@ func (h *host) send(ctx context.Context, r request, region string) (*http.Respon
 	return h.Send(signer.SignV4(*req, h.accessKey, h.secretKey, h.sessionToken, region))
 }
 
-func (h *host) bucketURL(region string) string {
-	if h.endpoint != nil {
-		return h.endpoint.Scheme + "://" + h.endpoint.Host + strings.TrimRight(h.endpoint.EscapedPath(), "/") + "/" + h.bucket
-	}
-	amazon := "s3." + region + ".amazonaws.com"
-	if strings.HasPrefix(region, "cn-") {
-		amazon += ".cn"
-	}
-	if strings.ContainsAny(h.bucket, "._") || strings.ToLower(h.bucket) != h.bucket {
-		return "https://" + amazon + "/" + h.bucket // no certificate covers such a name
-	}
-	return "https://" + h.bucket + "." + amazon
-}
-
 func (h *host) refusal(r request, res *http.Response, code string) error {
 	switch code {
 	case "NoSuchBucket":
@@ -119,8 +105,12 @@ func (h *host) refusal(r request, res *http.Response, code string) error {
 		return storage.Forbidden.Errorf("the session token has expired or is wrong")
 	case "RequestTimeTooSkewed":
 		return storage.Unavailable.Errorf("this machine's clock and the store's are too far apart")
-	case "AuthorizationHeaderMalformed", "PermanentRedirect":
+	case "AuthorizationHeaderMalformed", "PermanentRedirect", "IllegalLocationConstraintException":
 		return storage.Unavailable.Errorf("the bucket is in another region; set the option region")
+	case "InvalidObjectState":
+		return storage.Forbidden.Errorf("the object is archived, and has to be restored before it can be read")
+	case "SecondLevelDomainForbidden", "PathStyleDomainForbidden":
+		return storage.Unavailable.Errorf("the store wants the bucket in its host name; set the option addressing to host")
 	case "SlowDown":
 		return storage.Unavailable.Errorf("the store is throttling requests")
 	case "ConditionalRequestConflict":

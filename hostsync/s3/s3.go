@@ -31,6 +31,7 @@ var Kind = source.Kind{
 		{Name: "secret_key", Help: "Secret access key", Secret: true},
 		{Name: "session_token", Help: "Session token of a temporary key", Secret: true},
 		{Name: "endpoint", Help: "URL of a store other than Amazon's"},
+		{Name: "addressing", Help: "host, for a store that wants the bucket in its host name; by default path"},
 		{Name: "region", Help: "Region, if the store does not tell it"},
 		remote.CA,
 	},
@@ -40,8 +41,7 @@ var Kind = source.Kind{
 type host struct {
 	remote.Guard
 	remote.HTTP
-	endpoint                           *url.URL // nil for Amazon
-	bucket, prefix                     string   // a prefix is empty or ends in a slash
+	place
 	accessKey, secretKey, sessionToken string
 
 	mu     sync.Mutex
@@ -49,35 +49,18 @@ type host struct {
 }
 
 func open(cfg source.Config) (source.Source, error) {
-	u, err := remote.ParseURL(cfg.Location, example, "s3", "https", "http")
+	at, err := locate(cfg)
 	if err != nil {
 		return nil, err
 	}
-	if u.User != nil {
-		return nil, storage.Invalid.Errorf("the location holds a key; give it as the secret access_key")
-	}
 	h := &host{
-		bucket:       u.Host,
-		prefix:       strings.Trim(u.Path, "/"),
-		region:       cmp.Or(cfg.Options["region"], "us-east-1"),
+		place:        at,
+		region:       cmp.Or(cfg.Options["region"], at.namedRegion, "us-east-1"),
 		accessKey:    strings.TrimSpace(cfg.Secrets["access_key"]),
 		secretKey:    strings.TrimSpace(cfg.Secrets["secret_key"]),
 		sessionToken: strings.TrimSpace(cfg.Secrets["session_token"]),
 	}
-	if u.Scheme != "s3" {
-		h.endpoint = &url.URL{Scheme: u.Scheme, Host: u.Host}
-		h.bucket, h.prefix, _ = strings.Cut(h.prefix, "/")
-	} else if endpoint := cfg.Options["endpoint"]; endpoint != "" {
-		if h.endpoint, err = remote.ParseURL(endpoint, "", "https", "http"); err != nil {
-			return nil, storage.Invalid.Errorf("the option endpoint must be a URL with no password, such as https://s3.example.org")
-		}
-	}
-	if h.prefix != "" {
-		h.prefix += "/"
-	}
 	switch {
-	case !isName(h.bucket):
-		return nil, storage.Invalid.Errorf("the location names no bucket: write %s or https://HOST/bucket/prefix", example)
 	case !isName(h.region):
 		return nil, storage.Invalid.Errorf("%q is not a region", h.region)
 	case (h.accessKey == "") != (h.secretKey == ""):
@@ -88,11 +71,6 @@ func open(cfg source.Config) (source.Source, error) {
 		return nil, err
 	}
 	return h, nil
-}
-
-// isName reports whether s is safe as part of a host name.
-func isName(s string) bool {
-	return remote.IsSegment(s) && url.QueryEscape(s) == s
 }
 
 func (h *host) key(p string) string { return h.prefix + source.Unescape(p) }

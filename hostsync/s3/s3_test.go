@@ -92,13 +92,25 @@ func TestWritesToAStoreWithoutConditions(t *testing.T) {
 	}
 }
 
-func TestAmazonAddresses(t *testing.T) {
-	for bucket, want := range map[string]string{
-		"docs":         "https://docs.s3.eu-west-1.amazonaws.com",
-		"docs.example": "https://s3.eu-west-1.amazonaws.com/docs.example",
+func TestLocationsAsPeopleHaveThem(t *testing.T) {
+	byHost := sourcetest.Settings{"addressing": "host", "endpoint": "https://store.example.org"}
+	for _, c := range []struct {
+		location string
+		options  sourcetest.Settings
+		want     string
+	}{
+		{"s3://docs/a/", nil, "https://docs.s3.us-east-1.amazonaws.com a/"},
+		{"s3://docs.example", sourcetest.Settings{"region": "cn-north-1"}, "https://s3.cn-north-1.amazonaws.com.cn/docs.example "},
+		{"https://docs.s3.eu-west-1.amazonaws.com/a/b", nil, "https://docs.s3.eu-west-1.amazonaws.com a/b/"},
+		{"https://docs.s3.amazonaws.com", nil, "https://docs.s3.us-east-1.amazonaws.com "},
+		{"https://s3-us-gov-west-1.amazonaws.com/docs/a", nil, "https://docs.s3.us-gov-west-1.amazonaws.com a/"},
+		{"https://store.example.org/docs/a", nil, "https://store.example.org/docs a/"},
+		{"https://docs.store.example.org/a", byHost, "https://docs.store.example.org a/"},
+		{"s3://docs/a", byHost, "https://docs.store.example.org a/"},
 	} {
-		if got := (&host{bucket: bucket}).bucketURL("eu-west-1"); got != want {
-			t.Errorf("%s is at %s, want %s", bucket, got, want)
+		h := sourcetest.Open(t, Kind, source.Config{Location: c.location, Options: c.options}).(*host) // which does not connect
+		if got := h.bucketURL(h.region) + " " + h.prefix; got != c.want {
+			t.Errorf("%s is at %s, want %s", c.location, got, c.want)
 		}
 	}
 }
@@ -108,7 +120,7 @@ func FuzzListing(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		var p page
 		_ = xml.Unmarshal([]byte(body), &p)
-		h := &host{prefix: "p/"}
+		h := &host{place: place{prefix: "p/"}}
 		for _, o := range p.Contents {
 			if entry, ok := h.describe(o); ok && entry.Skip == "" && (h.key(entry.Path) != o.Key || path.Clean(o.Key) != o.Key) {
 				t.Errorf("the key %q has the path %q", o.Key, entry.Path)
