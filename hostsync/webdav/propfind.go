@@ -89,7 +89,7 @@ func (h *host) whyNot(ctx context.Context, p string, res *http.Response) error {
 	case p == "" && status == http.StatusNotFound:
 		return storage.Unavailable.Errorf("the server has no folder %s", h.url(""))
 	case p == "" && (status == http.StatusOK || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented):
-		return storage.Unavailable.Errorf("%s does not speak WebDAV (HTTP %d)", h.url(""), status)
+		return storage.Unavailable.Errorf("%s does not speak WebDAV (HTTP %d); on Nextcloud, the path is /remote.php/dav/files/USER", h.url(""), status)
 	case p != "" && status == http.StatusNotFound:
 		if _, err := h.Stat(ctx, ""); err != nil {
 			return err
