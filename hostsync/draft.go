@@ -18,6 +18,7 @@ type draft struct {
 
 	w        *worker
 	doc      *document
+	text     []byte // if it was extracted for this draft
 	priority storage.Priority
 }
 
@@ -39,7 +40,10 @@ func (w *worker) prepare(ctx context.Context, doc *document, prior *storage.Reco
 	if err == nil && !doc.partial && d.record.Source.IsZero() && (d.record.Kept || doc.format.Source) {
 		d.record.Source, err = d.keepSource(ctx)
 	}
-	if d.doc = nil; err != nil {
+	if err == nil && d.text != nil && priority == storage.Bulk {
+		w.index.Prepare(ctx, w.host.Network, &d.record, d.text)
+	}
+	if d.doc, d.text = nil, nil; err != nil {
 		d.release()
 		return nil, err
 	}
@@ -94,7 +98,7 @@ func (d *draft) readText(ctx context.Context, format extract.Format) error {
 		r.Expected = format.LowersCoverage(r.Reason)
 		return nil
 	}
-	r.Text = storage.TextKey(d.w.host.Network, r.Digest, r.Extractor)
+	r.Text, d.text = storage.TextKey(d.w.host.Network, r.Digest, r.Extractor), result.Text
 	if data := d.doc.data; len(result.Text) == len(data) && (len(data) == 0 || &result.Text[0] == &data[0]) {
 		r.Text = storage.SourceKey(d.w.host.Network, r.Digest)
 		r.Source, result.Label = r.Text, blob.Label{}

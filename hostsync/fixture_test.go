@@ -290,6 +290,8 @@ func (f *fixture) fails(err error, kind storage.ErrorKind, mention string) {
 	}
 }
 
+func (instantIndex) Prepare(context.Context, storage.NetworkID, *storage.Record, []byte) {}
+
 func (instantIndex) WaitRecord(context.Context, storage.NetworkID, uint64, storage.RecordID) error {
 	return nil
 }

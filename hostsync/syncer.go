@@ -28,8 +28,9 @@ import (
 // DefaultPadQuota is what one agent's pad folder may hold, versions included.
 const DefaultPadQuota = 1 << 30
 
-// Index is the part of the indexer that makes "searchable on return" true.
+// Index is the part of the indexer that a sync feeds and waits for.
 type Index interface {
+	Prepare(ctx context.Context, network storage.NetworkID, r *storage.Record, text []byte)
 	Wait(ctx context.Context, network storage.NetworkID, seq uint64) error
 	WaitRecord(ctx context.Context, network storage.NetworkID, seq uint64, record storage.RecordID) error
 }

@@ -17,8 +17,28 @@ import (
 
 var blockBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// document describes a record, whose text is read through view when it is needed.
-func (f *follower) document(view *storage.View, r *storage.Record) Document {
+// pieces is a text in parts of a size that a processor's cache holds.
+type pieces interface {
+	Blocks() int
+	AppendBlock(dst []byte, n int) ([]byte, error)
+}
+
+// Prepare lets the index analyse a record that is about to be committed, while the
+// caller has its text in memory. It changes no result, only saves time.
+func (x *Indexer) Prepare(ctx context.Context, network storage.NetworkID, r *storage.Record, text []byte) {
+	f := x.follower(network)
+	index, release, err := f.acquire()
+	if err != nil {
+		return
+	}
+	defer release()
+	if preparer, ok := index.(Preparer); ok {
+		preparer.Prepare(ctx, f.document(r, func() (pieces, error) { return blob.CutText(text), nil }))
+	}
+}
+
+// document describes a record, whose text is opened when it is needed.
+func (f *follower) document(r *storage.Record, open func() (pieces, error)) Document {
 	d := Document{
 		ID: r.ID, Space: r.Space(), Path: r.Path, Modified: r.Modified,
 		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: stamp(r), Size: len(r.Path),
@@ -39,7 +59,10 @@ func (f *follower) document(view *storage.View, r *storage.Record) Document {
 		if GrepKey(r) != r.Text {
 			a.AddOpaque()
 		}
-		err := addText(ctx, a, view, r.Text)
+		text, err := open()
+		if err == nil {
+			err = addText(ctx, a, text)
+		}
 		if errors.Is(err, blob.ErrDamaged) {
 			// One bad blob must not stop the index. As a candidate for every grep,
 			// the document shows its damage instead of passing for a miss.
@@ -63,11 +86,7 @@ func GrepKey(r *storage.Record) storage.BlobKey {
 	return r.Text
 }
 
-func addText(ctx context.Context, a *analysis.Analyzer, view *storage.View, key storage.BlobKey) error {
-	text, err := view.Blob(key)
-	if err != nil {
-		return err
-	}
+func addText(ctx context.Context, a *analysis.Analyzer, text pieces) (err error) {
 	buffer := blockBuffers.Get().(*[]byte)
 	defer blockBuffers.Put(buffer)
 	piece := (*buffer)[:0]

@@ -51,6 +51,14 @@ type Index interface {
 	Close() error
 }
 
+// Preparer is an Index that can analyse a document ahead of its batch, which saves
+// reading the text back from the store.
+type Preparer interface {
+	// Prepare may analyse a document that has no ID yet, and use the result when a
+	// batch has the same Path, Content and Stamp. That batch may never come.
+	Prepare(ctx context.Context, d Document)
+}
+
 // Batch is a set of changes to an index. No record is in it twice.
 type Batch struct {
 	Put    []Document
@@ -78,7 +86,7 @@ type Document struct {
 	// Size is about how many bytes Analyze reads.
 	Size int
 	// Analyze adds the document's fields to a, for the engine to Finish. It may be
-	// called from any goroutine until Apply returns.
+	// called from any goroutine until Apply or Prepare returns.
 	Analyze func(ctx context.Context, a *analysis.Analyzer) error
 }
 

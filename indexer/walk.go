@@ -47,13 +47,12 @@ func (l *load) add(id storage.RecordID, r *storage.Record) {
 	}
 }
 
-func (l *load) exceeds(n int) bool {
-	return l.bytes >= n*coreBytes || len(l.ids) >= n*coreRecords
-}
-
 func (l *load) small() bool { return l.bytes <= smallBytes && len(l.ids) <= smallRecords }
 
-func (l *load) full() bool { return l.exceeds(min(cores.Count, maxCores)) }
+func (l *load) full() bool {
+	n := min(cores.Count, maxCores)
+	return l.bytes >= n*coreBytes || len(l.ids) >= n*coreRecords
+}
 
 // step applies one batch: what is new in the log, and then more of a scan.
 func (w *walk) step(ctx context.Context) error {
@@ -62,7 +61,7 @@ func (w *walk) step(ctx context.Context) error {
 		if err := w.readLog(l); err != nil {
 			return err
 		}
-		if w.scanning || l.exceeds(1) || time.Since(began) > maxLinger || !w.linger(ctx, l) {
+		if w.scanning || l.full() || time.Since(began) > maxLinger || !w.linger(ctx, l) {
 			break
 		}
 	}
@@ -186,7 +185,7 @@ func (f *follower) apply(ctx context.Context, index Index, records map[storage.R
 		if r == nil || directory.Host(r.Host) == nil {
 			batch.Delete = append(batch.Delete, id)
 		} else {
-			batch.Put = append(batch.Put, f.document(view, r))
+			batch.Put = append(batch.Put, f.document(r, func() (pieces, error) { return view.Blob(r.Text) }))
 		}
 	}
 	return index.Apply(ctx, batch)

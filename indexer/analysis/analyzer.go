@@ -3,51 +3,10 @@ package analysis
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"inseam/storage/chunk"
 )
-
-// Field is a part of a document that is weighed apart.
-type Field uint8
-
-// The fields of a document.
-const (
-	Body Field = iota
-	Title
-	Path
-	Fields = 3
-)
-
-// Counts packs how often a term is in each field. A count stops growing where
-// more would not change a score. A term that is only in the body has its plain
-// count.
-type Counts uint16
-
-var (
-	countShift = [Fields]uint{Body: 0, Title: 11, Path: 14}
-	countLimit = [Fields]uint32{Body: 1<<11 - 1, Title: 7, Path: 3}
-)
-
-// BodyOnly is the greatest Counts of a term that is in no other field.
-const BodyOnly Counts = 1<<11 - 1
-
-// In returns the count in one field.
-func (c Counts) In(f Field) int { return int(uint32(c) >> countShift[f] & countLimit[f]) }
-
-func (c Counts) add(f Field, n uint32) Counts {
-	return c + Counts(min(n, countLimit[f]-uint32(c.In(f)))<<countShift[f])
-}
-
-// Plus returns the sum of two counts, field by field.
-func (c Counts) Plus(other Counts) Counts {
-	if c|other <= BodyOnly/2 {
-		return c + other
-	}
-	for f := range Field(Fields) {
-		c = c.add(f, uint32(other.In(f)))
-	}
-	return c
-}
 
 // Posting is a term of one document. Analyzer.Term spells it.
 type Posting struct {
@@ -64,13 +23,12 @@ type Summary struct {
 // Analyzer counts the terms of one document after another, and numbers them
 // across all. It serves one goroutine.
 type Analyzer struct {
-	table    table
+	table    Table
 	states   []termState
 	memo     memo
 	splitter Splitter
 	joints   *jointSet // nil where joints are terms
 	edges    []int32
-	keys     []pair // short chunks that are yet to be counted
 	scratch  []byte
 
 	field    Field
@@ -88,16 +46,19 @@ type termState struct {
 
 // NewAnalyzer returns an analyzer that knows no terms.
 func NewAnalyzer() *Analyzer {
-	a := &Analyzer{table: newTable()}
+	a := &Analyzer{table: NewTable()}
 	a.memo.reset()
 	return a
 }
 
 // Terms returns how many terms have a number.
-func (a *Analyzer) Terms() int { return a.table.len() }
+func (a *Analyzer) Terms() int { return a.table.Terms() }
 
 // Term returns the spelling of a term. The caller must not change it.
-func (a *Analyzer) Term(n uint32) []byte { return a.table.term(n) }
+func (a *Analyzer) Term(n uint32) []byte { return a.table.Term(n) }
+
+// Spellings returns the terms that have a number by now.
+func (a *Analyzer) Spellings() Spellings { return a.table.Spellings }
 
 // Add counts text as part of a field of the current document. A field may come
 // in pieces that are cut between words.
@@ -106,26 +67,52 @@ func (a *Analyzer) Add(f Field, text []byte) {
 		a.settle()
 		a.field = f
 	}
-	a.edges = chunk.AppendEdges(a.edges[:0], text)
-	lastStart, lastEnd := 0, -2
-	for edges := a.edges; len(edges) >= 2; edges = edges[2:] {
-		start, end := int(edges[0]), int(edges[1])
-		if end-start <= 16 {
-			if a.keys = append(a.keys, chunkKey(text, start, end)); len(a.keys) == lookAhead {
-				a.useKeys()
-			}
-		} else {
-			a.summary.Lengths[f] += a.split(text[start:end], func(term uint32) { a.count(term, 1) })
-		}
-		if start == lastEnd+1 && joiners[text[lastEnd]] {
-			a.addJoint(text, max(lastStart, lastEnd-JointSide), lastEnd, min(end, start+JointSide))
-		}
-		if end < len(text) && (text[end] == '+' || text[end] == '#') {
-			a.addSigned(text, start, end)
-		}
-		lastStart, lastEnd = start, end
+	// The last edges are of no chunk. They spare addChunks a test for the end.
+	a.edges = append(chunk.AppendEdges(a.edges[:0], text), -1, -1)
+	for edges := a.edges; len(edges) > 2; {
+		n := min(len(edges)-2, 2*lookAhead)
+		a.addChunks(text, edges[:n+2])
+		edges = edges[n:]
 	}
-	a.useKeys()
+}
+
+// addChunks counts up to lookAhead chunks, given their edges and the next one's.
+// What is hard to predict about a chunk is sorted into lists without a branch, since
+// wrong guesses would take the processor longer than the work.
+func (a *Analyzer) addChunks(text []byte, edges []int32) {
+	var keys [lookAhead]pair
+	var joined [lookAhead]uint8
+	short, joints := 0, 0
+	for i := 0; i+3 < len(edges); i += 2 {
+		start, end := int(edges[i]), int(edges[i+1])
+		if end-start <= 16 {
+			keys[short%lookAhead] = chunkKey(text, start, end)
+			short++
+		} else {
+			a.summary.Lengths[a.field] += a.split(text[start:end], func(term uint32) { a.count(term, 1) })
+		}
+		if end < len(text) {
+			next := text[end]
+			joined[joints%lookAhead] = uint8(i)
+			joints += one(joiners[next]) & one(int(edges[i+2]) == end+1)
+			if next == '+' || next == '#' {
+				a.addSigned(text, start, end)
+			}
+		}
+	}
+	a.addKeys(keys[:short])
+	for _, i := range joined[:joints] {
+		start, joiner, end := int(edges[i]), int(edges[i+1]), int(edges[i+3])
+		a.addJoint(text, max(start, joiner-JointSide), joiner, min(end, joiner+1+JointSide))
+	}
+}
+
+// one compiles to no branch.
+func one(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
 }
 
 func (a *Analyzer) addSigned(text []byte, start, end int) {
@@ -142,27 +129,29 @@ func (a *Analyzer) addSigned(text []byte, start, end int) {
 // AddOpaque gives the current document the term Opaque.
 func (a *Analyzer) AddOpaque() { a.count(a.number([]byte(Opaque)), 1) }
 
-// useKeys counts the waiting chunks.
-func (a *Analyzer) useKeys() {
+// addKeys counts short chunks in the memo.
+func (a *Analyzer) addKeys(keys []pair) {
 	m := &a.memo
 	if (m.filled+lookAhead)*2 > len(m.slots) {
 		a.settle()
 		m.reset()
 	}
 	var homes [lookAhead]uint32
-	m.locate(a.keys, &homes)
-	for n, key := range a.keys {
-		i := m.find(key, homes[n%lookAhead])
-		slot := &m.slots[i]
-		if slot.count == 0 {
-			if slot.key.low == 0 {
-				*slot = memoSlot{key: key, terms: a.learn(key)}
+	m.locate(keys, &homes)
+	slots, used := m.slots, len(m.touched)
+	touched := slices.Grow(m.touched, lookAhead)[:used+lookAhead]
+	for n, key := range keys {
+		i := homes[n%lookAhead]
+		if slots[i].key != key {
+			if i = m.find(key, i); slots[i].key.low == 0 {
+				slots[i] = memoSlot{key: key, terms: a.learn(key)}
 			}
-			m.touched = append(m.touched, i)
 		}
-		slot.count++
+		touched[used] = i
+		used += one(slots[i].count == 0)
+		slots[i].count++
 	}
-	a.keys = a.keys[:0]
+	m.touched = touched[:used]
 }
 
 // learn works out a new key's terms, and returns them as its slot keeps them.
@@ -202,7 +191,7 @@ func (a *Analyzer) split(text []byte, found func(term uint32)) (length uint32) {
 }
 
 func (a *Analyzer) number(term []byte) uint32 {
-	n, added := a.table.number(term)
+	n, added := a.table.Number(term)
 	if added {
 		var state termState
 		if term[0] >= 'a' {

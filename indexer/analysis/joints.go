@@ -57,9 +57,9 @@ type jointSet struct {
 }
 
 func (s *jointSet) add(h JointHash) {
-	if seen := &s.recent[h>>54]; *seen != h {
-		*seen, s.hashes = h, append(s.hashes, h)
-	}
+	seen := &s.recent[h>>54]
+	s.hashes = append(s.hashes, h)[:len(s.hashes)+one(*seen != h)]
+	*seen = h
 }
 
 // appendFilter appends the filter of the joints, and forgets them.
@@ -102,9 +102,8 @@ func (a *Analyzer) AppendJointFilter(dst []byte) []byte { return a.joints.append
 
 // addJoint takes the bytes next to a joiner, as many as a joint keeps.
 func (a *Analyzer) addJoint(text []byte, start, joiner, end int) {
-	left, right := chunkKey(text, start, joiner).low, chunkKey(text, joiner+1, end).low
-	if a.joints != nil && (left|right)&highBits == 0 {
-		a.joints.add(hashSides(left, right))
+	if both, left := chunkKey(text, start, end).low, uint(joiner-start)*8%64; a.joints != nil && both&highBits == 0 {
+		a.joints.add(hashSides(both&(1<<left-1), both>>left>>8))
 		return
 	}
 	if a.scratch = AppendJoint(a.scratch[:0], text[start:joiner], text[joiner+1:end]); len(a.scratch) == 0 {

@@ -5,43 +5,52 @@ import (
 	"hash/maphash"
 )
 
-// table numbers distinct terms from zero. It holds no pointers for each term,
+// Spellings lists terms by number. A copy stays valid, and may be read from any
+// goroutine, while its table takes more terms.
+type Spellings struct {
+	text []byte
+	ends []uint32 // term n is text[ends[n]:ends[n+1]]
+}
+
+// Terms returns how many terms have a number.
+func (s *Spellings) Terms() int { return len(s.ends) - 1 }
+
+// Term returns the spelling of a term. The caller must not change it.
+func (s *Spellings) Term(n uint32) []byte { return s.text[s.ends[n]:s.ends[n+1]] }
+
+// Table numbers distinct terms from zero. It holds no pointers for each term,
 // so a million of them cost the collector nothing.
-type table struct {
+type Table struct {
+	Spellings
 	seed  maphash.Seed
 	slots []uint64 // the hash's upper half, and the term's number plus one
-	text  []byte
-	ends  []uint32 // term n is text[ends[n]:ends[n+1]]
 }
 
-func newTable() table {
-	return table{seed: maphash.MakeSeed(), slots: make([]uint64, 1<<10), ends: []uint32{0}}
+// NewTable returns an empty table.
+func NewTable() Table {
+	return Table{Spellings: Spellings{ends: []uint32{0}}, seed: maphash.MakeSeed(), slots: make([]uint64, 1<<10)}
 }
 
-func (t *table) len() int { return len(t.ends) - 1 }
-
-func (t *table) term(n uint32) []byte { return t.text[t.ends[n]:t.ends[n+1]] }
-
-// number returns term's number, and whether it is new.
-func (t *table) number(term []byte) (n uint32, added bool) {
+// Number returns term's number, and whether it is new.
+func (t *Table) Number(term []byte) (n uint32, added bool) {
 	hash := maphash.Bytes(t.seed, term) >> 32
 	mask := uint64(len(t.slots) - 1)
 	i := hash & mask
 	for ; t.slots[i] != 0; i = (i + 1) & mask {
-		if n := uint32(t.slots[i]) - 1; t.slots[i]>>32 == hash && bytes.Equal(t.term(n), term) {
+		if n := uint32(t.slots[i]) - 1; t.slots[i]>>32 == hash && bytes.Equal(t.Term(n), term) {
 			return n, false
 		}
 	}
 	t.text = append(t.text, term...)
 	t.ends = append(t.ends, uint32(len(t.text)))
-	t.slots[i] = hash<<32 | uint64(t.len())
-	if t.len()*3 > len(t.slots)*2 {
+	t.slots[i] = hash<<32 | uint64(t.Terms())
+	if t.Terms()*3 > len(t.slots)*2 {
 		t.grow()
 	}
-	return uint32(t.len() - 1), true
+	return uint32(t.Terms() - 1), true
 }
 
-func (t *table) grow() {
+func (t *Table) grow() {
 	old := t.slots
 	t.slots = make([]uint64, 2*len(old))
 	mask := uint64(len(t.slots) - 1)

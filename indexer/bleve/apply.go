@@ -32,39 +32,47 @@ func documentKey(id storage.RecordID) string {
 // Apply implements indexer.Index.
 func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 	defer x.touch()
-	if shares := share(batch.Put); len(shares) > 1 {
+	ready := x.prepared.take(batch.Put)
+	if cuts := share(batch.Put, ready); len(cuts) > 2 {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(cores.Count)
-		for _, documents := range shares {
-			group.Go(func() error { return x.add(ctx, indexer.Batch{Put: documents}) })
+		for i, to := range cuts[1:] {
+			group.Go(func() error { return x.add(ctx, indexer.Batch{Put: batch.Put[cuts[i]:to]}, ready[cuts[i]:to]) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
 		}
 		batch.Put = nil
 	}
-	return x.add(ctx, batch)
+	return x.add(ctx, batch, ready)
 }
 
-// share divides documents into runs of about equal work, each fit for one segment.
-func share(documents []indexer.Document) (shares [][]indexer.Document) {
+// share divides documents into runs of about equal work, each fit for one segment,
+// and returns their bounds.
+func share(documents []indexer.Document, ready []*analysed) (cuts []int) {
+	cost := func(i int) int {
+		if ready[i] != nil {
+			return ready[i].size()
+		}
+		return documents[i].Size + documentCost
+	}
 	total := 0
 	for i := range documents {
-		total += documents[i].Size + documentCost
+		total += cost(i)
 	}
 	each := total / max(1, min(total/minShare, cores.Count))
-	start, work := 0, 0
+	cuts, work := []int{0}, 0
 	for i := range documents {
-		if work += documents[i].Size + documentCost; work >= each || i+1-start == maxDocuments || i+1 == len(documents) {
-			shares, start, work = append(shares, documents[start:i+1]), i+1, 0
+		if work += cost(i); work >= each || i+1-cuts[len(cuts)-1] == maxDocuments || i+1 == len(documents) {
+			cuts, work = append(cuts, i+1), 0
 		}
 	}
-	return shares
+	return cuts
 }
 
 // add makes one segment of a batch's documents, and hands it to scorch with the
 // rest of the batch.
-func (x *Index) add(ctx context.Context, batch indexer.Batch) error {
+func (x *Index) add(ctx context.Context, batch indexer.Batch, ready []*analysed) error {
 	ops := index.NewBatch()
 	for _, id := range batch.Delete {
 		ops.Delete(documentKey(id))
@@ -80,7 +88,7 @@ func (x *Index) add(ctx context.Context, batch indexer.Batch) error {
 		close(onDisk)
 	})
 	if len(batch.Put) > 0 {
-		built, err := build(ctx, batch.Put)
+		built, err := build(ctx, batch.Put, ready)
 		if err != nil {
 			return err
 		}

@@ -65,8 +65,9 @@ func (x *Index) tend() {
 	}
 }
 
-// forget lets go of the cache, and of segments that only the last snapshot holds.
+// forget lets go of the caches, and of segments that only the last snapshot holds.
 func (x *Index) forget() {
+	x.prepared.clear()
 	var err error
 	defer x.guard(&err, debug.SetPanicOnFault(true))
 	if reader, s, err := x.snapshot(); err == nil {
@@ -90,7 +91,7 @@ func (x *Index) purgeIfDue(ctx context.Context, now time.Time) error {
 	if segments == 1 {
 		// Scorch plans no merge for a single segment.
 		empty := indexer.Document{ID: placeholder, Analyze: func(context.Context, *analysis.Analyzer) error { return nil }}
-		if err := x.add(ctx, indexer.Batch{Put: []indexer.Document{empty}}); err != nil {
+		if err := x.Apply(ctx, indexer.Batch{Put: []indexer.Document{empty}}); err != nil {
 			return err
 		}
 	}

@@ -71,8 +71,8 @@ func (w *writer) document(id string, entry []byte) {
 	w.out, w.scratch = append(append(w.out, entry...), 0), meta
 }
 
-func (w *writer) finish(in inverted) (*built, error) {
-	w.out = slices.Grow(w.out, 4*len(in.postings)+20*in.analyzer.Terms()+32*len(w.ids)+256)
+func (w *writer) finish(in *inverted) (*built, error) {
+	w.out = slices.Grow(w.out, 4*len(in.postings)+20*in.terms.Terms()+32*len(w.ids)+256)
 	b := &built{documents: len(w.ids), storedIndex: w.offset()}
 	for _, offset := range w.stored {
 		w.out = binary.BigEndian.AppendUint64(w.out, offset)
@@ -93,7 +93,7 @@ func (w *writer) finish(in inverted) (*built, error) {
 	order := in.sorted()
 	terms, err := w.field(len(order), func(i int) ([]byte, []posting) {
 		n := order[i].term
-		return in.analyzer.Term(n), in.postings[in.ends[n]:in.ends[n+1]]
+		return in.terms.Term(n), in.postings[in.ends[n]:in.ends[n+1]]
 	})
 	if err != nil {
 		return nil, err
