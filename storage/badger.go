@@ -71,10 +71,13 @@ func (s *Store) compact() error {
 func (s *Store) flushMemTables() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	s.wake()
 	marker := newKey(keyFlush)
 	if err := s.db.Update(func(txn *badger.Txn) error { return txn.Set(marker, nil) }); err != nil {
 		return err
 	}
+	// Nothing is compacted away that the last snapshot can see.
+	s.advance()
 	return s.db.DropPrefix(marker)
 }
 

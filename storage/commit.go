@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -73,8 +74,14 @@ func CommitEach[T any](ctx context.Context, s *Store, priority Priority, items [
 // runCommitter serves every commit. Urgent ones go first, but a waiting bulk
 // commit gets a turn between two groups of them, so that neither starves.
 func (s *Store) runCommitter() {
+	idle := time.NewTimer(restAfter)
+	defer idle.Stop()
 	for {
 		select {
+		case <-idle.C:
+			if s.rest() {
+				continue
+			}
 		case c := <-s.urgent:
 			s.commitGroup(c, s.urgent)
 		case c := <-s.bulk:
@@ -87,6 +94,7 @@ func (s *Store) runCommitter() {
 		case <-s.closing:
 			return
 		}
+		idle.Reset(restAfter)
 	}
 }
 
@@ -103,6 +111,7 @@ type group struct {
 func (s *Store) commitGroup(first commit, queue chan commit) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	s.wake()
 	g := s.newGroup()
 	for c, more := first, true; more; {
 		tx, err := s.prepare(g, c)
@@ -201,6 +210,7 @@ func (s *Store) flush(g *group) error {
 
 // publish brings what is kept in memory up to a group that is now durable.
 func (s *Store) publish(g *group) {
+	s.advance()
 	if old := s.Directory(); old != g.directory {
 		s.directory.Store(g.directory)
 		close(old.stale)

@@ -44,11 +44,13 @@ type Store struct {
 	epoch     uint64
 
 	urgent, bulk chan commit
-	// writing is held for each write to Badger.
+	// writing is held for each write to Badger, and guards resting.
 	writing sync.Mutex
+	resting *badger.StreamWriter
 
 	directory atomic.Pointer[Directory]
-	mu        sync.RWMutex // guards counts and feeds
+	mu        sync.RWMutex // guards latest, counts and feeds
+	latest    *snapshot
 	counts    map[Space]Counts
 	feeds     map[NetworkID]*feed
 
@@ -132,6 +134,7 @@ func (s *Store) start() error {
 	if s.db, err = openBadger(filepath.Join(s.dir, badgerDir), s.log); err != nil {
 		return fmt.Errorf("the store in %s cannot be opened; if its files are damaged, `inseam restore` a backup into an empty directory: %.300w", s.dir, err)
 	}
+	s.advance()
 	if err := s.load(); err != nil {
 		return err
 	}
@@ -216,6 +219,7 @@ func (s *Store) Close() error {
 	s.flushAudit(context.Background())
 	close(s.closing)
 	s.running.Wait()
+	s.wake()
 	var err error
 	// Closing writes the memtable out. Without room for that, its log stays, and
 	// is replayed at the next start.

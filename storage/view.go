@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -14,15 +15,55 @@ import (
 type View struct {
 	store *Store
 	txn   *badger.Txn
+	// shared is nil in a transaction, and once the view is closed.
+	shared *snapshot
 	// pending holds a transaction's own writes, with nil for a delete.
 	pending map[string][]byte
 }
 
-// View opens a snapshot, which holds every commit that has returned.
-func (s *Store) View() *View { return &View{store: s, txn: s.db.NewTransaction(false)} }
+// snapshot is the state after one commit, which all views until the next share.
+// Badger makes each new transaction wait for any commit that is on its way to the
+// disk, so only the committer opens them.
+type snapshot struct {
+	txn   *badger.Txn
+	users atomic.Int64
+}
+
+func (s *snapshot) leave() {
+	if s.users.Add(-1) == 0 {
+		s.txn.Discard()
+	}
+}
+
+// advance shows later views all that has been written.
+func (s *Store) advance() {
+	next := &snapshot{txn: s.db.NewTransaction(false)}
+	next.users.Store(1)
+	s.mu.Lock()
+	last := s.latest
+	s.latest = next
+	s.mu.Unlock()
+	if last != nil {
+		last.leave()
+	}
+}
+
+// View opens a snapshot, which holds every commit that has returned. It never waits
+// for the disk.
+func (s *Store) View() *View {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	s.latest.users.Add(1)
+	return &View{store: s, txn: s.latest.txn, shared: s.latest}
+}
 
 // Close ends the view, and the blob readers that came from it.
-func (v *View) Close() { v.txn.Discard() }
+func (v *View) Close() {
+	if v.shared != nil {
+		v.shared.leave()
+		v.shared = nil
+	}
+}
 
 // Look runs read on a view of its own.
 func Look[T any](s *Store, read func(*View) (T, error)) (T, error) {
