@@ -176,7 +176,7 @@ func (f *Folder) Stat(_ context.Context, p string) (source.Entry, error) {
 // Open implements source.Source.
 func (f *Folder) Open(_ context.Context, p string) (io.ReadCloser, error) {
 	var file *os.File
-	err := f.recent.use(source.Parent(p), f.openFolder, func(folder *os.Root) (err error) {
+	err := f.useFolder(source.Parent(p), func(folder *os.Root) (err error) {
 		file, err = openFile(folder, base(p))
 		return describe(p, err)
 	})

@@ -180,7 +180,10 @@ type recentFolders struct {
 	round int
 }
 
-func (r *recentFolders) use(dir string, open func(string, opening) (*os.Root, error), read func(*os.Root) error) error {
+// useFolder runs read on a folder that a listing named. One that is not open is
+// opened from its parent, which the next folder is likely to share.
+func (f *Folder) useFolder(dir string, read func(*os.Root) error) (err error) {
+	r := &f.recent
 	r.mu.RLock()
 	folder, round := r.open[dir], r.round
 	r.mu.RUnlock()
@@ -189,7 +192,14 @@ func (r *recentFolders) use(dir string, open func(string, opening) (*os.Root, er
 			return err
 		}
 	}
-	folder, err := open(dir, listed)
+	if dir == "" {
+		folder, err = f.openFolder(dir, listed)
+	} else {
+		err = f.useFolder(source.Parent(dir), func(parent *os.Root) (err error) {
+			folder, err = f.descend(parent, base(dir), listed)
+			return describe(dir, err)
+		})
+	}
 	if err != nil {
 		return err
 	}

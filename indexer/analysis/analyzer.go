@@ -23,7 +23,7 @@ type Summary struct {
 // Analyzer counts the terms of one document after another, and numbers them
 // across all. It serves one goroutine.
 type Analyzer struct {
-	table    Table
+	table    table
 	states   []termState
 	memo     memo
 	splitter Splitter
@@ -46,7 +46,7 @@ type termState struct {
 
 // NewAnalyzer returns an analyzer that knows no terms.
 func NewAnalyzer() *Analyzer {
-	a := &Analyzer{table: NewTable()}
+	a := &Analyzer{table: newTable()}
 	a.memo.reset()
 	return a
 }
@@ -191,7 +191,7 @@ func (a *Analyzer) split(text []byte, found func(term uint32)) (length uint32) {
 }
 
 func (a *Analyzer) number(term []byte) uint32 {
-	n, added := a.table.Number(term)
+	n, added := a.table.number(term)
 	if added {
 		var state termState
 		if term[0] >= 'a' {

@@ -18,21 +18,20 @@ func (s *Spellings) Terms() int { return len(s.ends) - 1 }
 // Term returns the spelling of a term. The caller must not change it.
 func (s *Spellings) Term(n uint32) []byte { return s.text[s.ends[n]:s.ends[n+1]] }
 
-// Table numbers distinct terms from zero. It holds no pointers for each term,
+// table numbers distinct terms from zero. It holds no pointers for each term,
 // so a million of them cost the collector nothing.
-type Table struct {
+type table struct {
 	Spellings
 	seed  maphash.Seed
 	slots []uint64 // the hash's upper half, and the term's number plus one
 }
 
-// NewTable returns an empty table.
-func NewTable() Table {
-	return Table{Spellings: Spellings{ends: []uint32{0}}, seed: maphash.MakeSeed(), slots: make([]uint64, 1<<10)}
+func newTable() table {
+	return table{Spellings: Spellings{ends: []uint32{0}}, seed: maphash.MakeSeed(), slots: make([]uint64, 1<<10)}
 }
 
-// Number returns term's number, and whether it is new.
-func (t *Table) Number(term []byte) (n uint32, added bool) {
+// number returns term's number, and whether it is new.
+func (t *table) number(term []byte) (n uint32, added bool) {
 	hash := maphash.Bytes(t.seed, term) >> 32
 	mask := uint64(len(t.slots) - 1)
 	i := hash & mask
@@ -50,7 +49,7 @@ func (t *Table) Number(term []byte) (n uint32, added bool) {
 	return uint32(t.Terms() - 1), true
 }
 
-func (t *Table) grow() {
+func (t *table) grow() {
 	old := t.slots
 	t.slots = make([]uint64, 2*len(old))
 	mask := uint64(len(t.slots) - 1)

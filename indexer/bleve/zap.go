@@ -72,7 +72,7 @@ func (w *writer) document(id string, entry []byte) {
 }
 
 func (w *writer) finish(in *inverted) (*built, error) {
-	w.out = slices.Grow(w.out, 4*len(in.postings)+20*in.terms.Terms()+32*len(w.ids)+256)
+	w.out = slices.Grow(w.out, 4*len(in.postings)+20*len(in.terms)+32*len(w.ids)+256)
 	b := &built{documents: len(w.ids), storedIndex: w.offset()}
 	for _, offset := range w.stored {
 		w.out = binary.BigEndian.AppendUint64(w.out, offset)
@@ -90,10 +90,8 @@ func (w *writer) finish(in *inverted) (*built, error) {
 	if err != nil {
 		return nil, err
 	}
-	order := in.sorted()
-	terms, err := w.field(len(order), func(i int) ([]byte, []posting) {
-		n := order[i].term
-		return in.terms.Term(n), in.postings[in.ends[n]:in.ends[n+1]]
+	terms, err := w.field(len(in.terms), func(n int) ([]byte, []posting) {
+		return in.spelling(in.terms[n]), in.postings[in.ends[n]:in.ends[n+1]]
 	})
 	if err != nil {
 		return nil, err
