@@ -21,18 +21,33 @@ func build(ctx context.Context, documents []indexer.Document, ready []*analysed)
 		run = func(work func()) { work() }
 	}
 	own := sync.OnceValue(newAnalyst)
-	w := new(writer)
-	var entry []byte
 	for i := range documents {
-		d := &documents[i]
 		if ready[i] == nil {
 			var err error
-			if run(func() { ready[i], err = own().analyse(ctx, d) }); err != nil {
+			if run(func() { ready[i], err = own().analyse(ctx, &documents[i]) }); err != nil {
 				return nil, err
 			}
 		}
-		entry = appendEntry(entry[:0], d, ready[i].summary, ready[i].joints)
-		w.document(documentKey(d.ID), entry)
 	}
-	return w.finish(invert(ready))
+	var segment *built
+	var err error
+	run(func() { segment, err = write(documents, ready) })
+	return segment, err
+}
+
+// write makes the segment, and lets go of ready.
+func write(documents []indexer.Document, ready []*analysed) (*built, error) {
+	in := invert(ready)
+	size := 4*len(in.postings) + 20*len(in.terms) + 256
+	for i := range documents {
+		size += len(documents[i].Path) + len(ready[i].joints) + 96
+	}
+	w := &writer{out: make([]byte, 0, size)}
+	var entry []byte
+	for i := range documents {
+		entry = appendEntry(entry[:0], &documents[i], ready[i].summary, ready[i].joints)
+		w.document(documentKey(documents[i].ID), entry)
+	}
+	clear(ready)
+	return w.finish(in)
 }

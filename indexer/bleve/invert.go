@@ -37,7 +37,7 @@ type sortKey struct {
 
 func (in *inverted) spelling(k sortKey) []byte { return in.vocabularies[k.vocabulary].Term(k.term) }
 
-// invert is a counting sort by term, which keeps documents in order. It uses them up.
+// invert is a counting sort by term, which keeps documents in order.
 func invert(documents []*analysed) *inverted {
 	in := new(inverted)
 	byAnalyst := map[uint64]int{}
@@ -65,7 +65,6 @@ func invert(documents []*analysed) *inverted {
 			*at++
 		}
 	}
-	clear(documents)
 	return in
 }
 
@@ -93,7 +92,12 @@ func (in *inverted) compareRest(a, b sortKey) int {
 }
 
 // sorted returns the terms that are in use, in byte order.
-func (in *inverted) sorted() (keys []sortKey) {
+func (in *inverted) sorted() []sortKey {
+	most := 0
+	for _, v := range in.vocabularies {
+		most += len(v.numbers)
+	}
+	keys := make([]sortKey, 0, most)
 	for n, v := range in.vocabularies {
 		for term, documents := range v.numbers {
 			if documents > 0 {

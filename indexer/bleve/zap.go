@@ -72,7 +72,6 @@ func (w *writer) document(id string, entry []byte) {
 }
 
 func (w *writer) finish(in *inverted) (*built, error) {
-	w.out = slices.Grow(w.out, 4*len(in.postings)+20*len(in.terms)+32*len(w.ids)+256)
 	b := &built{documents: len(w.ids), storedIndex: w.offset()}
 	for _, offset := range w.stored {
 		w.out = binary.BigEndian.AppendUint64(w.out, offset)
