@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
+	"sync"
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
@@ -17,6 +19,9 @@ import (
 
 // headSize is how much of every file is read. That decides whether the rest is.
 const headSize = 1 << 20
+
+// buffers[n] has buffers of 1<<n bytes, up to headSize.
+var buffers [21]sync.Pool
 
 // errSlow sends a file that turned out to be of a slow format to that lane.
 var errSlow = errors.New("slow format")
@@ -48,8 +53,8 @@ type fetching struct {
 	whole bool
 	// name, if not empty, is the path by which the document is to be known.
 	name string
-	// buffer, if set, is reused for small files.
-	buffer *[]byte
+	// brief promises one release, and no use of the bytes after it.
+	brief bool
 	// open, if set, is used in place of the source's Open.
 	open source.Opener
 }
@@ -59,11 +64,18 @@ func (w *worker) keepsOriginals() bool            { return w.host.KeepOriginals 
 
 // fetch reads as much of a file as its record needs. The caller releases it.
 func (w *worker) fetch(ctx context.Context, e source.Entry, how fetching) (*document, error) {
-	lease, err := w.shares.lease(ctx, how.lane, e.Size)
+	lease, err := w.shares.leaseFile(ctx, how.lane, e.Size)
 	if err != nil {
 		return nil, err
 	}
 	doc := &document{Entry: e, release: lease.release}
+	if class := bits.Len64(uint64(e.Size)); how.brief && class < len(buffers) {
+		buffer, _ := buffers[class].Get().(*[]byte)
+		if buffer == nil {
+			buffer = new(make([]byte, 0, 1<<class))
+		}
+		doc.data, doc.release = *buffer, func() { buffers[class].Put(buffer); lease.release() }
+	}
 	err = w.download(ctx, doc, how)
 	if lease.expiry.Stop(); err != nil {
 		doc.release()
@@ -82,14 +94,8 @@ func (w *worker) download(ctx context.Context, doc *document, how fetching) erro
 	}
 	defer func() { _ = file.Close() }()
 	doc.Path = cmp.Or(how.name, doc.Path)
-	if how.buffer != nil {
-		doc.data = (*how.buffer)[:0]
-	}
 	if err := doc.read(file, headSize); err != nil {
 		return err
-	}
-	if how.buffer != nil {
-		*how.buffer = doc.data
 	}
 	if exclude.IsPrivateKey(doc.data) {
 		return exclude.ErrPrivateKey

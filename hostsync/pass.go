@@ -27,6 +27,9 @@ var errSwapped = storage.Unavailable.Errorf("the folder is empty, and is not the
 
 // pass looks at paths and at all that is dirty, and settles or queues what differs.
 func (w *worker) pass(ctx context.Context, why occasion, paths ...string) error {
+	if first := w.firstLook.Load(); first != nil && why != unattended && slices.Contains(paths, "") {
+		(*first)()
+	}
 	select {
 	case w.passing <- struct{}{}:
 		defer func() { <-w.passing }()
@@ -37,6 +40,8 @@ func (w *worker) pass(ctx context.Context, why occasion, paths ...string) error 
 	if p == nil {
 		return nil
 	}
+	ctx, p.cancel = context.WithCancel(ctx)
+	defer p.cancel()
 	err := p.run(ctx)
 	w.endPass(p, err, ctx.Err() != nil)
 	w.saveState(false)
@@ -46,7 +51,8 @@ func (w *worker) pass(ctx context.Context, why occasion, paths ...string) error 
 // A pass is one look at a host, or at some of its paths.
 type pass struct {
 	*worker
-	why occasion
+	why    occasion
+	cancel context.CancelFunc
 	// scope has the paths to look at, none below another. A full pass has "".
 	scope []string
 	// named has the paths that events named. They are read whatever their version
@@ -139,7 +145,9 @@ func (p *pass) look(ctx context.Context) (err error) {
 	if p.listing, err = p.src.List(ctx, source.Request{Since: p.since}); err != nil || p.listing.Unchanged {
 		return err
 	}
-	p.survey.Walk(ctx, p.listing, p.scope)
+	if err := p.walkAll(ctx); err != nil {
+		return err
+	}
 	if len(p.survey.Folders) > 1 || len(p.survey.Skipped) > 0 || len(p.survey.Files[0]) > 0 {
 		return nil
 	}
@@ -149,6 +157,25 @@ func (p *pass) look(ctx context.Context) (err error) {
 	if counts := p.store.Counts(storage.Space{Host: p.host.ID}); p.listing.Root != p.before.Root && counts.Items() > 0 && p.why != confirmed {
 		return errSwapped
 	}
+	return nil
+}
+
+// walkAll surveys the whole host. On this machine's disks that is work for the cores,
+// so hosts take turns unless someone waits. A host's first walk also gives way to a
+// pass that is asked for, which would have to walk again.
+func (p *pass) walkAll(ctx context.Context) error {
+	if p.why == unattended && p.traits.CheapStat {
+		if !p.before.Listed && len(p.interrupted) == 0 {
+			p.firstLook.Store(&p.cancel)
+			defer p.firstLook.Store(nil)
+		}
+		turn, err := p.shares.walks.lease(ctx, 1)
+		if err != nil {
+			return err
+		}
+		defer turn.end()
+	}
+	p.survey.Walk(ctx, p.listing, p.scope)
 	return nil
 }
 

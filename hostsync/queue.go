@@ -147,9 +147,8 @@ func (w *worker) take(which extract.Lane) *job {
 
 func (w *worker) runLane(which extract.Lane) {
 	defer w.shares.working(which)()
-	var buffer []byte
 	for j := w.take(which); j != nil; j = w.take(which) {
-		if err := w.runJob(j, &buffer); err != nil {
+		if err := w.runJob(j); err != nil {
 			w.endJob(j, nil, err)
 		}
 	}
@@ -165,7 +164,7 @@ func (w *worker) runLane(which extract.Lane) {
 
 // runJob fetches a file and submits its record. Unless it fails, the job ends
 // with that commit.
-func (w *worker) runJob(j *job, buffer *[]byte) (err error) {
+func (w *worker) runJob(j *job) (err error) {
 	if j.lane == extract.OCR {
 		w.shares.awaitCalm(w.ctx)
 	}
@@ -175,7 +174,7 @@ func (w *worker) runJob(j *job, buffer *[]byte) (err error) {
 			return err
 		}
 	}
-	doc, err := w.fetch(w.ctx, *j.entry, fetching{lane: j.lane, format: j.format, prior: prior, buffer: buffer, open: j.open})
+	doc, err := w.fetch(w.ctx, *j.entry, fetching{lane: j.lane, format: j.format, prior: prior, brief: true, open: j.open})
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,10 @@ const (
 	smallBudget = 32 << 20
 	largeBudget = 96 << 20
 	slowBudget  = 96 << 20
-	// leaseTime is how long a download may hold its part of a budget. A slower one
-	// goes on without it, so that a hanging host delays no other.
+	// leastWeight is about what a download holds besides its bytes.
+	leastWeight = 32 << 10
+	// leaseTime is how long a download or a walk may hold its part of a budget. A
+	// slower one goes on without it, so that a hanging host delays no other.
 	leaseTime = time.Second
 	// maxExpediting is how many saved files go ahead of the index's backlog at once.
 	maxExpediting = 4
@@ -27,8 +29,8 @@ const (
 
 // shares divides memory and cores among all hosts, in the order of asking.
 type shares struct {
-	small, large, slow budget
-	cores, expediting  *semaphore.Weighted
+	small, large, slow, walks budget
+	cores, expediting         *semaphore.Weighted
 	// busy counts the runners of the lanes that OCR yields to.
 	busy atomic.Int64
 }
@@ -41,18 +43,31 @@ type budget struct {
 func newShares() *shares {
 	of := func(size int64) budget { return budget{size, semaphore.NewWeighted(size)} }
 	return &shares{
-		small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
+		small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget), walks: of(2 * int64(cores.Count)),
 		expediting: semaphore.NewWeighted(maxExpediting), cores: semaphore.NewWeighted(int64(cores.Count)),
 	}
 }
 
-// A lease is one file's part of a budget.
+// A lease is one job's part of a budget.
 type lease struct {
 	expiry  *time.Timer
 	release func()
 }
 
-func (s *shares) lease(ctx context.Context, lane extract.Lane, size int64) (lease, error) {
+func (l lease) end() {
+	l.expiry.Stop()
+	l.release()
+}
+
+func (b budget) lease(ctx context.Context, weight int64) (lease, error) {
+	if err := b.free.Acquire(ctx, weight); err != nil {
+		return lease{}, err
+	}
+	release := sync.OnceFunc(func() { b.free.Release(weight) })
+	return lease{time.AfterFunc(leaseTime, release), release}, nil
+}
+
+func (s *shares) leaseFile(ctx context.Context, lane extract.Lane, size int64) (lease, error) {
 	b := s.small
 	if lane == extract.Slow {
 		b = s.slow
@@ -60,12 +75,7 @@ func (s *shares) lease(ctx context.Context, lane extract.Lane, size int64) (leas
 		b = s.large
 	}
 	// No file takes it all, so that one bad PDF leaves room for the others.
-	weight := min(max(size, 4<<10), b.size*2/3)
-	if err := b.free.Acquire(ctx, weight); err != nil {
-		return lease{}, err
-	}
-	release := sync.OnceFunc(func() { b.free.Release(weight) })
-	return lease{time.AfterFunc(leaseTime, release), release}, nil
+	return b.lease(ctx, min(max(size, leastWeight), b.size*2/3))
 }
 
 // compute runs work when a core is free for it.

@@ -44,6 +44,8 @@ type worker struct {
 	passing, wake, retry chan struct{}
 	saving               sync.Mutex
 	batch                batch
+	// firstLook, if set, cancels a pass that nobody waits for.
+	firstLook atomic.Pointer[context.CancelFunc]
 	// hanging counts the calls to the source that readers gave up on.
 	hanging atomic.Int32
 

@@ -182,7 +182,7 @@ func (p *plan) rerankDepth() int {
 	switch {
 	case len(p.sequence) < 2:
 		return 0
-	case p.plain:
+	case p.plain && p.required == nil:
 		return plainRerankDepth
 	case len(p.sequence) > longQuery:
 		return longRerankDepth

@@ -23,9 +23,12 @@ type hub struct {
 }
 
 type watchedFolder struct {
+	at        string
 	listeners []listener
-	// inner has the watched folders directly within.
-	inner map[string]bool
+	// inner has the watched folders directly within; each knows its place there.
+	inner  []*watchedFolder
+	parent *watchedFolder
+	place  int
 }
 
 // listener is a source that knows a folder as dir.
@@ -51,14 +54,11 @@ func (h *hub) add(at string, l listener) error {
 	}
 	folder := h.folders[at]
 	if folder == nil {
-		folder = &watchedFolder{}
+		folder = &watchedFolder{at: at}
 		h.folders[at] = folder
 	}
-	if parent := h.folders[filepath.Dir(at)]; parent != nil && parent != folder {
-		if parent.inner == nil {
-			parent.inner = map[string]bool{}
-		}
-		parent.inner[at] = true
+	if parent := h.folders[filepath.Dir(at)]; parent != nil && parent != folder && parent != folder.parent {
+		folder.parent, folder.place, parent.inner = parent, len(parent.inner), append(parent.inner, folder)
 	}
 	if !slices.Contains(folder.listeners, l) {
 		folder.listeners = append(folder.listeners, l)
@@ -88,10 +88,12 @@ func (h *hub) leave(w *watch) {
 
 func (h *hub) remove(at string) {
 	_ = h.watcher.Remove(at) // It may have gone with its folder.
-	delete(h.folders, at)
-	if parent := h.folders[filepath.Dir(at)]; parent != nil {
-		delete(parent.inner, at)
+	if folder := h.folders[at]; folder.parent != nil {
+		inner, last := folder.parent.inner, len(folder.parent.inner)-1
+		inner[last].place, inner[folder.place] = folder.place, inner[last]
+		folder.parent.inner = slices.Delete(inner, last, last+1)
 	}
+	delete(h.folders, at)
 }
 
 // removeTree ends the watches of a folder that left its path, since they would
@@ -101,8 +103,8 @@ func (h *hub) removeTree(at string) (listeners []listener) {
 	if folder == nil {
 		return nil
 	}
-	for inner := range folder.inner {
-		listeners = append(listeners, h.removeTree(inner)...)
+	for _, inner := range slices.Clone(folder.inner) {
+		listeners = append(listeners, h.removeTree(inner.at)...)
 	}
 	h.remove(at)
 	return append(listeners, folder.listeners...)
