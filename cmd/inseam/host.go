@@ -85,7 +85,7 @@ func (a *app) syncWith(ctx context.Context, call control.Call[control.Named, ops
 
 func summary(h ops.HostInfo) string {
 	n := h.Counts
-	text := fmt.Sprintf("%d documents, %d with text", h.Items, n.Indexed)
+	text := fmt.Sprintf("%d %s, %d with text", h.Items, map[bool]string{true: "document", false: "documents"}[h.Items == 1], n.Indexed)
 	for i, count := range []int64{n.NameOnly, n.Pending, n.Failed, n.Skipped} {
 		if count > 0 {
 			text += fmt.Sprintf(", %d %s", count, [...]string{"by name only", "pending", "failed", "skipped"}[i])

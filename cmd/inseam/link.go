@@ -14,6 +14,8 @@ import (
 	"inseam/storage"
 )
 
+var errURLFirst = storage.Invalid.Errorf("give the server's URL first, such as https://inseam.example.org, and then the folders")
+
 func (a *app) linkCommand() *cobra.Command {
 	var client device.Client
 	cmd := &cobra.Command{
@@ -24,6 +26,9 @@ func (a *app) linkCommand() *cobra.Command {
 		Example: "  inseam link https://inseam.example.org ~/Documents ~/Notes\n  inseam link https://inseam.example.org ~/Notes --writable --exclude 'journal/'",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if strings.Contains(args[len(args)-1], "://") {
+				return errURLFirst
+			}
 			if client.Server, err = linkOrigin(args[0]); err != nil {
 				return err
 			}
@@ -72,7 +77,7 @@ func linkOrigin(text string) (string, error) {
 	}
 	u, err := api.ParsePublicURL(strings.TrimSuffix(strings.TrimRight(text, "/"), api.MCPPath))
 	if err != nil {
-		return "", storage.Invalid.Errorf("give the server's URL first, such as https://inseam.example.org, and then the folders")
+		return "", errURLFirst
 	}
 	if u.Scheme == "http" && !guard.IsLoopback(u.Hostname()) {
 		return "", storage.Invalid.Errorf("plain http would show your files to the network; use https://%s", u.Host)

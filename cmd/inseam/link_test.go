@@ -285,6 +285,7 @@ func TestLinkRefusesWhatCannotWork(t *testing.T) {
 	server := inseamtest.New(t).Serve().URL
 	for want, args := range map[string][]string{
 		"URL first":        {notes, server},
+		"then the folders": {"Notes", server},
 		"is a file":        {server, filepath.Join(notes, "a.md")},
 		"cannot be linked": {server, filepath.Join(notes, "missing")},
 		"no valid pattern": {server, notes, "--exclude", "[a"},

@@ -77,8 +77,11 @@ func (a *account) connect(ctx context.Context) (c *conn, err error) {
 			err = storage.Unavailable.Errorf("TLS: the server offers no STARTTLS; use imaps://, or on a safe network set the option %s to true", plaintext.Name)
 		}
 	}
+	if err == nil {
+		err = c.client.WaitGreeting()
+	}
 	if err != nil {
-		return nil, err
+		return nil, remote.Unanswered(err, "IMAP")
 	}
 	if err := a.signIn(c.client); err != nil {
 		return nil, err
@@ -87,9 +90,6 @@ func (a *account) connect(ctx context.Context) (c *conn, err error) {
 }
 
 func (a *account) signIn(client *imapclient.Client) error {
-	if err := client.WaitGreeting(); err != nil {
-		return err
-	}
 	password := a.cfg.Secrets[remote.Password.Name]
 	err := client.Login(a.user, password).Wait()
 	answer, refused := errors.AsType[*imap.Error](err)

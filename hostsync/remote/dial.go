@@ -86,11 +86,22 @@ func Explain(err error) error {
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return storage.Unavailable.Errorf("TLS: the server does not speak it on this port; check the scheme and the port")
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if isCut(err) {
 		// Not wrapped: no caller may take this for the end of a file.
 		return storage.Unavailable.Errorf("the connection was cut (%s)", err.Error())
 	}
 	return storage.Unavailable.Errorf("%w", err)
+}
+
+func isCut(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+
+// Unanswered is Explain for a protocol's first exchange, at which a server of
+// another protocol hangs up.
+func Unanswered(err error, protocol string) error {
+	if isCut(err) {
+		return storage.Unavailable.Errorf("the server hung up without an answer in %s; if it always does, check the scheme and the port", protocol)
+	}
+	return Explain(err)
 }
 
 // answered reports whether err has a kind, as a server's refusal does and a

@@ -41,7 +41,7 @@ func (h HTTP) Send(req *http.Request) (*http.Response, error) {
 	req.Header["Idempotency-Key"] = nil
 	res, err := h.transport.RoundTrip(req)
 	if err != nil {
-		return nil, Explain(err)
+		return nil, Unanswered(err, strings.ToUpper(req.URL.Scheme))
 	}
 	res.Body = Download(req.Context(), res.Body, -1, res.Body.Close)
 	return res, nil

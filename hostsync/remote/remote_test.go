@@ -43,6 +43,27 @@ func get(ctx context.Context, client HTTP, url string) (string, error) {
 	return string(body), err
 }
 
+func TestAServerThatHangsUpMayBeOfAnotherProtocol(t *testing.T) {
+	cfg := source.Config{Secrets: map[string]string{"password": "x"}, Dial: func(context.Context, string, string) (net.Conn, error) {
+		ours, theirs := net.Pipe()
+		go func() {
+			_, _ = theirs.Read(make([]byte, 4096))
+			_ = theirs.Close()
+		}()
+		return ours, nil
+	}}
+	u, _ := ParseSSH("ada@localhost:docs", "", "ssh")
+	server, _ := NewSSH(cfg, u)
+	_, sshErr := server.Connect(t.Context())
+	client, _ := NewHTTP(cfg)
+	_, httpErr := get(t.Context(), client, "http://localhost/")
+	for protocol, err := range map[string]error{"SSH": sshErr, "HTTP": httpErr} {
+		if !errors.Is(err, storage.Unavailable) || !strings.Contains(err.Error(), "answer in "+protocol) {
+			t.Errorf("%s: %v", protocol, err)
+		}
+	}
+}
+
 func TestStallsTimeOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		u, _ := ParseSSH("ada@example.org:docs", "", "ssh")

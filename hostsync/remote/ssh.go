@@ -94,7 +94,7 @@ func (s *SSH) Connect(ctx context.Context) (*ssh.Client, error) {
 	case err == nil:
 		return ssh.NewClient(session, channels, requests), nil
 	case !strings.Contains(err.Error(), "unable to authenticate"):
-		return nil, err
+		return nil, Unanswered(err, "SSH")
 	case s.hasCredential():
 		return nil, storage.Forbidden.Errorf("the SSH server refused the credential of user %s", s.user)
 	default:

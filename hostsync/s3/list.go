@@ -51,7 +51,11 @@ func (h *host) List(ctx context.Context, req source.Request) (source.Listing, er
 				flat.Add(entry)
 			}
 		}
-		if !page.IsTruncated {
+		// A prefix need not exist, so only now can a mistyped one be told.
+		if h.trial && h.prefix != "" && len(page.Contents) == 0 && !page.IsTruncated {
+			return source.Listing{}, storage.Unavailable.Errorf("the bucket has nothing below %s; if that is meant, put an object there first", h.prefix)
+		}
+		if !page.IsTruncated || h.trial {
 			return source.Listing{ReadDir: flat.ReadDir}, nil
 		}
 		if next := page.NextContinuationToken; next == "" || next == query.Get("continuation-token") {

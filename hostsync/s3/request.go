@@ -121,6 +121,8 @@ func (h *host) refusal(r request, res *http.Response, code string) error {
 	switch {
 	case res.StatusCode == http.StatusNotFound && r.key != "":
 		return errNoKey
+	case res.StatusCode == http.StatusNotFound:
+		return storage.Unavailable.Errorf("the server has no bucket %s, or is no S3 store (HTTP 404)", h.bucket)
 	case res.StatusCode == http.StatusNotImplemented:
 		return errUnsupported
 	case res.StatusCode == http.StatusForbidden && h.accessKey == "":

@@ -43,6 +43,8 @@ type host struct {
 	remote.HTTP
 	place
 	accessKey, secretKey, sessionToken string
+	// trial says that the host is being added, and only its connection tested.
+	trial bool
 
 	mu     sync.Mutex
 	region string
@@ -55,6 +57,7 @@ func open(cfg source.Config) (source.Source, error) {
 	}
 	h := &host{
 		place:        at,
+		trial:        cfg.Host == 0,
 		region:       cmp.Or(cfg.Options["region"], at.namedRegion, "us-east-1"),
 		accessKey:    strings.TrimSpace(cfg.Secrets["access_key"]),
 		secretKey:    strings.TrimSpace(cfg.Secrets["secret_key"]),

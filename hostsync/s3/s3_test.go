@@ -72,6 +72,21 @@ func TestAFailedPageFailsTheListing(t *testing.T) {
 	}
 }
 
+func TestAddingAHostAsksForOnePageAndRefusesAnEmptyPrefix(t *testing.T) {
+	cfg := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("prefix") == "mistyped/" {
+			_, _ = io.WriteString(w, listing(""))
+		} else {
+			_, _ = io.WriteString(w, listing("<IsTruncated>true</IsTruncated>", "a"))
+		}
+	})
+	cfg.Host = 0
+	_, err := sourcetest.Walk(t.Context(), sourcetest.Open(t, Kind, cfg))
+	sourcetest.Must(t, err)
+	cfg.Location += "/mistyped"
+	sourcetest.Refused(t, Kind, cfg, storage.Unavailable, "nothing below mistyped/")
+}
+
 func TestWritesToAStoreWithoutConditions(t *testing.T) {
 	var stored http.Header
 	cfg := serve(t, func(w http.ResponseWriter, r *http.Request) {
