@@ -9,6 +9,7 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"inseam/indexer/extract/charset"
+	"inseam/storage/blob"
 )
 
 // headSize is how much of a file decides whether it is text.
@@ -147,6 +148,9 @@ func isNotebook(start []byte) bool {
 // Unless the name says mail, it takes a field that only programs write, since
 // a memo starts with From and To as well.
 func mailType(start []byte, named bool) string {
+	if blob.LineEnd(start) == '\r' {
+		start = bytes.ReplaceAll(start, []byte("\r"), []byte("\n"))
+	}
 	mime := ""
 	if bytes.HasPrefix(start, []byte("From ")) {
 		_, start, _ = bytes.Cut(start, []byte("\n"))

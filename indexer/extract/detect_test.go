@@ -35,6 +35,7 @@ var detections = []struct{ name, data, mime string }{
 	{"view.php", "<html><?php ?>", "text/x-php"},
 	{"1700000000.host:2,S", sampleMail, mimeMail},
 	{"Inbox", "From a Mon Jan  1 10:00:00 2024\n" + sampleMail, mimeMbox},
+	{"Old inbox", strings.ReplaceAll("From a Mon Jan  1 10:00:00 2024\n"+sampleMail, "\n", "\r"), mimeMbox},
 	{"noise.eml", randomBytes(500), mimeBinary},
 	{"page", "\xff\xfe<\x00h\x00t\x00m\x00l\x00>\x00", mimeHTML},
 	{"PART.HTM", "just <b>words</b>", mimeHTML},

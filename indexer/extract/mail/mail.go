@@ -14,6 +14,7 @@ import (
 	"inseam/indexer/extract/charset"
 	"inseam/indexer/extract/markdown"
 	"inseam/indexer/extract/web"
+	"inseam/storage/blob"
 )
 
 const maxNesting = 30
@@ -27,13 +28,21 @@ type reader struct {
 // Read writes a message's main headers, its body and its attachments' text.
 // Its subject is the title.
 func Read(w *markdown.Writer, data []byte, embed markdown.Embed) error {
-	if charset.Wide(data) {
-		data, _ = charset.Decode(data, "")
-	}
-	m := parse(data)
+	m := parse(asSent(data))
 	w.SetTitle(m.field("Subject"))
 	(&reader{w: w, embed: embed}).message(m)
 	return nil
+}
+
+// asSent undoes what an editor or an old Mac made of a saved message.
+func asSent(data []byte) []byte {
+	if charset.Wide(data) {
+		data, _ = charset.Decode(data, "")
+	}
+	if blob.LineEnd(data) == '\r' {
+		return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	return data
 }
 
 func (r *reader) message(m entity) {

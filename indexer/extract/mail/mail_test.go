@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"inseam/indexer/extract/extracttest"
 	"inseam/indexer/extract/markdown"
 )
@@ -31,11 +33,12 @@ var samples = map[string]struct{ source, text string }{
 	},
 }
 
-func TestMailWithEitherLineEnd(t *testing.T) {
+func TestMailWithAnyLineEnd(t *testing.T) {
 	for name, sample := range samples {
 		t.Run(name, func(t *testing.T) {
-			extracttest.Expect(t, read, []byte(sample.source), sample.text)
-			extracttest.Expect(t, read, []byte(strings.ReplaceAll(sample.source, "\n", "\r\n")), sample.text)
+			for _, end := range []string{"\n", "\r\n", "\r"} {
+				extracttest.Expect(t, read, []byte(strings.ReplaceAll(sample.source, "\n", end)), sample.text)
+			}
 		})
 	}
 }
@@ -44,6 +47,9 @@ const box = "From a Mon Jan  1 10:00:00 2024\nSubject: One\n\n>From here\nFrom t
 
 func TestBoxHasASectionForEachMessage(t *testing.T) {
 	const want = "## One\n\nSubject: One\n\nFrom here\nFrom there\non\n\n## Two\n\nSubject: Two\n\nBye"
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(box))
+	extracttest.Expect(t, readBox, wide, want)
+	extracttest.Expect(t, readBox, []byte(strings.ReplaceAll(box, "\n", "\r")), want)
 	label := extracttest.Expect(t, readBox, []byte(box), want)
 	if at := label.SectionAt(strings.Index(want, "## Two")); at.Page != 2 || at.Name != "Two" {
 		t.Errorf("section %+v", at)

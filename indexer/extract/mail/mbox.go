@@ -11,7 +11,7 @@ import (
 // ReadBox writes the messages of an mbox, each a section named by its subject.
 func ReadBox(w *markdown.Writer, data []byte, embed markdown.Embed) error {
 	r, number, subject := reader{w: w, embed: embed}, 0, ""
-	for message := range messages(data) {
+	for message := range messages(asSent(data)) {
 		number++
 		m := parse(bytes.ReplaceAll(message, []byte("\n>From "), []byte("\nFrom ")))
 		subject = markdown.Title(m.field("Subject"))
