@@ -1,6 +1,10 @@
 package charset
 
 import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
 	"github.com/gogs/chardet"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -19,12 +23,10 @@ const (
 // so much the commonest that another guess has to be clearly better.
 func detect(data []byte) Encoding {
 	western := named("windows-1252")
-	guesses, err := chardet.NewTextDetector().DetectAll(sample(data))
-	if err != nil {
-		return western
-	}
-	best := western
-	top := minConfidence - 1
+	guesses, _ := chardet.NewTextDetector().DetectAll(sample(data)) // It fails only with no guess.
+	best, top := western, minConfidence-1
+	// Guesses of one score come in any order, and the same bytes must give the same text.
+	slices.SortFunc(guesses, func(a, b chardet.Result) int { return strings.Compare(b.Charset, a.Charset) })
 	for _, guess := range guesses {
 		enc, weight := named(guess.Charset), guess.Confidence
 		switch {
@@ -40,22 +42,10 @@ func detect(data []byte) Encoding {
 	return best
 }
 
-// sample returns the stretches of data around its non-ASCII bytes. The
-// detector is slow, and the first of them may lie far into the file.
+// sample starts just before the first byte that is not ASCII, which may lie far
+// into the file.
 func sample(data []byte) []byte {
-	var out []byte
-	end := 0
-	for i := 0; i < len(data) && len(out) < sampleSize; i++ {
-		if data[i] >= 0x80 {
-			start := max(end, i-sampleContext)
-			end = min(len(data), i+sampleContext)
-			// A stretch ends after ASCII, so that no character is cut.
-			for end < len(data) && end-start < sampleSize && data[end-1] >= 0x80 {
-				end++
-			}
-			out = append(out, data[start:end]...)
-			i = end - 1
-		}
-	}
-	return out
+	first := slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
+	data = data[max(first-sampleContext, 0):]
+	return data[:min(len(data), sampleSize)]
 }

@@ -113,12 +113,3 @@ func (b block) u64(offset int) uint64 {
 func (b block) u8(offset int) int  { return int(uint8(b.u64(offset))) }
 func (b block) u16(offset int) int { return int(uint16(b.u64(offset))) }
 func (b block) u32(offset int) int { return int(uint32(b.u64(offset))) }
-
-// latin1 decodes the strings that Office stores as the low bytes of UTF-16.
-func latin1(data []byte) string {
-	text := make([]rune, len(data))
-	for i, c := range data {
-		text[i] = rune(c)
-	}
-	return string(text)
-}

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"strings"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"inseam/indexer/extract/charset"
 	"inseam/indexer/extract/markdown"
 )
@@ -152,7 +154,7 @@ func (p *presentation) text(a atom, depth int) {
 	case pptTextWide:
 		text = charset.FromUTF16(a.data)
 	case pptTextNarrow:
-		text = latin1(a.data)
+		text, _ = charmap.ISO8859_1.NewDecoder().String(string(a.data)) // It takes every byte.
 	}
 	switch {
 	case text == "", strings.TrimSpace(text) == "*": // a field, such as the slide's number
