@@ -1,6 +1,9 @@
 package extract
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Options are a host's choices about extraction.
 type Options struct {
@@ -67,10 +70,8 @@ func ForMime(mime string, o Options) (Format, bool) {
 		if r.traits&scannable != 0 && o.OCR {
 			f.Extractor += withoutScans
 		}
-	case mime == mimeMarkdown:
-		f.Extractor, f.Textual, f.Expected = markdownExtractor, true, true
 	case isTextType(mime):
-		f.Extractor, f.Textual, f.Expected = textExtractor, true, true
+		f.Extractor, f.Textual, f.Expected = cmp.Or(markups[mime].extractor, textExtractor), true, true
 	}
 	return f, f.Extractor != ""
 }

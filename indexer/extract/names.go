@@ -9,6 +9,9 @@ const (
 	mimeBinary   = "application/octet-stream"
 	mimeText     = "text/plain"
 	mimeMarkdown = "text/markdown"
+	mimeRST      = "text/x-rst"
+	mimeAsciiDoc = "text/asciidoc"
+	mimeOrg      = "text/x-org"
 	mimeHTML     = "text/html"
 	mimeXHTML    = "application/xhtml+xml"
 	mimeNotebook = "application/x-ipynb+json"
@@ -91,7 +94,7 @@ func documentType(extension string) string {
 // where it looks like a page or a mail: a template or a patch is source code.
 var sourceTypes = map[string]string{
 	"md": mimeMarkdown, "markdown": mimeMarkdown, "mdown": mimeMarkdown, "mdx": mimeMarkdown,
-	"rst": "text/x-rst", "adoc": "text/asciidoc", "org": "text/x-org", "tex": "text/x-tex",
+	"rst": mimeRST, "adoc": mimeAsciiDoc, "org": mimeOrg, "tex": "text/x-tex",
 	"csv": "text/csv", "tsv": "text/tab-separated-values",
 	"json": "application/json", "jsonl": "application/x-ndjson", "ndjson": "application/x-ndjson",
 	"yaml": "application/yaml", "yml": "application/yaml", "toml": "application/toml",

@@ -11,8 +11,9 @@ func readPlain(f Format, data []byte) Result {
 	if len(text) > MaxText {
 		return refusal(markdown.ErrTooMuchText)
 	}
-	if f.Mime != mimeMarkdown {
-		return Result{Text: text}
+	result := Result{Text: text}
+	if m, ok := markups[f.Mime]; ok {
+		result.Label = blob.Label{Title: markdown.Title(m.title(text))}
 	}
-	return Result{Text: text, Label: blob.Label{Title: markdown.Title(markdown.FindTitle(text))}}
+	return result
 }

@@ -89,3 +89,35 @@ func TestMarkdownTitle(t *testing.T) {
 		}
 	}
 }
+
+func TestTitlesOfOtherMarkups(t *testing.T) {
+	for _, c := range []struct{ name, text, want string }{
+		{"a.rst", "Größe\n=====\n\nLater\n-----\n", "Größe"},
+		{"a.RST", ".. SPDX-License-Identifier: MIT\n\n.. _label:\n\n=========\n  Inset\n=========\n", "Inset"},
+		{"a.rst", ".. _label:\nA short rule\n~~~~", "A short rule"},
+		{"a.rst", "Go\n##\n", "Go"},
+		{"a.rst", "Code::\n\n   Quoted\n   ======\n\nExample\n::\n\n----\n\nTwo lines\nof prose\n--------\n", ""},
+		{"a.rst", "=== ===\nOne Two\n=== ===\n", ""},
+		{"a.adoc", "// remark\n= The guide\n\n== Part\n", "The guide"},
+		{"a.org", "#+TITLE: Plans\n* Monday\n", "Plans"},
+		{"a.txt", "Plain\n=====\n", ""},
+	} {
+		for _, end := range []string{"\n", "\r\n", "\r"} {
+			text := strings.ReplaceAll(c.text, "\n", end)
+			if got := plain(c.name, []byte(text)); got.Label.Title != c.want || string(got.Text) != text {
+				t.Errorf("%q has title %q, want %q", text, got.Label.Title, c.want)
+			}
+		}
+	}
+}
+
+func TestADoubtfulEncodingIsAlwaysGuessedAlike(t *testing.T) {
+	// The detector gives several encodings the same score here.
+	data, _ := charmap.Windows1251.NewEncoder().Bytes([]byte("конца недели"))
+	_, first, _ := Decode(data)
+	for range 500 {
+		if _, enc, _ := Decode(data); enc.String() != first.String() {
+			t.Fatalf("the same bytes were read as %s and as %s", first, enc)
+		}
+	}
+}

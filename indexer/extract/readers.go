@@ -8,15 +8,24 @@ import (
 	"inseam/indexer/extract/ole"
 	"inseam/indexer/extract/ooxml"
 	"inseam/indexer/extract/rtf"
+	"inseam/indexer/extract/title"
 	"inseam/indexer/extract/web"
 )
 
-// The extractors of plain text. Raise an extractor's version when it would
+// textExtractor reads plain text. Raise an extractor's version when it would
 // give other text for the same bytes: its files, and only they, are read again.
-const (
-	textExtractor     = "text/1"
-	markdownExtractor = "markdown/1"
-)
+const textExtractor = "text/1"
+
+// markups holds the plain text that has a title of its own.
+var markups = map[string]struct {
+	extractor string
+	title     func(text []byte) string
+}{
+	mimeMarkdown: {"markdown/1", title.Markdown},
+	mimeRST:      {"rst/1", title.ReStructuredText},
+	mimeAsciiDoc: {"adoc/1", title.AsciiDoc},
+	mimeOrg:      {"org/1", title.Org},
+}
 
 // reader is how a worker reads one format.
 type reader struct {
@@ -54,8 +63,8 @@ var readers = map[string]reader{
 	mimeHTML:     {"html/1", source, flat(web.ReadPage)},
 	mimeXHTML:    {"html/1", source, flat(web.ReadPage)},
 	mimeNotebook: {"ipynb/1", source, flat(notebook.Read)},
-	mimeMail:     {"eml/1", 0, nested(mail.Read)},
-	mimeMbox:     {"mbox/1", 0, nested(mail.ReadBox)},
+	mimeMail:     {"eml/2", 0, nested(mail.Read)},
+	mimeMbox:     {"mbox/2", 0, nested(mail.ReadBox)},
 	"image/png":  {"ocr/1", picture, readPicture},
 	"image/jpeg": {"ocr/1", picture, readPicture},
 	"image/tiff": {"ocr/1", picture, readPicture},

@@ -11,6 +11,7 @@ import (
 
 	"inseam/indexer/extract/charset"
 	"inseam/indexer/extract/markdown"
+	"inseam/indexer/extract/title"
 )
 
 type notebook struct {
@@ -87,7 +88,7 @@ func Read(w *markdown.Writer, data []byte) error {
 		case "heading":
 			w.Heading(c.Level, source)
 		default:
-			w.SetTitle(markdown.FindTitle([]byte(source)))
+			w.SetTitle(title.Markdown([]byte(source)))
 			w.Paragraph(source)
 		}
 		for _, o := range c.Outputs {

@@ -1,21 +1,10 @@
-package markdown
+package title
 
-import (
-	"bytes"
-	"strings"
-)
+import "strings"
 
-// titleReach is how far into a text its title is looked for.
-const titleReach = 8 << 10
-
-// FindTitle returns the title of a text in Markdown: that of its front matter,
-// or else its first heading.
-func FindTitle(text []byte) string {
-	head := string(text[:min(len(text), titleReach)])
-	if bytes.IndexByte(text[:len(head)], '\r') >= 0 {
-		head = strings.ReplaceAll(strings.ReplaceAll(head, "\r\n", "\n"), "\r", "\n")
-	}
-	title, body := frontMatter(head)
+// Markdown returns the title of the front matter, or else the first heading.
+func Markdown(text []byte) string {
+	title, body := frontMatter(head(text))
 	if title != "" {
 		return title
 	}
