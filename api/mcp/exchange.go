@@ -32,6 +32,10 @@ const (
 	nameHeader    = "Mcp-Name"
 )
 
+// discovery is a whole server/discover, given its id and a version.
+const discovery = `{"jsonrpc":"2.0","id":%s,"method":"server/discover","params":{"_meta":{"` +
+	sdk.MetaKeyProtocolVersion + `":%q,"` + sdk.MetaKeyClientCapabilities + `":{}}}}`
+
 type exchangeKey struct{}
 
 // exchange is one message's way through the SDK, whose reply it collects.
@@ -143,6 +147,10 @@ func (s *Server) answerOne(ctx context.Context, c ops.Caller, header http.Header
 	// A handshake is how older clients find a version, whatever they hope for.
 	case header == nil, e.Method == "initialize" && e.Params.Meta[sdk.MetaKeyProtocolVersion] == nil:
 		header = e.impliedHeaders()
+	}
+	if e.Method == "server/discover" && e.ID != nil && header.Get(versionHeader) == "" && e.Params.Meta[sdk.MetaKeyProtocolVersion] == nil {
+		// The SDK wants to be told a version even by a client that asks which there are.
+		return s.answerOne(ctx, c, nil, fmt.Appendf(nil, discovery, e.ID, Versions[0]), out)
 	}
 	if e.Method == "subscriptions/listen" {
 		// The SDK would open a stream even to refuse this.

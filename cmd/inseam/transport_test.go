@@ -109,6 +109,8 @@ func TestTransport(t *testing.T) {
 		post("the same with its header", initialize("2026-07-28"), header{"Mcp-Protocol-Version": "2026-07-28"}, 200, `"protocolVersion":"2025-11-25"`),
 		post("discovery", `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{`+newMeta+`}}`,
 			header{"Mcp-Protocol-Version": "2026-07-28", "Mcp-Method": "server/discover"}, 200, padFolder, `"cacheScope":"private"`, `"2025-03-26"`),
+		post("a bare discovery", `{"jsonrpc":"2.0","id":"d","method":"server/discover"}`, nil, 200, `"id":"d"`, padFolder, `"2026-07-28"`),
+		post("the same in a batch", batch(`{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{}}`), nil, 200, padFolder),
 		post("a call under the newest version", newCall, header{"Mcp-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "hosts"},
 			200, `"resultType":"complete"`, `"structuredContent":{"hosts"`),
 		post("headers that name another tool", newCall, header{"Mcp-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "get"}, 400, "mismatch"),
