@@ -7,6 +7,7 @@ import (
 
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/blob"
 )
 
 const (
@@ -41,13 +42,21 @@ func (s *Service) Diff(c Caller, address, before, after string) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	return compare(old, changed)
+	return compare(withLineFeeds(old), withLineFeeds(changed))
+}
+
+// withLineFeeds adds them to a text whose lines end in a carriage return alone.
+func withLineFeeds(text []byte) string {
+	if blob.LineEnd(text) == '\r' {
+		return strings.ReplaceAll(string(text), "\r", "\r\n")
+	}
+	return string(text)
 }
 
 // textAt prefers a document's source to its extracted text, which can hide a change.
-func (s *Service) textAt(v *storage.View, c Caller, p place, etag string) (string, error) {
+func (s *Service) textAt(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
 	if etag == "" {
-		return "", nil
+		return nil, nil
 	}
 	r, err := s.readable(c, p, "")
 	if err != nil || r.ETag() != etag {
@@ -55,22 +64,21 @@ func (s *Service) textAt(v *storage.View, c Caller, p place, etag string) (strin
 	}
 	switch {
 	case err != nil && storage.KindOf(err) == storage.NotFound:
-		return "", storage.NotFound.Errorf("the text from that time is no longer kept")
+		return nil, storage.NotFound.Errorf("the text from that time is no longer kept")
 	case err != nil || r.Size == 0:
-		return "", err
+		return nil, err
 	case r.Size > maxCompared:
-		return "", storage.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
+		return nil, storage.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
 	case r.Textual && !r.Source.IsZero():
 		source, err := v.BlobBytes(r.Source)
 		if err == nil {
 			source, _, err = extract.Decode(source)
 		}
-		return string(source), err
+		return source, err
 	case !r.HasText():
-		return "", storage.Invalid.Errorf("this document has no text to compare")
+		return nil, storage.Invalid.Errorf("this document has no text to compare")
 	}
-	text, err := v.BlobBytes(r.Text)
-	return string(text), err
+	return v.BlobBytes(r.Text)
 }
 
 // compare leaves out the lines that both texts start and end with, so that a small

@@ -96,6 +96,20 @@ func TestADiffOfALargeDocumentHasTheRightLines(t *testing.T) {
 	}
 }
 
+func TestADiffHasTheSameLinesWithAnyLineEnd(t *testing.T) {
+	f := newFixture(t)
+	files := texts{"lf.txt": "a\nold\nb\n", "crlf.txt": "a\r\nold\r\nb\r\n", "cr.txt": "a\rold\rb\r"}
+	f.host("notes", files)
+	agent, v := f.agent("scribe"), f.signedIn("first")
+	for name := range files {
+		must(f.Ops.Edit(t.Context(), agent, ops.EditInput{Address: "notes/" + name, Find: new("old"), Replace: new("new")}))
+		r := v.follow(v.get(activityPath), ">What changed").is(http.StatusOK, "/"+name, "1 line added", "1 line removed")
+		if got := fmt.Sprint(r.all(`data-line="(\d+)"`)); got != "[1 2 2 3]" {
+			t.Errorf("%s has the lines %s", name, got)
+		}
+	}
+}
+
 func TestActivityPagesWithoutGaps(t *testing.T) {
 	f := newFixture(t)
 	agent := f.agent("reader")
