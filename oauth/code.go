@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,10 +22,12 @@ const (
 	maxPending = 4096
 )
 
-var (
-	challengeForm = regexp.MustCompile(`^[A-Za-z0-9_-]{43}$`)
-	verifierForm  = regexp.MustCompile(`^[A-Za-z0-9._~-]{43,128}$`)
-)
+// spelt reports whether text has least to most characters, each an ASCII letter, a
+// digit or one of marks.
+func spelt(text string, least, most int, marks string) bool {
+	const plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+	return least <= len(text) && len(text) <= most && strings.Trim(text, plain+marks) == ""
+}
 
 // callback is how an answer gets back to a client through the browser.
 type callback struct{ uri, state, issuer string }
@@ -96,7 +97,7 @@ func checkAuthorization(c *client, params url.Values, origin string) error {
 		return refuse("unsupported_response_type", "response_type must be code")
 	case !c.allows(codeGrant):
 		return refuse("unauthorized_client", "the client did not register for %s", codeGrant)
-	case params.Get("code_challenge_method") != "S256" || !challengeForm.MatchString(params.Get("code_challenge")):
+	case params.Get("code_challenge_method") != "S256" || !spelt(params.Get("code_challenge"), 43, 43, "-_"):
 		return refuse("invalid_request", "PKCE is required: code_challenge_method must be S256, with a code_challenge of 43 characters")
 	}
 	return checkResource(params, origin)
@@ -129,7 +130,7 @@ func (s *Server) redeemCode(ctx context.Context, params url.Values) (*tokenReply
 	verifier, uri := params.Get("code_verifier"), params.Get("redirect_uri")
 	// OAuth 2.1 lets a client leave out redirect_uri here, since PKCE binds the code.
 	if !ok || passed(c.ends, s.store.Now()) || c.grant.ClientID != params.Get("client_id") || uri != "" && uri != c.redirectURI ||
-		!verifierForm.MatchString(verifier) || base64.RawURLEncoding.EncodeToString(hashOf(verifier)) != c.challenge {
+		!spelt(verifier, 43, 128, "-._~") || base64.RawURLEncoding.EncodeToString(hashOf(verifier)) != c.challenge {
 		return nil, errInvalidGrant
 	}
 	c.mu.Lock()

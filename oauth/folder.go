@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -97,12 +96,10 @@ func (s *Server) erase(ctx context.Context, v *storage.View, pad storage.HostID,
 	)
 }
 
-var plainSegment = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
-
 // segment returns id if it makes a plain folder name, and otherwise a readable
 // name that only id leads to.
 func segment(id string) string {
-	if plainSegment.MatchString(id) {
+	if spelt(id, 1, 64, "-._") && spelt(id[:1], 1, 1, "") {
 		return id
 	}
 	return storage.Slug(strings.TrimPrefix(id, "https://"), "agent") + suffix(id)

@@ -2,6 +2,8 @@ package oauth
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 
 	"inseam/storage"
@@ -61,4 +63,15 @@ func TestAPersonsGrantsAreBounded(t *testing.T) {
 	f.apiToken("another's", f.terms(f.member("other")))
 	f.ok(f.Revoke(t.Context(), f.owner, last.ID))
 	f.apiToken("more", terms)
+}
+
+// plainSegment is what a pad folder may be called.
+var plainSegment = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+
+func TestOnlyAPlainIDIsItsOwnFolderName(t *testing.T) {
+	for _, id := range []string{"", "a", "A.b-c_9", ".", "..", "-a", "a/b", "a b", "é", "aéa", "a\n", strings.Repeat("a", 64), strings.Repeat("a", 65)} {
+		if name := segment(id); !plainSegment.MatchString(name) || (name == id) != plainSegment.MatchString(id) {
+			t.Errorf("%q gets the folder %q", id, name)
+		}
+	}
 }
