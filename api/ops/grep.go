@@ -66,7 +66,7 @@ func (s *Service) Grep(ctx context.Context, c Caller, in GrepInput) (*GrepResult
 	if found.More {
 		out.Next = s.seal(grepCursor, []byte(found.Next))
 	}
-	if len(out.Matches) == 0 && len(c.Spaces(storage.Read)) == len(c.Folders) {
+	if len(found.Matches) == 0 && len(c.Spaces(storage.Read)) == len(c.Folders) {
 		out.Note = "Only your padFolder was searched: you may read no host."
 	} else if found.NoPath {
 		out.Note = noPathNote

@@ -3,7 +3,9 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -71,6 +73,37 @@ func TestACommandWithNoServerTellsTheTrueCoverage(t *testing.T) {
 	for range 5 {
 		expect(t, site.JSON("search", "needle", "--hosts", "notes"), "hosts.0.coverage", "1")
 		expect(t, site.JSON("host", "list"), "hosts.*.state", "online online")
+	}
+}
+
+func TestCommandsSayWhyTheyFindNothing(t *testing.T) {
+	t.Parallel()
+	site, _ := synced(t, files{"deep/a.md": "red needle"})
+	for want, commands := range map[string][][]string{
+		"No document has such a path": {{"search", "needle", "--path", "x/*.pdf"}, {"grep", "needle", "--path", "x/*.pdf"}},
+		"Try without the quotes":      {{"search", `"needle red"`}},
+	} {
+		for _, command := range commands {
+			if o := site.Run(command...); o.Code != 0 || o.Stdout != "" || !strings.Contains(o.Stderr, want) {
+				t.Errorf("inseam %q gave %+v", command, o)
+			}
+		}
+	}
+}
+
+func TestOurPackagesDoLittleAtStart(t *testing.T) {
+	t.Parallel()
+	site := inseamtest.New(t)
+	site.Env = []string{"GODEBUG=inittrace=1"}
+	const most = 1000
+	traced := regexp.MustCompile(`init (inseam/\S+) .* (\d+) allocs`).FindAllStringSubmatch(site.Run("version").Stderr, -1)
+	if len(traced) == 0 {
+		t.Fatal("no package was traced")
+	}
+	for _, match := range traced {
+		if allocations, _ := strconv.Atoi(match[2]); allocations > most {
+			t.Errorf("%s allocates %d times before every command; do that at its first use", match[1], allocations)
+		}
 	}
 }
 

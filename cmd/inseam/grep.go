@@ -51,4 +51,7 @@ func showMatches(p *page, result ops.GrepResult) {
 	for _, address := range result.Skipped {
 		note("%s could not be searched in full.", address)
 	}
+	if result.Note != "" {
+		note("%s", result.Note)
+	}
 }

@@ -57,7 +57,7 @@ func searchNotes(result ops.SearchResult) (notes []string) {
 	if result.Incomplete {
 		notes = append(notes, "Not every document was checked, so there may be more; add a rarer word or a filter.")
 	} else if len(result.Hits) == 0 {
-		notes = append(notes, "Nothing found.")
+		notes = append(notes, strings.TrimSpace("Nothing found. "+result.Note))
 	}
 	return notes
 }
