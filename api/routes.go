@@ -22,11 +22,8 @@ import (
 	"inseam/storage"
 )
 
-// The MCP endpoints.
-const (
-	MCPPath      = "/mcp"
-	ResearchPath = "/mcp/research"
-)
+// MCPPath is the endpoint of every tool.
+const MCPPath = oauth.MCPPath
 
 // Config is what the routes need.
 type Config struct {
@@ -53,7 +50,7 @@ func (c Config) mcp(set tools.Set, instructions string) *mcp.Server {
 func NewHandler(c Config) http.Handler {
 	r := mux.NewRouter().SkipClean(true)
 	r.Handle(MCPPath, c.endpoint(c.MCP()))
-	r.Handle(ResearchPath, c.endpoint(c.mcp(tools.Research, tools.ResearchInstructions)))
+	r.Handle(oauth.ResearchPath, c.endpoint(c.mcp(tools.Research, tools.ResearchInstructions)))
 	for path, handler := range map[string]http.HandlerFunc{
 		"/healthz":                          serveHealth,
 		"/readyz":                           c.serveReadiness,

@@ -32,14 +32,8 @@ func CallerOf(r *http.Request) Caller {
 // came without a valid token.
 func Challenge(r *http.Request) string {
 	metadata := CallerOf(r).Origin + resourceMetadataPath
-	if r.URL.Path == researchPath {
-		metadata += researchPath
+	if r.URL.Path == ResearchPath {
+		metadata += ResearchPath
 	}
 	return `Bearer resource_metadata="` + metadata + `"`
 }
-
-const (
-	mcpPath              = "/mcp"
-	researchPath         = "/mcp/research"
-	resourceMetadataPath = "/.well-known/oauth-protected-resource"
-)

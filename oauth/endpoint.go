@@ -137,7 +137,7 @@ func scopesIn(params url.Values) storage.Scopes {
 func checkResource(params url.Values, origin string) error {
 	for _, resource := range params["resource"] {
 		if resource != "" && !ourResource(resource, origin) {
-			return refuse("invalid_target", "this server gives tokens only for %s", origin+mcpPath)
+			return refuse("invalid_target", "this server gives tokens only for %s", origin+MCPPath)
 		}
 	}
 	return nil
@@ -152,7 +152,7 @@ func ourResource(resource, origin string) bool {
 	path := strings.TrimSuffix(theirs.Path, "/")
 	sameHost := strings.EqualFold(theirs.Hostname(), ours.Hostname()) || loopback(theirs) && loopback(ours)
 	return sameHost && theirs.Scheme == ours.Scheme && port(theirs) == port(ours) &&
-		(path == "" || path == mcpPath || path == researchPath)
+		(path == "" || path == MCPPath || path == ResearchPath)
 }
 
 // port is "" for the scheme's own.

@@ -14,7 +14,15 @@ const (
 	ActivatePath  = "/activate"
 )
 
+// The resources that tokens are for.
 const (
+	MCPPath      = "/mcp"
+	ResearchPath = "/mcp/research"
+)
+
+const (
+	resourceMetadataPath = "/.well-known/oauth-protected-resource"
+
 	registerPath = "/oauth/register"
 	tokenPath    = "/oauth/token"
 	revokePath   = "/oauth/revoke"
@@ -25,7 +33,7 @@ const (
 // under /.well-known/ and /oauth/. None uses a cookie, so any origin may call
 // them. /oauth/authorize is a page, and is not among them.
 func (s *Server) Mount(r *mux.Router) {
-	for suffix, resource := range map[string]string{"": mcpPath, mcpPath: mcpPath, researchPath: researchPath} {
+	for suffix, resource := range map[string]string{"": MCPPath, MCPPath: MCPPath, ResearchPath: ResearchPath} {
 		r.HandleFunc(resourceMetadataPath+suffix, resourceMetadata(resource)).Methods(http.MethodGet, http.MethodHead)
 	}
 	r.HandleFunc("/.well-known/oauth-authorization-server", serverMetadata).Methods(http.MethodGet, http.MethodHead)

@@ -81,19 +81,6 @@ func (s *Service) position(v *storage.View, c Caller, since string) (uint64, err
 	return binary.BigEndian.Uint64([]byte(seq)), nil
 }
 
-// parseTime reads a date or a time, in UTC unless it names a zone. "" is the zero time.
-func parseTime(name, text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04:05"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, storage.Invalid.Errorf("%s must be a date (2026-03-01) or an RFC 3339 time, not %.80q", name, text)
-}
-
 // changeFeed is a change log as one caller sees it.
 type changeFeed struct {
 	view      *storage.View

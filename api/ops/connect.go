@@ -47,11 +47,11 @@ func (s *Service) ConnectHost(_ context.Context, c Caller, in ConnectInput) (*Re
 			return nil, storage.Invalid.Errorf("leave the password out of the location; the person enters it at the link")
 		}
 	}
-	kinds := s.kindInfos(c.Origin)
+	kinds := kindInfos(c.Origin)
 	if in.Kind != "" {
 		i := slices.IndexFunc(kinds, func(k KindInfo) bool { return k.Kind == in.Kind })
 		if i < 0 {
-			return nil, s.unknownKind(in.Kind)
+			return nil, unknownKind(in.Kind)
 		}
 		kinds = kinds[i : i+1]
 	}
@@ -64,7 +64,7 @@ func (s *Service) ConnectHost(_ context.Context, c Caller, in ConnectInput) (*Re
 	return out, nil
 }
 
-func (s *Service) kindInfos(origin string) []KindInfo {
+func kindInfos(origin string) []KindInfo {
 	var kinds []KindInfo
 	for _, k := range hostsync.Kinds() {
 		kinds = append(kinds, KindInfo{k.Name, k.Summary, fmt.Sprintf("inseam host add %s ID %s", k.Name, k.Example)})
@@ -72,7 +72,7 @@ func (s *Service) kindInfos(origin string) []KindInfo {
 	return append(kinds, KindInfo{device.KindName, "A folder on another computer, searchable while that is off; run the command there", "inseam link " + origin + " FOLDER"})
 }
 
-func (s *Service) unknownKind(name string) error {
+func unknownKind(name string) error {
 	var names []string
 	for _, k := range hostsync.Kinds() {
 		names = append(names, k.Name)

@@ -118,10 +118,3 @@ func depth(r *storage.Record) string {
 	}
 	return "name"
 }
-
-// shown is a time as results give it: UTC, to the second, and within the years
-// that RFC 3339 can write, which a file's own time need not be.
-func shown(t time.Time) time.Time {
-	const first, last = -62135596800, 253402300799
-	return time.Unix(min(max(t.Unix(), first), last), 0).UTC()
-}

@@ -55,7 +55,7 @@ func (s *Service) AddHost(ctx context.Context, p *oauth.Person, network storage.
 	kinds := hostsync.Kinds()
 	i := slices.IndexFunc(kinds, func(k source.Kind) bool { return k.Name == spec.Kind })
 	if i < 0 {
-		return nil, s.unknownKind(spec.Kind)
+		return nil, unknownKind(spec.Kind)
 	}
 	h, err := newHost(p, network, kinds[i])
 	if err != nil {

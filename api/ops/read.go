@@ -209,10 +209,7 @@ func wholeCharacters(text []byte, limit int) []byte {
 	if len(text) <= limit {
 		return text
 	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	if limit == 0 {
+	if limit = characterAt(text, limit); limit == 0 {
 		_, limit = utf8.DecodeRune(text)
 	}
 	return text[:limit]

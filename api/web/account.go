@@ -65,7 +65,7 @@ func (s *Site) showTOTP(v *visit) error {
 	if err := png.Encode(&encoded, image); err != nil {
 		return err
 	}
-	//nolint:gosec // Both URLs are of our own making.
+	// Both URLs are of our own making.
 	return v.render("authenticator", struct {
 		Secret   string
 		QR, Link template.URL

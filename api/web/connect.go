@@ -46,7 +46,7 @@ type connectPage struct {
 type object = map[string]any
 
 func (s *Site) showConnect(v *visit) error {
-	data := connectPage{Clients: clients, Endpoint: v.caller.Origin + "/mcp", Public: v.secure() && !isLoopback(v.caller.Origin)}
+	data := connectPage{Clients: clients, Endpoint: v.caller.Origin + oauth.MCPPath, Public: v.secure() && !isLoopback(v.caller.Origin)}
 	data.Client = clients[max(slices.IndexFunc(clients, func(c client) bool { return c.ID == v.query("client") }), 0)]
 	switch data.Client.ID {
 	case "claude-desktop":

@@ -1,34 +1,42 @@
 package web
 
 import (
+	"fmt"
 	"html/template"
 	"math"
 	"path"
 	"regexp"
 	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
 	"inseam/api/ops"
+	"inseam/oauth"
 	"inseam/query"
 	"inseam/storage"
 )
 
-// consoleFunctions put documents, hosts and numbers into words and links.
-var consoleFunctions = template.FuncMap{
-	"link":     link,
-	"document": ops.DocumentLink,
-	"folder":   folderLink,
-	"hostPath": hostPath,
-	"short":    shortAddress,
-	"base":     path.Base,
-	"badge":    badge,
-	"crumbs":   crumbs,
-	"sentence": sentence,
-	"comma":    humanize.Comma,
-	"several":  several,
-	"size":     func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) },
-	"percent":  func(share float64) int { return int(math.Floor(share*100 + 1e-6)) },
+// functions put documents, hosts and numbers into words and links.
+var functions = template.FuncMap{
+	"asset":       assetURL,
+	"join":        strings.Join,
+	"minPassword": func() int { return oauth.MinPassword },
+	"link":        link,
+	"document":    ops.DocumentLink,
+	"folder":      folderLink,
+	"hostPath":    hostPath,
+	"short":       shortAddress,
+	"base":        path.Base,
+	"badge":       badge,
+	"crumbs":      crumbs,
+	"sentence":    sentence,
+	"comma":       humanize.Comma,
+	"several":     several,
+	"size":        func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) },
+	"percent":     func(share float64) int { return int(math.Floor(share*100 + 1e-6)) },
 }
 
 // headingSigns start a heading in Markdown, which extracted text is too.
@@ -91,4 +99,37 @@ func marked(text string, from, to int, marks []query.Span, hit int) (template.HT
 	}
 	out.WriteString(template.HTMLEscapeString(text[from:to]))
 	return template.HTML(out.String()), marks
+}
+
+// When tells a time relative to now, which needs no time zone.
+func (dot view) When(t time.Time) template.HTML {
+	const day = 24 * time.Hour
+	text := t.UTC().Format("2 Jan 2006")
+	switch distance := dot.now.Sub(t).Abs().Round(time.Minute); {
+	case distance < 2*time.Minute && t.After(dot.now):
+		text = "in a moment"
+	case distance < 2*time.Minute:
+		text = "just now"
+	case distance < 2*time.Hour:
+		text = dot.relative(t, distance.Minutes(), "minutes")
+	case distance < 2*day:
+		text = dot.relative(t, distance.Hours(), "hours")
+	case distance <= 90*day:
+		text = dot.relative(t, distance.Hours()/24, "days")
+	}
+	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`,
+		t.UTC().Format(time.RFC3339), t.UTC().Format("2 Jan 2006, 15:04 UTC"), text))
+}
+
+func (dot view) relative(t time.Time, n float64, unit string) string {
+	if t.After(dot.now) {
+		return fmt.Sprintf("in %.0f %s", n, unit)
+	}
+	return fmt.Sprintf("%.0f %s ago", n, unit)
+}
+
+// sentence turns an error's text into what a person reads.
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }

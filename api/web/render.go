@@ -2,36 +2,22 @@ package web
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"embed"
-	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/gorilla/mux"
 
 	"inseam/oauth"
 )
-
-const assetsPath = "/assets/"
 
 //go:embed templates assets
 var files embed.FS
 
 // parsed holds each page's template from its first use, so that a start pays for none.
 var parsed sync.Map
-
-var functions = template.FuncMap{
-	"asset":       assetURL,
-	"join":        strings.Join,
-	"minPassword": func() int { return oauth.MinPassword },
-}
 
 type tab struct {
 	Name, Path string
@@ -96,60 +82,9 @@ func pageTemplate(name string) (*template.Template, error) {
 	if t, ok := parsed.Load(name); ok {
 		return t.(*template.Template), nil
 	}
-	t, err := template.New(name).Funcs(functions).Funcs(consoleFunctions).ParseFS(files, "templates/parts/*.html", "templates/"+name+".html")
+	t, err := template.New(name).Funcs(functions).ParseFS(files, "templates/parts/*.html", "templates/"+name+".html")
 	if err == nil {
 		parsed.Store(name, t)
 	}
 	return t, err
-}
-
-// When tells a time relative to now, which needs no time zone.
-func (dot view) When(t time.Time) template.HTML {
-	const day = 24 * time.Hour
-	text := t.UTC().Format("2 Jan 2006")
-	switch distance := dot.now.Sub(t).Abs().Round(time.Minute); {
-	case distance < 2*time.Minute && t.After(dot.now):
-		text = "in a moment"
-	case distance < 2*time.Minute:
-		text = "just now"
-	case distance < 2*time.Hour:
-		text = dot.relative(t, distance.Minutes(), "minutes")
-	case distance < 2*day:
-		text = dot.relative(t, distance.Hours(), "hours")
-	case distance <= 90*day:
-		text = dot.relative(t, distance.Hours()/24, "days")
-	}
-	//nolint:gosec // It is made of a time alone.
-	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`,
-		t.UTC().Format(time.RFC3339), t.UTC().Format("2 Jan 2006, 15:04 UTC"), text))
-}
-
-func (dot view) relative(t time.Time, n float64, unit string) string {
-	if t.After(dot.now) {
-		return fmt.Sprintf("in %.0f %s", n, unit)
-	}
-	return fmt.Sprintf("%.0f %s ago", n, unit)
-}
-
-// sentence turns an error's text into what a person reads.
-func sentence(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
-}
-
-// assetURL changes with the asset, which browsers may so keep for good.
-func assetURL(name string) (string, error) {
-	content, err := files.ReadFile("assets/" + name)
-	return fmt.Sprintf("%s%s?v=%.4x", assetsPath, name, sha256.Sum256(content)), err
-}
-
-func serveAsset(w http.ResponseWriter, r *http.Request) {
-	name := mux.Vars(r)["name"]
-	content, err := files.ReadFile("assets/" + name)
-	if err != nil {
-		http.NotFound(w, r)
-		return
-	}
-	w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
-	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }

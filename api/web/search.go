@@ -71,13 +71,6 @@ func (s *Site) showSearch(v *visit) (err error) {
 	return v.render("search", data)
 }
 
-// excuse words an error that spoils only a part of a page.
-func (v *visit) excuse(err error) string {
-	aside := *v
-	aside.note(err)
-	return aside.problem
-}
-
 // searchTyped takes a last word that no document has for one that is still being
 // typed, and leaves the query that it used in in.
 func (s *Site) searchTyped(v *visit, in *ops.SearchInput) (*ops.SearchResult, error) {

@@ -25,15 +25,13 @@ const (
 func (v *visit) readSession() (err error) {
 	v.session = v.cookie(sessionCookie)
 	if encoded, locked := strings.CutPrefix(v.session, lockedPrefix); locked {
-		// One that is not ours is no session.
-		sealed, _ := base64.RawURLEncoding.DecodeString(encoded)
-		session, _ := v.site.Store.Unseal(sessionCookie, sealed)
-		key := derive("key", string(session))
+		session := v.site.unseal(sessionCookie, encoded)
+		key := derive("key", session)
 		if !hasKey(v.r.URL.String(), key) && !hasKey(v.r.Referer(), key) {
 			v.session, v.locked = "", true
 			return nil
 		}
-		v.session, v.key = string(session), key
+		v.session, v.key = session, key
 	}
 	if v.person, err = v.site.Auth.Session(v.session); v.person == nil {
 		v.key = ""
@@ -51,7 +49,7 @@ func (v *visit) enter(session string) {
 	// A script's cookies go only where it sends them, and it sends no Referer.
 	if v.key = ""; v.navigating() && isLoopback(v.caller.Origin) {
 		v.key = derive("key", session)
-		session = lockedPrefix + base64.RawURLEncoding.EncodeToString(v.site.Store.Seal(sessionCookie, []byte(session)))
+		session = lockedPrefix + v.site.seal(sessionCookie, session)
 	}
 	v.setCookie(sessionCookie, session, oauth.SessionLife)
 }

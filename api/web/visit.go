@@ -2,10 +2,8 @@ package web
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -64,8 +62,7 @@ func (v *visit) redirect(location string) error {
 
 // done ends an action: it goes to a page, which shows the notice once.
 func (v *visit) done(location, notice string) error {
-	sealed := v.site.Store.Seal(noticeCookie, []byte(notice))
-	v.setCookie(noticeCookie, base64.RawURLEncoding.EncodeToString(sealed), time.Minute)
+	v.setCookie(noticeCookie, v.site.seal(noticeCookie, notice), time.Minute)
 	return v.redirect(location)
 }
 
@@ -75,10 +72,7 @@ func (v *visit) takeNotice() string {
 		return ""
 	}
 	v.setCookie(noticeCookie, "", -time.Second)
-	// One that is not ours is no notice.
-	sealed, _ := base64.RawURLEncoding.DecodeString(value)
-	notice, _ := v.site.Store.Unseal(noticeCookie, sealed)
-	return string(notice)
+	return v.site.unseal(noticeCookie, value)
 }
 
 func (v *visit) json(body any) error {
@@ -96,39 +90,3 @@ func (v *visit) send(contentType string, body []byte) {
 }
 
 func (v *visit) secure() bool { return strings.HasPrefix(v.caller.Origin, "https://") }
-
-// cookieName has the port in it, since servers on one machine share their cookies.
-func (v *visit) cookieName(name string) string {
-	name = "inseam-" + name
-	if u, err := url.Parse(v.caller.Origin); err == nil && u.Port() != "" {
-		name += "-" + u.Port()
-	}
-	if v.secure() {
-		return "__Host-" + name
-	}
-	return name
-}
-
-func (v *visit) cookie(name string) string {
-	if c, err := v.r.Cookie(v.cookieName(name)); err == nil {
-		return c.Value
-	}
-	return ""
-}
-
-// setCookie is Lax, as a client's link to the approval page comes from elsewhere.
-func (v *visit) setCookie(name, value string, life time.Duration) {
-	http.SetCookie(v.w, &http.Cookie{
-		Name: v.cookieName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, Secure: v.secure(), SameSite: http.SameSiteLaxMode,
-	})
-}
-
-// network returns one of the person's networks by name.
-func (v *visit) network(name string) (*storage.Network, error) {
-	n := v.site.Store.Directory().NetworkNamed(name)
-	if n == nil || !v.person.In(n.ID) {
-		return nil, storage.Forbidden.Errorf("you are not a member of a network called %.80q", name)
-	}
-	return n, nil
-}

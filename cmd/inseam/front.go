@@ -89,11 +89,3 @@ func (f *front) origin(listening net.Addr) string {
 	}
 	return u.String()
 }
-
-// given returns a flag's value if it was set, and otherwise nil.
-func given[T any](flags *pflag.FlagSet, name string, value T) *T {
-	if !flags.Changed(name) {
-		return nil
-	}
-	return &value
-}

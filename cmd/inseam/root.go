@@ -110,6 +110,14 @@ func (a *app) close() error {
 
 func (a *app) named(name string) control.Named { return control.Named{As: a.as, Name: name} }
 
+// given returns a flag's value if it was set, and otherwise nil.
+func given[T any](flags *pflag.FlagSet, name string, value T) *T {
+	if !flags.Changed(name) {
+		return nil
+	}
+	return &value
+}
+
 // readEnvironment gives each flag that was not set the value of its variable.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {

@@ -59,7 +59,7 @@ func (a *Archive) Root(name string) Element {
 func declaredCharset(label string, r io.Reader) (io.Reader, error) {
 	codec, err := htmlindex.Get(label)
 	if err != nil || strings.HasPrefix(strings.ToLower(label), "utf") {
-		return r, nil //nolint:nilerr // UTF-16 was decoded by its mark, and the rest is tried as UTF-8
+		return r, nil // UTF-16 was decoded by its mark, and the rest is tried as UTF-8
 	}
 	return codec.NewDecoder().Reader(r), nil
 }

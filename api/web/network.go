@@ -2,8 +2,6 @@ package web
 
 import (
 	"cmp"
-	"net/url"
-	"strconv"
 	"strings"
 
 	"inseam/api/ops"
@@ -16,6 +14,15 @@ const (
 	// liveHeader marks the requests with which a page keeps itself up to date.
 	liveHeader = "Inseam-Live"
 )
+
+// network returns one of the person's networks by name.
+func (v *visit) network(name string) (*storage.Network, error) {
+	n := v.site.Store.Directory().NetworkNamed(name)
+	if n == nil || !v.person.In(n.ID) {
+		return nil, storage.Forbidden.Errorf("you are not a member of a network called %.80q", name)
+	}
+	return n, nil
+}
 
 // chosenNetwork is the one that the request names, or else the one last looked
 // at. Forms always name theirs, since another tab may have switched meanwhile.
@@ -92,50 +99,4 @@ func (v *visit) networkMenu() (m networkMenu) {
 		m.Name, m.All = n.Name, v.person.Networks(v.site.Store.Directory())
 	}
 	return m
-}
-
-// count returns a number from the query, or 0.
-func (v *visit) count(name string) int {
-	n, _ := strconv.Atoi(v.query(name))
-	return max(n, 0)
-}
-
-// link returns path with a query of these names and values, less the empty ones.
-func link(path string, pairs ...string) string {
-	values := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			values.Set(pairs[i], pairs[i+1])
-		}
-	}
-	if len(values) == 0 {
-		return path
-	}
-	return path + "?" + values.Encode()
-}
-
-// with returns the page's own URL, with one value of its query changed.
-func (v *visit) with(name, value string) string {
-	values := v.r.URL.Query()
-	values.Set(name, value)
-	return v.r.URL.Path + "?" + values.Encode()
-}
-
-// paging links to the pages around one. A link is empty where there is none.
-type paging struct{ Previous, Next string }
-
-// pageOf cuts out the part of all that the query's "from" asks for.
-func pageOf[T any](v *visit, all []T, size int) ([]T, paging) {
-	from := min(v.count("from"), len(all))
-	return all[from:min(from+size, len(all))], v.paging(from, size, from+size < len(all))
-}
-
-func (v *visit) paging(from, size int, more bool) (p paging) {
-	if from > 0 {
-		p.Previous = v.with("from", strconv.Itoa(max(from-size, 0)))
-	}
-	if more {
-		p.Next = v.with("from", strconv.Itoa(from+size))
-	}
-	return p
 }

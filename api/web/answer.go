@@ -1,0 +1,112 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"inseam/oauth"
+	"inseam/storage"
+)
+
+const (
+	maxForm = 1 << 20
+	// policy has no form-action, which Chrome would apply to the redirect that
+	// follows an approval.
+	policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+		"base-uri 'none'; frame-ancestors 'none'"
+)
+
+func (s *Site) serve(p page, tabs []tab) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", policy)
+		h.Set("X-Frame-Options", "DENY")
+		h.Set("Cache-Control", "no-store")
+		// Not no-referrer, under which browsers send our own forms with Origin: null.
+		h.Set("Referrer-Policy", "same-origin")
+		v := &visit{site: s, w: w, r: r, ctx: r.Context(), caller: oauth.CallerOf(r), tabs: tabs, status: http.StatusOK}
+		if err := s.answer(v, p); err != nil {
+			v.fail(err)
+		}
+	}
+}
+
+func (s *Site) answer(v *visit, p page) error {
+	posted := v.r.Method == http.MethodPost
+	if posted && s.crossOrigin.Check(v.r) != nil {
+		return storage.Forbidden.Errorf("that form was sent from another site, so nothing was done")
+	}
+	if err := v.readSession(); err != nil || v.carryKey() {
+		return err
+	}
+	if v.person == nil && !p.open {
+		return v.askSignIn()
+	}
+	if !posted {
+		return p.show(v)
+	}
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+	if err := v.r.ParseForm(); err != nil {
+		return storage.Invalid.Errorf("that form is malformed, or larger than %d bytes", maxForm)
+	}
+	err := v.act(p.actions)
+	if err == nil || v.wantsJSON() {
+		return err
+	}
+	v.note(err)
+	return p.show(v)
+}
+
+func (v *visit) act(choices actions) error {
+	action := choices[v.field("do")]
+	switch {
+	case v.person != nil && !v.hasFormToken():
+		return storage.Forbidden.Errorf("that form was from before you last signed in, so nothing was done; send it again")
+	case action == nil:
+		return storage.Invalid.Errorf("this page has no such action")
+	}
+	return action(v)
+}
+
+// askSignIn leads back to the same request afterwards.
+func (v *visit) askSignIn() error {
+	return v.redirect(signInPath + "?next=" + url.QueryEscape(v.r.URL.RequestURI()))
+}
+
+var statuses = map[storage.ErrorKind]int{
+	storage.Forbidden: http.StatusForbidden, storage.NotFound: http.StatusNotFound, storage.Conflict: http.StatusConflict,
+	storage.Invalid: http.StatusBadRequest, storage.TooLarge: http.StatusRequestEntityTooLarge,
+	storage.Unavailable: http.StatusServiceUnavailable,
+}
+
+// note makes err the problem that the page shows, and sets the status by it.
+func (v *visit) note(err error) {
+	v.problem, v.status = sentence(err.Error()), statuses[storage.KindOf(err)]
+	if throttled, ok := errors.AsType[*oauth.ThrottledError](err); ok {
+		v.status = http.StatusTooManyRequests
+		throttled.SetRetryAfter(v.w.Header())
+	} else if _, meant := errors.AsType[storage.ErrorKind](err); !meant && v.ctx.Err() == nil {
+		v.site.Log.Error("a page failed", "error", err)
+		v.problem, v.status = "Something went wrong on the server. Its log has the cause.", http.StatusInternalServerError
+	}
+}
+
+// excuse words an error that spoils only a part of a page.
+func (v *visit) excuse(err error) string {
+	aside := *v
+	aside.note(err)
+	return aside.problem
+}
+
+func (v *visit) fail(err error) {
+	v.note(err)
+	if v.wantsJSON() {
+		err = v.json(map[string]string{"error": v.problem})
+	} else {
+		err = v.card("error", nil)
+	}
+	if err != nil {
+		http.Error(v.w, v.problem, v.status)
+	}
+}
