@@ -79,6 +79,7 @@ func TestMarkdownTitle(t *testing.T) {
 	for text, want := range map[string]string{
 		"\ufeff# Learning C#\r\ntext":             "Learning C#",
 		"---\ntitle: \"A: b\"\n---\n# Heading":    "A: b",
+		"--- \ntitle: Spaced \n--- \n":            "Spaced",
 		"+++\ntitle = 'Toml'\n+++\n":              "Toml",
 		"---\n# remark\ntags: x\n---\n## Two ##":  "Two",
 		"```sh\n# comment\n```\nUnderlined\n====": "Underlined",

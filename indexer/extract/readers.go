@@ -21,7 +21,7 @@ var markups = map[string]struct {
 	extractor string
 	title     func(text []byte) string
 }{
-	mimeMarkdown: {"markdown/1", title.Markdown},
+	mimeMarkdown: {"markdown/2", title.Markdown},
 	mimeRST:      {"rst/1", title.ReStructuredText},
 	mimeAsciiDoc: {"adoc/1", title.AsciiDoc},
 	mimeOrg:      {"org/1", title.Org},

@@ -37,7 +37,8 @@ func Markdown(text []byte) string {
 
 // frontMatter splits off a YAML or TOML header, and returns its title.
 func frontMatter(text string) (title, body string) {
-	if !strings.HasPrefix(text, "---\n") && !strings.HasPrefix(text, "+++\n") {
+	first, _, _ := strings.Cut(text, "\n")
+	if first = strings.TrimRight(first, " \t"); first != "---" && first != "+++" {
 		return "", text
 	}
 	header, body, ok := strings.Cut(text[3:], "\n"+text[:3])
