@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -188,6 +189,16 @@ func TestTheWelcomeNamesTheNetworkThatIsServed(t *testing.T) {
 	site.Must("network", "add", "work")
 	if line := site.Start("serve", "--network", "work", "--listen", "127.0.0.1:0").Await(`token create .*\n`); !strings.Contains(line, "--network work") {
 		t.Errorf("it says %q", line)
+	}
+}
+
+func TestTheWelcomesCommandsCanBePasted(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there is no sh")
+	}
+	a := &app{data: `/srv/it's $HOME\data`}
+	if got, err := exec.Command("sh", "-c", "printf %s"+a.repeatedFlags()).Output(); err != nil || string(got) != "--data"+a.data {
+		t.Errorf("the shell read %q, %v", got, err)
 	}
 }
 

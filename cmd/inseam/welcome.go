@@ -2,7 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"runtime"
+	"strings"
 
 	"inseam/api"
 	"inseam/storage"
@@ -41,13 +42,21 @@ func (a *app) welcome(ctx context.Context, n *node, hosts []*storage.Host) error
 // repeatedFlags are those that another command needs to act where this one does.
 func (a *app) repeatedFlags() (flags string) {
 	if a.data != defaultDataDir() {
-		flags += fmt.Sprintf(" --data %q", a.data)
+		flags += " --data " + quoted(a.data)
 	}
 	if a.as.Network != "" {
 		flags += " --network " + a.as.Network
 	}
 	if a.as.User != "" {
-		flags += fmt.Sprintf(" --user %q", a.as.User)
+		flags += " --user " + quoted(a.as.User)
 	}
 	return flags
+}
+
+// quoted makes text one word for the system's shell.
+func quoted(text string) string {
+	if runtime.GOOS == "windows" {
+		return `"` + text + `"`
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
