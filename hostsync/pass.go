@@ -287,5 +287,5 @@ func (w *worker) fail(err error) {
 		w.dropped.add(j.known, 1)
 		w.dequeue(j)
 	}
-	signal(w.retry)
+	w.retryLater()
 }

@@ -56,7 +56,7 @@ func (p *pass) mayDelete(missing []string) bool {
 	case p.state.Held > 0 && !p.full():
 		// Only a full pass can tell what is missing now.
 		p.backOff = min(p.backOff, lastLocalRetry/2)
-		signal(p.retry)
+		p.retryLater()
 		return false
 	case len(missing) == 0:
 		p.state.Held, p.deferral = 0, deferral{}
@@ -78,7 +78,7 @@ func (p *pass) mayDelete(missing []string) bool {
 			p.log.Warn("a mass deletion is held until it is confirmed", "host", p.host.Name, "documents", len(missing))
 		}
 		p.state.Held = len(missing)
-		signal(p.retry)
+		p.retryLater()
 		return false
 	}
 	if last := len(recent) - 1; last >= 0 && now.Truncate(time.Minute).Equal(recent[last].At.Truncate(time.Minute)) {

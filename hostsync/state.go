@@ -183,7 +183,7 @@ func (w *worker) listProblems(size int) (problems []Problem) {
 func (w *worker) noteTrouble(path string, t trouble) {
 	w.troubles[path], w.summary = t, nil
 	if passing(t.err) {
-		signal(w.retry)
+		w.retryLater()
 	}
 }
 

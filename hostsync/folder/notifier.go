@@ -29,6 +29,8 @@ type watchedFolder struct {
 	inner  []*watchedFolder
 	parent *watchedFolder
 	place  int
+	// first holds listeners while there is only one.
+	first [1]listener
 }
 
 // listener is a source that knows a folder as dir.
@@ -55,7 +57,7 @@ func (h *hub) add(at string, l listener) error {
 	folder := h.folders[at]
 	if folder == nil {
 		folder = &watchedFolder{at: at}
-		h.folders[at] = folder
+		folder.listeners, h.folders[at] = folder.first[:0], folder
 	}
 	if parent := h.folders[filepath.Dir(at)]; parent != nil && parent != folder && parent != folder.parent {
 		folder.parent, folder.place, parent.inner = parent, len(parent.inner), append(parent.inner, folder)

@@ -2,7 +2,9 @@ package folder
 
 import (
 	"context"
+	"hash/crc32"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,8 +26,8 @@ type watch struct {
 	// changed is nil while nobody watches.
 	changed func(path string)
 	missed  bool
-	// sizes has the number of entries in each listed folder.
-	sizes   map[string]int
+	// sizes has the number of entries in each listed folder, by sizeKey.
+	sizes   map[uint32]int32
 	entries int
 	// gaps is signalled when a folder could not be watched.
 	gaps chan struct{}
@@ -68,11 +70,14 @@ func (w *watch) listed(dir string, entries int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.sizes == nil {
-		w.sizes = map[string]int{}
+		w.sizes = map[uint32]int32{}
 	}
-	w.entries += entries - w.sizes[dir]
-	w.sizes[dir] = entries
+	w.entries += entries - int(w.sizes[sizeKey(dir)])
+	w.sizes[sizeKey(dir)] = int32(entries)
 }
+
+// sizeKey saves keeping each path. Two folders that share a key count as one.
+func sizeKey(dir string) uint32 { return crc32.ChecksumIEEE([]byte(dir)) }
 
 func (w *watch) add(root, dir string) {
 	w.mu.Lock()
@@ -82,6 +87,9 @@ func (w *watch) add(root, dir string) {
 		return
 	}
 	at := filepath.Join(root, filepath.FromSlash(source.Unescape(dir)))
+	if strings.HasSuffix(at, dir) {
+		dir = at[len(at)-len(dir):] // Both are kept, and so share their bytes.
+	}
 	if w.entries >= watchBudget || notifier.add(at, listener{w, dir}) != nil {
 		select {
 		case w.gaps <- struct{}{}:
@@ -95,8 +103,8 @@ func (w *watch) report(p string, gone bool) {
 	w.mu.Lock()
 	changed := w.changed
 	if gone {
-		w.entries -= w.sizes[p]
-		delete(w.sizes, p)
+		w.entries -= int(w.sizes[sizeKey(p)])
+		delete(w.sizes, sizeKey(p))
 	}
 	w.mu.Unlock()
 	if changed != nil {
