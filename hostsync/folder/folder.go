@@ -33,9 +33,12 @@ type Folder struct {
 	root string
 	// private is our own data directory, or nil.
 	private fs.FileInfo
-	recent  recentFolders
-	watch   watch
-	writing pathLocks
+	// recent is for reading files. It is cleared whenever versions are handed out, so
+	// that no file is read from a folder that was opened before its version was.
+	// walked is for listing folders, and is cleared when a listing begins.
+	recent, walked recentFolders
+	watch          watch
+	writing        pathLocks
 }
 
 // New returns the source for the folder at the absolute path root, which need not
@@ -81,6 +84,7 @@ func (f *Folder) Traits() source.Traits {
 // List implements source.Source.
 func (f *Folder) List(context.Context, source.Request) (source.Listing, error) {
 	f.recent.clear()
+	f.walked.clear()
 	root, err := f.openFolder("", listed)
 	if err != nil {
 		return source.Listing{}, err
@@ -110,7 +114,7 @@ func (f *Folder) readDir(ctx context.Context, dir string) ([]source.Entry, error
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	folder, err := f.openFolder(dir, listed)
+	folder, err := f.openListed(&f.walked, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +180,7 @@ func (f *Folder) Stat(_ context.Context, p string) (source.Entry, error) {
 // Open implements source.Source.
 func (f *Folder) Open(_ context.Context, p string) (io.ReadCloser, error) {
 	var file *os.File
-	err := f.useFolder(source.Parent(p), func(folder *os.Root) (err error) {
+	err := f.use(&f.recent, source.Parent(p), func(folder *os.Root) (err error) {
 		file, err = openFile(folder, base(p))
 		return describe(p, err)
 	})
@@ -195,6 +199,7 @@ func (f *Folder) Open(_ context.Context, p string) (io.ReadCloser, error) {
 // Close implements source.Source.
 func (f *Folder) Close() error {
 	f.recent.clear()
+	f.walked.clear()
 	return nil
 }
 

@@ -7,9 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -165,66 +163,4 @@ func openFile(folder *os.Root, name string) (*os.File, error) {
 		return nil, errors.Join(errReplaced, err, file.Close())
 	}
 	return file, nil
-}
-
-// recentLife is how long a folder stays open for the next of its files.
-const recentLife = 100 * time.Millisecond
-
-// recentFolders saves a sync the walk from the root for each file. It is cleared
-// whenever versions are handed out, so that no file is read from a folder that
-// was opened before its version was.
-type recentFolders struct {
-	mu   sync.RWMutex
-	open map[string]*os.Root
-	// round counts the clearings.
-	round int
-}
-
-// useFolder runs read on a folder that a listing named. One that is not open is
-// opened from its parent, which the next folder is likely to share.
-func (f *Folder) useFolder(dir string, read func(*os.Root) error) (err error) {
-	r := &f.recent
-	r.mu.RLock()
-	folder, round := r.open[dir], r.round
-	r.mu.RUnlock()
-	if folder != nil {
-		if err := read(folder); !errors.Is(err, fs.ErrClosed) {
-			return err
-		}
-	}
-	if dir == "" {
-		folder, err = f.openFolder(dir, listed)
-	} else {
-		err = f.useFolder(source.Parent(dir), func(parent *os.Root) (err error) {
-			folder, err = f.descend(parent, base(dir), listed)
-			return describe(dir, err)
-		})
-	}
-	if err != nil {
-		return err
-	}
-	err = read(folder)
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.round != round || r.open[dir] != nil {
-		closeRoot(folder)
-		return err
-	}
-	if r.open == nil {
-		r.open = map[string]*os.Root{}
-		time.AfterFunc(recentLife, r.clear)
-	}
-	r.open[dir] = folder
-	return err
-}
-
-func (r *recentFolders) clear() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, folder := range r.open {
-		closeRoot(folder)
-	}
-	r.open = nil
-	r.round++
 }
