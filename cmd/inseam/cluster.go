@@ -3,11 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
-	"strings"
-
-	"github.com/spf13/pflag"
+	"path/filepath"
 
 	"inseam/indexer"
 	"inseam/indexer/bleve"
@@ -15,51 +12,13 @@ import (
 	"inseam/storage"
 )
 
-// clusterFlags are serve's settings for OpenSearch.
-type clusterFlags struct {
-	opensearch.Config
-	urls, passwordFile, caFile, certFile, keyFile string
-}
-
-func (c *clusterFlags) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.urls, "opensearch", "", "keep the index on the OpenSearch cluster at this `URL`, or at several with commas between")
-	flags.IntVar(&c.Shards, "opensearch-shards", 1, "the shards of each new index")
-	flags.IntVar(&c.Replicas, "opensearch-replicas", 1, "the further copies of each shard")
-	flags.StringVar(&c.Prefix, "opensearch-prefix", "inseam", "the `name` that starts those of the indexes")
-	flags.StringVar(&c.User, "opensearch-user", "", "sign in to the cluster under this `name`")
-	flags.StringVar(&c.passwordFile, "opensearch-password-file", "", "the `file` with that user's password (default: $"+secretVariable("opensearch-password")+")")
-	flags.StringVar(&c.caFile, "opensearch-ca", "", "trust the authorities in this PEM `file` for the cluster")
-	flags.StringVar(&c.certFile, "opensearch-cert", "", "the PEM `file` of a client certificate for the cluster")
-	flags.StringVar(&c.keyFile, "opensearch-key", "", "the PEM `file` of that certificate's key")
-}
-
-// config returns nil for the embedded index.
-func (c *clusterFlags) config(flags *pflag.FlagSet) (_ *opensearch.Config, err error) {
-	if c.urls == "" {
-		flags.Visit(func(f *pflag.Flag) {
-			if strings.HasPrefix(f.Name, "opensearch-") {
-				err = storage.Invalid.Errorf("--%s needs --opensearch", f.Name)
-			}
-		})
-		return nil, err
-	}
-	c.URLs = strings.Fields(strings.ReplaceAll(c.urls, ",", " "))
-	c.Password = os.Getenv(secretVariable("opensearch-password"))
-	for value, path := range map[*string]string{&c.Password: c.passwordFile, &c.CA: c.caFile, &c.Cert: c.certFile, &c.Key: c.keyFile} {
-		if path == "" {
-			continue
-		}
-		if *value, err = readSecretFile(path); err != nil {
-			return nil, fmt.Errorf("a file for OpenSearch: %w", err)
-		}
-	}
-	return &c.Config, c.Check()
-}
-
 // clusterUse is what the last server chose, for the commands that run without one.
 type clusterUse struct {
 	// Config is sealed.
 	Config []byte `json:"config"`
+	// Dir is where the store was. A copy of its files that took up the same
+	// indexes would put them back to its own state, or delete them.
+	Dir string `json:"dir"`
 	// Leaving says that the index is moving back from the cluster.
 	Leaving bool `json:"leaving,omitempty"`
 }
@@ -73,8 +32,11 @@ const clusterPurpose = "OpenSearch setting"
 func chooseCluster(store *storage.Store, s settings) (use clusterUse, err error) {
 	key := storage.Key(store.Epoch())
 	view := store.View()
-	use, found, err := clusterUses.Get(view, key)
-	if view.Close(); err != nil || !s.serving || !found && s.cluster == nil {
+	use, _, err = clusterUses.Get(view, key)
+	if view.Close(); !isSameDir(use.Dir, store.Dir()) {
+		use = clusterUse{}
+	}
+	if err != nil || !s.serving || use.Config == nil && s.cluster == nil {
 		return use, err
 	}
 	if use.Leaving = s.cluster == nil; !use.Leaving {
@@ -84,10 +46,19 @@ func chooseCluster(store *storage.Store, s settings) (use clusterUse, err error)
 		}
 		use.Config = store.Seal(clusterPurpose, plain)
 	}
+	if use.Dir, err = filepath.Abs(store.Dir()); err != nil {
+		return use, err
+	}
 	return use, store.Commit(context.Background(), storage.Control, func(tx *storage.Tx) error {
 		clusterUses.Put(tx, key, use)
 		return nil
 	})
+}
+
+func isSameDir(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func (n *node) openCluster(sealed []byte) (*opensearch.Engine, error) {
@@ -108,42 +79,58 @@ func (n *node) startIndex(s settings) error {
 	if err != nil {
 		return err
 	}
-	var engine, other indexer.Engine = bleve.New(n.Store.Dir(), n.Log), nil
-	if use.Config != nil {
-		cluster, err := n.openCluster(use.Config)
-		if err != nil {
-			return err
-		}
-		n.onClose(cluster.Close)
-		if other = cluster; !use.Leaving {
-			engine, other = other, engine
-		}
+	embedded := bleve.New(n.Store.Dir(), n.Log)
+	if use.Config == nil {
+		n.index = indexer.New(n.Store, embedded, n.Log)
+		n.start(n.index.Run)
+		return nil
 	}
-	n.index = indexer.New(n.Store, engine, n.Log)
-	if other != nil {
-		handOver := n.index.Replace(other)
-		n.start(func(ctx context.Context) error {
-			if err := n.settleIndex(ctx, handOver, use.Leaving); err != nil && ctx.Err() == nil {
-				n.Log.Warn("the former index could not be dropped, which the next start tries again", "error", err)
-			}
-			return nil
+	cluster, err := n.openCluster(use.Config)
+	if err != nil {
+		return err
+	}
+	n.onClose(cluster.Close)
+	if use.Leaving {
+		n.switchIndex(cluster, embedded, func(ctx context.Context, undropped error) error {
+			return n.forgetCluster(ctx, cluster, undropped)
 		})
+		return nil
 	}
-	n.start(n.index.Run)
+	n.switchIndex(embedded, cluster, func(_ context.Context, undropped error) error {
+		n.Log.Info("the index is on OpenSearch")
+		return undropped
+	})
 	return nil
 }
 
-func (n *node) settleIndex(ctx context.Context, handOver func(context.Context) error, leaving bool) error {
-	if err := handOver(ctx); err != nil {
-		return err
-	}
-	if !leaving {
-		n.Log.Info("the index is on OpenSearch")
+// switchIndex calls done once the new engine answers, with the error in dropping the old indexes.
+func (n *node) switchIndex(from, to indexer.Engine, done func(ctx context.Context, undropped error) error) {
+	n.index = indexer.New(n.Store, to, n.Log)
+	handOver := n.index.Replace(from)
+	n.start(func(ctx context.Context) error {
+		err := handOver(ctx)
+		if ctx.Err() == nil {
+			err = done(ctx, err)
+		}
+		if err != nil && ctx.Err() == nil {
+			n.Log.Warn("the switch of the index is unfinished, and goes on at the next start", "error", err)
+		}
 		return nil
+	})
+	n.start(n.index.Run)
+}
+
+// forgetCluster does not wait for a cluster that cannot be reached, which may be gone for good.
+func (n *node) forgetCluster(ctx context.Context, cluster *opensearch.Engine, undropped error) error {
+	if undropped != nil {
+		n.Log.Warn("indexes may be left on OpenSearch; delete them there", "indexes", cluster.Pattern(), "error", undropped)
 	}
-	defer n.Log.Info("the index has left OpenSearch")
-	return n.Store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
+	err := n.Store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
 		clusterUses.Delete(tx, storage.Key(n.Store.Epoch()))
 		return nil
 	})
+	if err == nil {
+		n.Log.Info("the index has left OpenSearch")
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package opensearch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -16,12 +15,9 @@ import (
 	"inseam/storage"
 )
 
-const (
-	checkpointID = "checkpoint"
-	// A sender analyses no further while the cluster has its request, so the
-	// cluster sets the pace. There is one for each senderDocuments, up to maxSenders.
-	maxSenders, senderDocuments = 4, 64
-)
+// A sender analyses no further while the cluster has its request, so the
+// cluster sets the pace. There is one for each senderDocuments, up to maxSenders.
+const maxSenders, senderDocuments = 4, 64
 
 // Apply writes the checkpoint last. A write is durable once it is acknowledged.
 func (x *index) Apply(ctx context.Context, batch indexer.Batch) error {
@@ -36,9 +32,8 @@ func (x *index) Apply(ctx context.Context, batch indexer.Batch) error {
 	if batch.Checkpoint == nil {
 		return nil
 	}
-	b := &bulk{index: x}
-	err := b.add(ctx, fmt.Appendf(nil, `{"index":{"_id":%q}}`, checkpointID), object{"checkpoint": string(batch.Checkpoint)})
-	if err = cmp.Or(err, b.flush(ctx)); err == nil && batch.Persisted != nil {
+	err := x.saveCheckpoint(ctx, batch.Checkpoint)
+	if err == nil && batch.Persisted != nil {
 		batch.Persisted()
 	}
 	return err
@@ -46,7 +41,7 @@ func (x *index) Apply(ctx context.Context, batch indexer.Batch) error {
 
 // action starts an item of a bulk. With the log's position as its version, a
 // request that is repeated or arrives late cannot undo a newer one.
-func action(verb string, id storage.RecordID, seq uint64) json.RawMessage {
+func action(verb string, id storage.RecordID, seq uint64) []byte {
 	return fmt.Appendf(nil, `{%q:{"_id":"%d","version":%d,"version_type":"external_gte"}}`, verb, id, seq)
 }
 

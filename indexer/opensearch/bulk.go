@@ -66,7 +66,11 @@ func (b *bulk) send(ctx context.Context) error {
 	for i, item := range reply.Items {
 		for _, outcome := range item {
 			switch {
-			case outcome.Detail == nil, outcome.Status == http.StatusConflict: // Done, or outdated by a newer change.
+			case outcome.Detail == nil:
+			case outcome.Status == http.StatusConflict:
+				// Only a request that we gave up on can be outdated by one of our own.
+				b.giveUp()
+				return errForeign
 			case outcome.passing():
 				again, cause = append(again, b.items[i]), outcome
 			default:

@@ -3,7 +3,6 @@ package opensearch
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"net/netip"
 	"net/url"
 
 	"inseam/storage"
@@ -55,15 +54,11 @@ func (c *Config) checkURL(address string) error {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.RawQuery != "" || u.Fragment != "" {
 		return storage.Invalid.Errorf("an OpenSearch URL is like https://search.example.org:9200")
 	}
-	ip, _ := netip.ParseAddr(u.Hostname()) // A name gives an address that is not loopback.
 	switch {
 	case u.User != nil:
 		return storage.Invalid.Errorf("an OpenSearch URL may hold no user or password, since others can see it; they have settings of their own")
-	case u.Scheme == "https":
-	case c.CA != "" || c.Cert != "":
+	case u.Scheme != "https" && (c.CA != "" || c.Cert != ""):
 		return storage.Invalid.Errorf("certificates are set, but the OpenSearch URL is not https")
-	case c.Password != "" && !ip.IsLoopback() && u.Hostname() != "localhost":
-		return storage.Invalid.Errorf("the password would cross the network unencrypted; use an https URL for OpenSearch")
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ func TestBadSettingsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for want, change := range map[string]func(*Config){
 		"is like":       func(c *Config) { c.URLs = append(c.URLs, "inseam:hunter2@%") },
 		"no user":       func(c *Config) { c.URLs[0] = "https://inseam:hunter2@search.example.org" },
-		"unencrypted":   func(c *Config) { c.URLs[0] = "http://search.example.org" },
 		"or neither":    func(c *Config) { c.User = "" },
 		"shards":        func(c *Config) { c.Shards = 0 },
 		"prefix":        func(c *Config) { c.Prefix = "*" },

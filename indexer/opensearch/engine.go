@@ -19,7 +19,9 @@ import (
 	"inseam/storage"
 )
 
-// definition is an index's settings and mappings. Changing it takes a new indexer.Version.
+// definition is an index's settings and mappings. A change to its analysis or
+// mappings takes a new indexer.Version. A search is many small ones, which cost
+// less where each keeps to one thread.
 //
 //go:embed index.json
 var definition string
@@ -45,6 +47,9 @@ func New(config Config, store uint64, log *slog.Logger) (*Engine, error) {
 	return &Engine{client: c, config: config, prefix: fmt.Sprintf("%s-%016x-", config.Prefix, store)}, nil
 }
 
+// Pattern matches the names of the engine's indexes.
+func (e *Engine) Pattern() string { return e.prefix + "*" }
+
 func (e *Engine) alias(network storage.NetworkID) string {
 	return e.prefix + strconv.FormatUint(uint64(network), 10)
 }
@@ -66,7 +71,7 @@ func (e *Engine) Open(ctx context.Context, network storage.NetworkID) (indexer.I
 // Networks implements indexer.Engine.
 func (e *Engine) Networks(ctx context.Context) (networks []storage.NetworkID, err error) {
 	var indexes map[string]struct{}
-	err = e.call(ctx, http.MethodGet, "/"+e.prefix+"*/_alias", nil, &indexes)
+	err = e.call(ctx, http.MethodGet, "/"+e.Pattern()+"/_alias", nil, &indexes)
 	for name := range indexes {
 		if id, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(name, e.prefix), indexEnding), 10, 64); err == nil {
 			networks = append(networks, storage.NetworkID(id))

@@ -14,7 +14,7 @@ import (
 )
 
 // A term's frequency in the cluster packs its counts in the three fields, with
-// room to add up the terms of a clause. score.painless and usesScript unpack them.
+// room to add up the terms of a clause. counts.painless unpacks them.
 const titleShift, pathShift = 13, 18
 
 // maxTerms, in bytes, keeps a document under the cluster's limits on a request

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"inseam/storage"
 )
@@ -12,11 +13,12 @@ import (
 // maxPage is the most hits that a cluster gives at once, unless told otherwise.
 const maxPage = 10000
 
-// index is one network's index. The checkpoint is a document in it, which has no
-// id field and is in no space.
+// index is one network's index.
 type index struct {
 	*client
 	path string
+	// saved is the checkpoint's revision as last read or written, or nil if there is none.
+	saved atomic.Pointer[revision]
 
 	lost   chan struct{}
 	losing sync.Once
@@ -33,6 +35,7 @@ type answer struct {
 	Shards   shards `json:"_shards"`
 	Hits     struct {
 		Hits []struct {
+			revision
 			Sort   []json.Number
 			Fields struct{ Checkpoint []string }
 		}
@@ -50,7 +53,7 @@ func (a *answer) whole() bool {
 var errPartial = storage.Unavailable.Errorf("a part of the OpenSearch index did not answer; try again shortly")
 
 const searchPath = "/_search?allow_partial_search_results=false" +
-	"&filter_path=timed_out,_shards,hits.hits.sort,hits.hits.fields,aggregations,suggest"
+	"&filter_path=timed_out,_shards,hits.hits.sort,hits.hits.fields,hits.hits._seq_no,hits.hits._primary_term,aggregations,suggest"
 
 // search returns the answer of every shard, or an error.
 func (x *index) search(ctx context.Context, request object) (*answer, error) {
@@ -76,25 +79,16 @@ func (x *index) confirmLoss(ctx context.Context) {
 	}
 	if x.call(ctx, http.MethodGet, "/_cluster/state/blocks", nil, &state) == nil && len(state.Blocks.Global) == 0 &&
 		isMissing(x.call(ctx, http.MethodGet, x.path+"/_settings", nil, nil)) {
-		x.losing.Do(func() { close(x.lost) })
+		x.giveUp()
 	}
 }
+
+// giveUp has the index dropped and rebuilt.
+func (x *index) giveUp() { x.losing.Do(func() { close(x.lost) }) }
 
 func (x *index) Damaged() <-chan struct{} { return x.lost }
 
 func (x *index) Close() error { return nil }
-
-// Checkpoint first makes searchable whatever an earlier run left unrefreshed.
-func (x *index) Checkpoint(ctx context.Context) ([]byte, error) {
-	if err := x.call(ctx, http.MethodPost, x.path+"/_refresh", nil, nil); err != nil {
-		return nil, err
-	}
-	a, err := x.search(ctx, object{"query": object{"ids": object{"values": []string{checkpointID}}}, "docvalue_fields": []string{"checkpoint"}})
-	if err != nil || len(a.Hits.Hits) == 0 || len(a.Hits.Hits[0].Fields.Checkpoint) == 0 {
-		return nil, err
-	}
-	return []byte(a.Hits.Hits[0].Fields.Checkpoint[0]), nil
-}
 
 func (x *index) Stamps(ctx context.Context) (map[storage.RecordID]uint64, error) {
 	stamps := map[storage.RecordID]uint64{}

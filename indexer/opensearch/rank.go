@@ -13,12 +13,20 @@ import (
 	"inseam/storage"
 )
 
-//go:embed score.painless
-var scoreScript string
+var (
+	//go:embed counts.painless
+	countsSource string
+	//go:embed score.painless
+	scoreSource string
 
-// A cluster takes 1,024 parts in a query. So many go to scoring; of a longer
-// text's clauses, those that weigh least are left out.
-const maxScoredTerms = 600
+	// Their figures come as parameters, so the cluster compiles each script once.
+	scoreScript = countsSource + scoreSource
+	usesScript  = countsSource + "return inBody + inTitle;"
+)
+
+// A cluster takes 1,024 parts in a query. So many go to clauses; of a longer
+// text's, those that weigh least are not scored.
+const maxParts = 600
 
 // Rank counts each clause's documents first, since a score needs that.
 func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexer.Filter) (*indexer.Ranking, error) {
@@ -29,9 +37,11 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 	if err != nil {
 		return nil, err
 	}
+	// Documents may have come since the sum, and a clause in more than all has no weight.
+	documents := slices.Max(append([]int{v.totals.documents}, matches...))
 	var weighed []indexer.Clause
 	for i, clause := range clauses {
-		clause.Weight *= indexer.Rarity(matches[i], v.totals.documents) * indexer.Topicality(matches[i], uses[i])
+		clause.Weight *= indexer.Rarity(matches[i], documents) * indexer.Topicality(matches[i], uses[i])
 		if matches[i] > 0 && clause.Weight > 0 {
 			weighed = append(weighed, clause)
 		}
@@ -41,13 +51,13 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 	var scores []object
 	terms := 0
 	for _, clause := range weighed {
-		if terms += max(len(clause.Terms), 2) + len(sides(clause).Of); terms <= maxScoredTerms {
+		if terms += max(len(clause.Terms), 2) + len(sides(clause).Of); terms <= maxParts {
 			scores = append(scores, score(clause, &model))
 		}
 	}
 	c := &cursor{index: v.index, ended: len(scores) == 0, given: map[storage.RecordID]bool{}}
 	c.query = object{"bool": object{"should": scores, "minimum_should_match": 1, "filter": allOf(v.within, passing(filter))}}
-	return &indexer.Ranking{Documents: v.totals.documents, Matches: matches, Next: c.next}, nil
+	return &indexer.Ranking{Documents: documents, Matches: matches, Next: c.next}, nil
 }
 
 func score(clause indexer.Clause, model *indexer.Model) object {

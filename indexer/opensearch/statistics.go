@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
@@ -14,14 +15,17 @@ import (
 // this is weighed without them.
 const maxMeasured = 64
 
-// usesScript takes the counts in body and title from the score of a counting query.
-const usesScript = "int counts = _score.intValue(); return (counts & 8191) + (counts >> 13 & 31);"
-
 // totals sums up the documents of a view.
 type totals struct {
 	documents int
 	lengths   [analysis.Fields]int
 	languages analysis.Languages
+}
+
+// bucket is a group of an aggregation. Only those by language have a key.
+type bucket struct {
+	Key       analysis.Language
+	Documents int `json:"doc_count"`
 }
 
 // summing is a search that sums up those of the view's documents that match a
@@ -48,12 +52,7 @@ func (v *view) sum(ctx context.Context) error {
 	}
 	var reply struct {
 		Body, Title, Path struct{ Value float64 }
-		Languages         struct {
-			Buckets []struct {
-				Key       analysis.Language
-				Documents int `json:"doc_count"`
-			}
-		}
+		Languages         struct{ Buckets []bucket }
 	}
 	sum := func(field string) object { return object{"sum": object{"field": field}} }
 	err := v.aggregate(ctx, nil, object{
@@ -64,9 +63,9 @@ func (v *view) sum(ctx context.Context) error {
 		return err
 	}
 	v.totals = &totals{lengths: [...]int{analysis.Body: int(reply.Body.Value), analysis.Title: int(reply.Title.Value), analysis.Path: int(reply.Path.Value)}}
-	for _, bucket := range reply.Languages.Buckets {
-		v.totals.documents += bucket.Documents
-		v.totals.languages = v.totals.languages.With(bucket.Key)
+	for _, b := range reply.Languages.Buckets {
+		v.totals.documents += b.Documents
+		v.totals.languages = v.totals.languages.With(b.Key)
 	}
 	return nil
 }
@@ -79,28 +78,25 @@ func (v *view) Languages(ctx context.Context) (analysis.Languages, error) {
 }
 
 // count returns how many of the view's documents match each clause.
-func (v *view) count(ctx context.Context, clauses []indexer.Clause) ([]int, error) {
-	counts := make([]int, len(clauses))
-	if len(clauses) == 0 {
-		return counts, nil
-	}
-	each, some := make([]object, len(clauses)), indexer.Need{Op: indexer.AnyOf}
-	for i, clause := range clauses {
-		need := matching(clause)
-		each[i], some.Of = allOf(exactly(need), exactly(sides(clause))), append(some.Of, need)
-	}
-	var reply struct {
-		Each struct {
-			Buckets []struct {
-				Documents int `json:"doc_count"`
-			}
+func (v *view) count(ctx context.Context, clauses []indexer.Clause) (counts []int, err error) {
+	for part := range slices.Chunk(clauses, maxParts) {
+		each, some := make([]object, len(part)), indexer.Need{Op: indexer.AnyOf}
+		for i, clause := range part {
+			need := matching(clause)
+			each[i], some.Of = allOf(exactly(need), exactly(sides(clause))), append(some.Of, need)
+		}
+		var reply struct{ Each struct{ Buckets []bucket } }
+		if err := v.aggregate(ctx, exactly(some), object{"each": object{"filters": object{"filters": each}}}, &reply); err != nil {
+			return nil, err
+		}
+		if len(reply.Each.Buckets) != len(part) {
+			return nil, errPartial
+		}
+		for _, b := range reply.Each.Buckets {
+			counts = append(counts, b.Documents)
 		}
 	}
-	err := v.aggregate(ctx, exactly(some), object{"each": object{"filters": object{"filters": each}}}, &reply)
-	for i, bucket := range reply.Each.Buckets[:min(len(counts), len(reply.Each.Buckets))] {
-		counts[i] = bucket.Documents
-	}
-	return counts, err
+	return counts, nil
 }
 
 // measure returns how many of the view's documents match each clause, and how

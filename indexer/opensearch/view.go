@@ -9,8 +9,9 @@ import (
 	"inseam/storage"
 )
 
-// maxNear is how many near spellings the cluster proposes, from the whole network.
-const maxNear = 2000
+// maxNear is more near spellings than a word has. A limit that was reached would
+// let other hosts' words push out the view's own, and so show.
+const maxNear = 1 << 24
 
 // view is an index as seen from some spaces. Every query of it has within as a filter.
 type view struct {

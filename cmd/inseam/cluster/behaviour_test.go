@@ -3,22 +3,12 @@
 package cluster
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"inseam/cmd/inseam/inseamtest"
 	"inseam/indexer"
-	"inseam/indexer/analysis"
 	"inseam/query"
 	"inseam/query/searchtest"
 	"inseam/storage"
@@ -33,113 +23,67 @@ func notes(count int) (files []searchtest.File) {
 	return files
 }
 
-func TestAFailedShardIsNoAnswer(t *testing.T) {
-	name := prefix(t)
-	w := searchtest.NewWorld(t, clustered(*nodeURL, name, 2))
-	w.Put(notes(20)...)
-	index := indexes(t, name)[0]
-	node := strings.TrimSpace(ask(t, http.MethodGet, "/_cat/nodes?h=name", ""))
-	ask(t, http.MethodPut, "/"+index+"/_settings", `{"routing.allocation.enable": "none"}`)
-	ask(t, http.MethodPut, "/_cluster/settings", `{"transient": {"cluster.routing.allocation.node_initial_primaries_recoveries": 0}}`)
-	mend := func() {
-		ask(t, http.MethodPut, "/_cluster/settings", `{"transient": {"cluster.routing.allocation.node_initial_primaries_recoveries": null}}`)
-	}
-	defer mend()
-	ask(t, http.MethodPost, "/_cluster/reroute", fmt.Sprintf(`{"commands": [{"cancel": {"index": %q, "shard": 1, "node": %q, "allow_primary": true}}]}`, index, node))
-
-	if result, err := w.Searcher.Search(t.Context(), w.Access(), query.SearchRequest{Q: "heron"}); !errors.Is(err, storage.Unavailable) {
-		t.Errorf("search gave %v, %v", result, err)
-	}
-	if result, err := w.Searcher.Grep(t.Context(), w.Access(), query.GrepRequest{Pattern: "heron"}); !errors.Is(err, storage.Unavailable) {
-		t.Errorf("grep gave %v, %v", result, err)
-	}
-	w.Commit(notes(40)...)
-	mend()
-	ask(t, http.MethodPut, "/"+index+"/_settings", `{"routing.allocation.enable": "all"}`)
-	if w.Wait(); len(w.Find("heron")) != 40 {
-		t.Errorf("with the shard back, found %q", w.Find("heron"))
-	}
-}
-
-func TestAnIndexThatIsDeletedIsRebuilt(t *testing.T) {
-	name := prefix(t)
-	w := searchtest.NewWorld(t, clustered(*nodeURL, name, 1))
-	w.Put(notes(5)...)
-	for want, notice := range []func(){func() {}, func() { w.Commit(notes(6)...) }} {
-		ask(t, http.MethodDelete, "/"+indexes(t, name)[0], "")
-		notice()
-		inseamtest.Eventually(t, "all is found again", func() bool {
-			result, err := w.Searcher.Search(t.Context(), w.Access(), query.SearchRequest{Q: "heron"})
-			return err == nil && len(result.Hits) == 5+want
-		})
-	}
-	w.WantVerified()
-}
-
-func TestOnlyRejectedItemsAreSentAgain(t *testing.T) {
-	g := newGate(t)
-	g.Start()
-	var taken atomic.Int64
-	// It takes the first half of each bulk, and has no room for the rest.
-	g.set(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasSuffix(r.URL.Path, "/_bulk") {
-			g.node.ServeHTTP(w, r)
-			return
-		}
-		body, _ := io.ReadAll(r.Body)
-		lines := slices.Collect(bytes.Lines(body))
-		half := (len(lines)/2 + 1) / 2
-		body = bytes.Join(lines[:2*half], nil)
-		taken.Add(int64(bytes.Count(body, []byte("external_gte"))))
-		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-		recorder := httptest.NewRecorder()
-		g.node.ServeHTTP(recorder, r)
-		var reply struct{ Items []json.RawMessage }
-		_ = json.Unmarshal(recorder.Body.Bytes(), &reply)
-		for range len(lines)/2 - half {
-			reply.Items = append(reply.Items, []byte(`{"index": {"status": 429, "error": {"type": "rejected_execution_exception"}}}`))
-		}
-		_ = json.NewEncoder(w).Encode(reply)
-	})
-	w := searchtest.NewWorld(t, clustered(g.URL, prefix(t), 1))
-	w.Wait()
-	if w.Put(notes(12)...); len(w.Find("heron")) != 12 || taken.Load() != 12 {
-		t.Errorf("the cluster took %d documents, and finds %q", taken.Load(), w.Find("heron"))
-	}
-}
-
-func TestALateBatchUndoesNothing(t *testing.T) {
-	index, err := clustered(*nodeURL, prefix(t), 1)(t, "").Open(t.Context(), 1)
-	must(t, err)
-	put := func(seq uint64) indexer.Batch {
-		b := indexer.Batch{Seq: seq}
-		for id := range storage.RecordID(2) {
-			b.Put = append(b.Put, indexer.Document{ID: id + 1, Stamp: ^seq, Analyze: func(context.Context, *analysis.Analyzer) error { return nil }})
-		}
-		return b
-	}
-	for _, batch := range []indexer.Batch{put(5), put(7), {Seq: 8, Delete: []storage.RecordID{2, 3}}, put(7), put(5)} {
-		must(t, index.Apply(t.Context(), batch))
-	}
-	stamps, err := index.Stamps(t.Context())
-	if must(t, err); len(stamps) != 1 || stamps[1] != ^uint64(7) {
-		t.Errorf("the stamps are %v", stamps)
-	}
-}
-
 func TestTheLongestQueriesAreAnswered(t *testing.T) {
 	var words []string
 	for i := range query.MaxQuery / 4 {
 		words = append(words, string([]byte{'q' + byte(i/676), 'a' + byte(i/26%26), 'a' + byte(i%26)}))
 	}
 	text := strings.Join(words, " ")
+	// More prefixes than a query of the cluster may have parts.
+	prefixes := "qa*"
+	for i := 0; len(prefixes) < query.MaxQuery-3; i++ {
+		prefixes += string([]byte{"0123456789abcdefghijklmnopqrstuvwxyz"[i%36], "0123456789bcdfgjklmpqrsuvwxyzaiotnh"[i/36%35], '*'})
+	}
 	w := searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 1))
 	w.Put(searchtest.File{Path: "all", Text: text + " heron"}, searchtest.File{Path: strings.Repeat("deep/", 800) + "none", Text: "heron"})
 	for _, request := range []query.SearchRequest{
-		{Q: text}, {Q: `"` + text[4:] + `"`}, {Q: "heron", Exclude: text}, {Q: "heron", Path: "**/{*e" + strings.Repeat("?", 20) + ",none}"},
+		{Q: text}, {Q: prefixes, Path: "all"}, {Q: `"` + text[4:] + `"`}, {Q: "heron", Exclude: text}, {Q: "heron", Path: "**/{*e" + strings.Repeat("?", 20) + ",none}"},
 	} {
 		if got := searchtest.Paths(w.Search(request)); len(got) != 1 {
 			t.Errorf("%.60v found %.60q", request, got)
 		}
+	}
+}
+
+func TestOtherHostsWordsPushOutNoCorrection(t *testing.T) {
+	var nearer []string
+	for r := range rune(26 * 26 * 4) {
+		word := []rune("kuberentes")
+		word[1+r/676], word[5+r/676] = 'a'+r/26%26, 'a'+r%26
+		nearer = append(nearer, string(word))
+	}
+	w := searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 1))
+	w.Put(searchtest.File{Path: "own", Text: "kubrenets"}, searchtest.File{Host: "b", Path: "other", Text: strings.Join(nearer, " ")})
+	got := w.SearchAs(w.Access("a"), query.SearchRequest{Q: "kuberentes"}).Unmatched
+	if !slices.Equal(got, []query.Unmatched{{Word: "kuberentes", DidYouMean: "kubrenets"}}) {
+		t.Errorf("unmatched is %v", got)
+	}
+}
+
+func TestDocumentsThatComeDuringASearchHideNoOthers(t *testing.T) {
+	w := searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 1))
+	w.Put(notes(3)...)
+	view, err := w.Indexer.View(t.Context(), w.Network, w.Access().Spaces(storage.Search))
+	must(t, err)
+	defer view.Close()
+	_, err = view.Languages(t.Context())
+	must(t, err)
+	w.Put(notes(4)...)
+	ranking, err := view.Rank(t.Context(), []indexer.Clause{{Terms: []string{"heron"}, Weight: 1}}, indexer.Filter{})
+	must(t, err)
+	if hits, err := ranking.Next(t.Context(), 10); len(hits) < 3 {
+		t.Errorf("found %v, %v", hits, err)
+	}
+}
+
+func TestThousandsOfHostsAreFiltered(t *testing.T) {
+	w := searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 1))
+	w.Put(append(notes(3), searchtest.File{Host: "b", Path: "hidden", Text: "heron"})...)
+	access := w.Access("a")
+	for host := range storage.HostID(2000) {
+		access.Hosts[1000+host] = storage.AllScopes
+	}
+	if got := searchtest.Paths(w.SearchAs(access, query.SearchRequest{Q: "heron"})); len(got) != 3 {
+		t.Errorf("found %q", got)
 	}
 }

@@ -26,7 +26,7 @@ const java = "-Xms512m -Xmx512m -XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSer
 
 var (
 	nodeURL = flag.String("node", "", "the `URL` of a running OpenSearch to use, instead of starting one")
-	long    = flag.Bool("long", false, "also kill one of three nodes, and rank every query of every collection")
+	long    = flag.Bool("long", false, "rank every query of every collection")
 )
 
 func TestMain(m *testing.M) {

@@ -3,9 +3,12 @@
 package cluster
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +16,34 @@ import (
 	"inseam/query"
 	"inseam/query/searchtest"
 )
+
+// The cluster has the formula of indexer.Model in a script of its own.
+func TestBothIndexesScoreAlike(t *testing.T) {
+	random, words := rand.New(rand.NewPCG(3, 4)), strings.Fields("oak oaks elm fir ash yew moss fern")
+	some := func(most int) string {
+		text := make([]string, 1+random.IntN(most))
+		for i := range text {
+			text[i] = words[random.IntN(1+random.IntN(len(words)))]
+		}
+		return strings.Join(text, " ")
+	}
+	files := make([]searchtest.File, 80)
+	for i := range files {
+		files[i] = searchtest.File{Path: fmt.Sprint(some(6), "/", i), Title: some(12), Text: fmt.Sprint(i, " ", some(1<<(i%15)))}
+	}
+	ours, theirs := searchtest.NewWorld(t, embedded), searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 2))
+	ours.Put(files...)
+	theirs.Put(files...)
+	for _, q := range append(words, "oak, fern", "elm, fir, yew, 7", "oak, 11, 12, 13") {
+		for _, topK := range []int{1, 10, query.MaxTopK} {
+			request := query.SearchRequest{Q: q, TopK: topK}
+			want, got := ours.Search(request).Hits, theirs.Search(request).Hits
+			if len(want) == 0 || !slices.EqualFunc(want, got, func(a, b query.Hit) bool { return math.Abs(a.Score/b.Score-1) < 1e-5 }) {
+				t.Errorf("the best %d for %q have other scores on the cluster", topK, q)
+			}
+		}
+	}
+}
 
 func TestBothIndexesRankAlike(t *testing.T) {
 	names, queries := []string{"cacm", "cranfield", "xquad-en"}, 50

@@ -109,6 +109,41 @@ func TestSwitchingLeavesNoGap(t *testing.T) {
 	site.Must("verify")
 }
 
+func TestAClusterThatIsGoneIsLeftForGood(t *testing.T) {
+	g, name := newGate(t), prefix(t)
+	g.Start()
+	site := inseamtest.New(t)
+	server := site.Serve("--opensearch", g.URL, "--opensearch-prefix", name, birds(t))
+	site.Must("host", "sync", "notes")
+	server.Stop()
+
+	g.shut()
+	server = site.Serve()
+	server.Await("the index has left OpenSearch")
+	if server.Stop(); !strings.Contains(server.Output(), name+"-") {
+		t.Errorf("the log does not name what is left: %s", server.Output())
+	}
+	g.set(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the cluster is still asked for %s", r.URL) })
+	if got := site.JSON("search", "heron").Strings("hits.*.address"); len(got) != 2 {
+		t.Errorf("found %q", got)
+	}
+}
+
+func TestACopyOfTheStoreKeepsOffTheCluster(t *testing.T) {
+	name, site, copied := prefix(t), inseamtest.New(t), inseamtest.New(t)
+	server := site.Serve("--opensearch", *nodeURL, "--opensearch-prefix", name, birds(t))
+	site.Must("host", "sync", "notes")
+	server.Stop()
+	must(t, os.CopyFS(copied.Data, os.DirFS(site.Data)))
+	server.Restart()
+	agent := server.Agent("test", "--scopes", "search,read,write")
+	write(t, agent, "pad/c.md", "a purple heron", "true")
+
+	copied.Must("host", "sync", "notes")
+	wantHits(t, copied.Serve().Agent("test"), "heron", 2)
+	wantHits(t, agent, "heron", 3)
+}
+
 func TestTwoStoresShareAGuardedCluster(t *testing.T) {
 	const password = "correct-horse-battery"
 	g, name := newGate(t), prefix(t)

@@ -39,9 +39,6 @@ func threeNodes(t *testing.T) (nodes []*engine.OpenSearch) {
 }
 
 func TestKillingOneOfThreeNodesLosesNothing(t *testing.T) {
-	if !*long {
-		t.Skip("three nodes take minutes on two cores; run with -long")
-	}
 	const count = 12000
 	files := map[string]string{}
 	for i := range count {
