@@ -36,3 +36,18 @@ func TestARefusedCredentialIsRetriedOnlySlowly(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAskedSyncTakesOverFromTheFirstWalk(t *testing.T) {
+	content := files{"a.md": "a", "b/c.md": "c"}
+	f := newFixture(t, content)
+	f.watch()
+	walks := f.shares.walks
+	f.must(walks.free.Acquire(t.Context(), walks.size)) // as if other hosts had every turn
+	defer walks.free.Release(walks.size)
+	f.host = f.add("again", f.root)
+	w, err := f.worker(f.host.ID)
+	f.must(err)
+	f.eventually("the first walk waits for its turn", func() bool { return w.firstLook.Load() != nil })
+	f.sync()
+	f.expect(content)
+}

@@ -141,10 +141,8 @@ func (t *trial) rest(ctx context.Context, s *engine.Inseam) error {
 	var before time.Duration
 	for _, span := range []time.Duration{t.idle, t.idle / 2} {
 		before = s.Process().CPU()
-		select {
-		case <-time.After(span):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := pause(ctx, span); err != nil {
+			return err
 		}
 	}
 	used := s.Process().CPU() - before

@@ -35,6 +35,7 @@ var parts = []part{
 	{"writes", "10,000 single writes", needStandard, false, (*trial).manyWrites},
 	{"files", "500,000 tiny files", needStandard, false, (*trial).manyFiles},
 	{"link", "A linked device", needStandard, false, (*trial).link},
+	{"kinds", "Each kind of remote host", needStandard, false, (*trial).kinds},
 }
 
 // input names the flags that a part cannot do without.

@@ -61,13 +61,17 @@ func (t *trial) manyFiles(ctx context.Context) error {
 }
 
 func (t *trial) removeHost(ctx context.Context, s *engine.Inseam, id string) error {
-	cost, err := measureWork(ctx, s.Process(), func() error {
-		_, _, err := s.Command(ctx, "host", "remove", id)
-		return err
+	var command proc.Cost
+	cost, err := measureWork(ctx, s.Process(), func() (err error) {
+		if _, command, err = s.Command(ctx, "host", "remove", id); err != nil {
+			return err
+		}
+		return pause(ctx, t.idle) // The sweep starts a few seconds later.
 	})
 	if err == nil {
-		t.seconds(own, "Removing the host of 200,000", cost.Wall)
-		t.seconds(own, "Removing it, CPU until quiet", cost.CPU)
+		t.seconds(own, "Removing the host of 200,000", command.Wall)
+		t.seconds(own, "Removing it, CPU until it is off the disk", cost.CPU)
+		t.megabytes(own, "Removing it, peak memory", cost.peak, bound(peakMemory))
 	}
 	return err
 }

@@ -119,3 +119,12 @@ func throughput(ctx context.Context, e engine.Engine, queries []string, clients 
 	err := group.Wait()
 	return float64(sent.Load()) / time.Since(start).Seconds(), err
 }
+
+func pause(ctx context.Context, span time.Duration) error {
+	select {
+	case <-time.After(span):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

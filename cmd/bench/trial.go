@@ -24,7 +24,7 @@ type trial struct {
 	*bench
 	section *report.Section
 	run     int
-	servers []engine.Engine
+	stops   []func() error
 	dirs    []string
 }
 
@@ -33,8 +33,8 @@ func (b *bench) newTrial(section *report.Section, run int) *trial {
 }
 
 func (t *trial) close() (err error) {
-	for _, server := range t.servers {
-		err = errors.Join(err, server.Process().Stop())
+	for _, stop := range t.stops {
+		err = errors.Join(err, stop())
 	}
 	for _, dir := range t.dirs {
 		err = errors.Join(err, os.RemoveAll(dir))
@@ -57,7 +57,7 @@ func (t *trial) start(ctx context.Context, start starter) (engine.Engine, error)
 	proc.Flush()
 	e, err := start(ctx, dir)
 	if err == nil {
-		t.servers = append(t.servers, e)
+		t.stops = append(t.stops, func() error { return e.Process().Stop() })
 	}
 	return e, err
 }

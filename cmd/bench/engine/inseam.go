@@ -60,7 +60,12 @@ func (s *Inseam) Command(ctx context.Context, args ...string) (string, proc.Cost
 
 // AddFolder makes dir a host, and returns when all of it is searchable.
 func (s *Inseam) AddFolder(ctx context.Context, id, dir string, flags ...string) error {
-	if _, _, err := s.Command(ctx, append([]string{"host", "add", "folder", id, dir}, flags...)...); err != nil {
+	return s.AddHost(ctx, "folder", id, append([]string{dir}, flags...)...)
+}
+
+// AddHost is AddFolder for any kind, whose location is the first of args.
+func (s *Inseam) AddHost(ctx context.Context, kind, id string, args ...string) error {
+	if _, _, err := s.Command(ctx, append([]string{"host", "add", kind, id}, args...)...); err != nil {
 		return err
 	}
 	return s.Sync(ctx, id)

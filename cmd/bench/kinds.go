@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"inseam/cmd/bench/engine"
+	"inseam/cmd/bench/proc"
+	"inseam/cmd/bench/workload"
+)
+
+// kindSecret is the password, and both keys, of the servers that a trial starts.
+const kindSecret = "bench"
+
+// A hosting offers a workload as one kind of host. It returns the location and the
+// flags for `host add`.
+type hosting func(t *trial, ctx context.Context, w *workload.Workload) ([]string, error)
+
+// kinds syncs the standard workload through each kind of remote host, on loopback.
+func (t *trial) kinds(ctx context.Context) error {
+	local, w, base, err := t.serveStandard(ctx)
+	if err != nil {
+		return err
+	}
+	err = local.Process().Stop()
+	for _, kind := range []struct {
+		name string
+		host hosting
+	}{
+		{"git", (*trial).hostGit}, {"s3", (*trial).hostS3}, {"webdav", (*trial).hostWebDAV},
+		{"sftp", (*trial).hostSFTP}, {"imap", (*trial).hostIMAP}, {"rclone", (*trial).hostRclone},
+	} {
+		args, failure := kind.host(t, ctx, w)
+		if failure == nil {
+			failure = t.syncKind(ctx, kind.name, args, base)
+		}
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", kind.name, failure))
+		}
+	}
+	return err
+}
+
+func (t *trial) syncKind(ctx context.Context, kind string, args []string, local usage) error {
+	s, err := t.startInseam(ctx)
+	if err != nil {
+		return err
+	}
+	first, err := measureWork(ctx, s.Process(), func() error { return s.AddHost(ctx, kind, engine.DocsHost, args...) })
+	if err != nil {
+		return err
+	}
+	again, err := measureWork(ctx, s.Process(), func() error { return s.Sync(ctx, engine.DocsHost) })
+	if err != nil {
+		return err
+	}
+	t.seconds(own, kind+": first sync", first.Wall)
+	t.seconds("local folder", kind+": first sync", local.Wall)
+	t.seconds(own, kind+": first sync, CPU", first.CPU)
+	t.seconds("local folder", kind+": first sync, CPU", local.CPU)
+	t.megabytes(own, kind+": peak memory", first.peak, bound(peakMemory))
+	t.seconds(own, kind+": rescan", again.Wall)
+	return s.Process().Stop()
+}
+
+func (t *trial) hostGit(ctx context.Context, w *workload.Workload) ([]string, error) {
+	dir := t.newDir()
+	git := []string{"--git-dir", dir, "--work-tree", w.Docs, "-c", "user.name=bench", "-c", "user.email=bench@example.org", "-c", "gc.auto=0"}
+	_, _, err := proc.Run(ctx, "git", "init", "--bare", dir)
+	for _, step := range [][]string{{"add", "--all", "--force"}, {"commit", "--message", "all"}, {"repack", "-a", "-d"}} {
+		if err == nil {
+			_, _, err = proc.Run(ctx, "git", append(git, step...)...)
+		}
+	}
+	return []string{dir}, err
+}
+
+func (t *trial) hostS3(ctx context.Context, w *workload.Workload) ([]string, error) {
+	address, err := t.rcloneServe(ctx, "s3", filepath.Dir(w.Docs), "--auth-key", kindSecret+","+kindSecret)
+	return t.withSecrets(err, "http://"+address+"/"+filepath.Base(w.Docs), "access_key", "secret_key")
+}
+
+func (t *trial) hostWebDAV(ctx context.Context, w *workload.Workload) ([]string, error) {
+	address, err := t.rcloneServe(ctx, "webdav", w.Docs, "--user", "bench", "--pass", kindSecret)
+	return t.withSecrets(err, "http://bench@"+address+"/", "password")
+}
+
+func (t *trial) hostSFTP(ctx context.Context, w *workload.Workload) ([]string, error) {
+	address, err := t.rcloneServe(ctx, "sftp", w.Docs, "--user", "bench", "--pass", kindSecret)
+	return t.withSecrets(err, "sftp://bench@"+address+"/", "password")
+}
+
+func (t *trial) hostIMAP(ctx context.Context, w *workload.Workload) ([]string, error) {
+	address, err := t.serveMail(ctx, w)
+	args, err := t.withSecrets(err, "imap://bench@"+address, "password")
+	return append(args, "-o", "plaintext=true"), err
+}
+
+func (t *trial) hostRclone(_ context.Context, w *workload.Workload) ([]string, error) {
+	config := filepath.Join(t.newDir(), "rclone.conf")
+	return []string{"disk:" + w.Docs, "-o", "config=" + config}, workload.Save(config, []byte("[disk]\ntype = local\n"))
+}
+
+// withSecrets returns a location and the flags that give kindSecret under some names.
+func (t *trial) withSecrets(err error, location string, names ...string) ([]string, error) {
+	file, args := filepath.Join(t.newDir(), "secret"), []string{location}
+	for _, name := range names {
+		args = append(args, "--secret-file", name+"="+file)
+	}
+	return args, errors.Join(err, workload.Save(file, []byte(kindSecret)))
+}
+
+// rcloneServe serves a folder by some protocol until the end of the trial.
+func (t *trial) rcloneServe(ctx context.Context, protocol, folder string, flags ...string) (string, error) {
+	dir := t.newDir()
+	address, err := proc.FreeAddress()
+	if err = errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
+		return "", err
+	}
+	args := []string{"serve", protocol, folder, "--read-only", "--addr", address, "--cache-dir", dir, "--config", os.DevNull}
+	server, err := proc.Start(exec.CommandContext(ctx, "rclone", append(args, flags...)...), filepath.Join(dir, "log"))
+	if err != nil {
+		return "", err
+	}
+	t.stops = append(t.stops, server.Stop)
+	return address, server.Await(ctx, 20*time.Millisecond, func() (bool, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		return err == nil && conn.Close() == nil, nil
+	})
+}

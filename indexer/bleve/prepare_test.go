@@ -1,0 +1,57 @@
+package bleve
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"inseam/indexer"
+	"inseam/indexer/analysis"
+	"inseam/storage"
+)
+
+// Terms that share their first eight bytes, or are a prefix of another, meet the sort's ties.
+var preparedWords = []string{"a", "ab", "abcdefg", "abcdefgh", "abcdefghi", "abcdefghj", "zebra", "über", "漢字"}
+
+func TestPreparedDocumentsRankAsOthersDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	plain, mixed := open(t, New(t.TempDir(), nil)), open(t, New(t.TempDir(), nil))
+	defer plain.Close()
+	defer mixed.Close()
+	var documents, given []indexer.Document
+	for id := 1; id <= 600; id++ {
+		var text strings.Builder
+		for range random.IntN(8) {
+			fmt.Fprint(&text, preparedWords[random.IntN(len(preparedWords))], " ")
+		}
+		d := document(id, text.String())
+		d.Path, d.Stamp = fmt.Sprint(id), 1
+		documents = append(documents, d)
+		switch id % 3 {
+		case 0:
+			mixed.Prepare(t.Context(), d)
+			d.Analyze = func(context.Context, *analysis.Analyzer) error { return storage.ErrDamaged }
+		case 1:
+			earlier := document(id, "zebra zebra")
+			earlier.Path = d.Path
+			mixed.Prepare(t.Context(), earlier)
+		}
+		if given = append(given, d); id%100 == 0 {
+			mixed.prepared.resting = nil // The next analyst numbers its terms in another way.
+		}
+	}
+	must(t, plain.Apply(t.Context(), indexer.Batch{Put: documents}))
+	must(t, mixed.Apply(t.Context(), indexer.Batch{Put: given}))
+	for _, word := range preparedWords {
+		term := analysis.Tokens([]byte(word))[0].Term
+		if want, got := hitsOf(t, plain, term), hitsOf(t, mixed, term); len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%s: %d hits differ from the %d of unprepared documents", word, len(got), len(want))
+		}
+	}
+	if left := len(mixed.prepared.documents); left != 200 {
+		t.Errorf("%d prepared documents are left, want the 200 that no batch had", left)
+	}
+}
