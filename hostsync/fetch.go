@@ -18,7 +18,7 @@ import (
 )
 
 // headSize is how much of every file is read. That decides whether the rest is.
-const headSize = 1 << 20
+const headSize = source.HeadSize
 
 // buffers[n] has buffers of 1<<n bytes, up to headSize.
 var buffers [21]sync.Pool
@@ -93,6 +93,9 @@ func (w *worker) download(ctx context.Context, doc *document, how fetching) erro
 		return err
 	}
 	defer func() { _ = file.Close() }()
+	if headed, ok := file.(source.Headed); ok && w.settleByHead(doc, headed.Head(), how) {
+		return nil
+	}
 	doc.Path = cmp.Or(how.name, doc.Path)
 	if err := doc.read(file, headSize); err != nil {
 		return err
@@ -104,19 +107,37 @@ func (w *worker) download(ctx context.Context, doc *document, how fetching) erro
 	if how.format != nil && how.format.Mime == doc.format.Mime {
 		doc.format = *how.format
 	}
-	fits := doc.Size <= extract.MaxBytes
-	if fits && doc.format.Lane == extract.Slow && how.lane == extract.Plain {
+	if doc.Size <= extract.MaxBytes && doc.format.Lane == extract.Slow && how.lane == extract.Plain {
 		return errSlow
 	}
-	// A document that was known whole stays so, or its etag would change.
-	wasWhole := how.prior != nil && !how.prior.Partial && how.prior.Size == doc.Size
-	if doc.partial && fits && (doc.format.Extractor != "" || how.whole || wasWhole || w.keepsOriginals() || doc.Size < 0) {
+	if doc.partial && w.needsAll(doc, how) {
 		if err := doc.read(file, extract.MaxBytes); err != nil {
 			return err
 		}
 	}
 	doc.sum()
 	return nil
+}
+
+// needsAll reports whether a file of a known format is to be read past its head.
+func (w *worker) needsAll(doc *document, how fetching) bool {
+	// A document that was known whole stays so, or its etag would change.
+	wasWhole := how.prior != nil && !how.prior.Partial && how.prior.Size == doc.Size
+	return doc.Size <= extract.MaxBytes && (doc.format.Extractor != "" || how.whole || wasWhole || w.keepsOriginals() || doc.Size < 0)
+}
+
+// settleByHead completes a document with none of its bytes, where its host's word
+// on the head is enough.
+func (w *worker) settleByHead(doc *document, head *source.Head, how fetching) bool {
+	if head == nil || doc.Size <= headSize || how.name != "" || how.prior != nil && how.prior.MimeGiven {
+		return false
+	}
+	if doc.format, _ = extract.ForMime(head.Mime, w.extractOptions()); w.needsAll(doc, how) {
+		return false
+	}
+	doc.partial = true
+	doc.sumPartial(head.Sum)
+	return true
 }
 
 // read appends to the data until the file ends, or has proved longer than limit.
@@ -157,7 +178,11 @@ func (doc *document) sum() {
 		return
 	}
 	doc.Size = max(doc.Size, int64(len(doc.data)))
-	doc.digest = sha256.Sum256(fmt.Appendf(nil, "%x %d %d", sha256.Sum256(doc.data[:headSize]), doc.Size, doc.Modified.Unix()))
+	doc.sumPartial(sha256.Sum256(doc.data[:headSize]))
+}
+
+func (doc *document) sumPartial(head [sha256.Size]byte) {
+	doc.digest = sha256.Sum256(fmt.Appendf(nil, "%x %d %d", head, doc.Size, doc.Modified.Unix()))
 }
 
 func (w *worker) recordAt(path string) (*storage.Record, error) {

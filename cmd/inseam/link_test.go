@@ -1,10 +1,12 @@
 package main
 
 import (
+	"crypto/sha256"
 	"crypto/tls"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -170,6 +172,23 @@ func TestALinkedDeviceIsSearchedWhileOffAndCatchesUp(t *testing.T) {
 	}
 }
 
+func TestADevicesPhotoHasTheRecordThatALocalOneHas(t *testing.T) {
+	l, laptop := newLinking(t), inseamtest.New(t)
+	photo := "\x89PNG\r\n\x1a\n" + strings.Repeat("\x00\x01", 1<<20)
+	photos := inseamtest.Folder(t, "photos", map[string]string{"a.png": photo})
+	l.decide(l.start(laptop, photos), "approve")
+	l.await("photos", "online")
+	l.server.Site.Must("host", "add", "folder", "local", photos)
+	l.await("local", "online")
+	far, near := l.agent.Must("get", inseamtest.Args{"address": "photos/a.png"}), l.agent.Must("get", inseamtest.Args{"address": "local/a.png"})
+	for _, field := range []string{"etag", "mime", "size", "reason"} {
+		l.equal(far.Get("record."+field), near.Get("record."+field))
+	}
+	l.server.Site.Must("host", "set", "photos", "--keep-originals")
+	l.await("photos", "online")
+	l.equal(l.agent.Must("get", inseamtest.Args{"address": "photos/a.png"}).Get("record.content"), fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(photo))))
+}
+
 func TestAWritableDeviceTakesChangesUntilItIsRevoked(t *testing.T) {
 	l, laptop := newLinking(t), inseamtest.New(t)
 	notes := inseamtest.Folder(t, "notes", map[string]string{"a.md": "one\r\n", "b.md": "two", ".gitignore": "private/\n"})
@@ -258,7 +277,7 @@ func TestALinkReachesOnlyItsOwnHosts(t *testing.T) {
 	} {
 		r, _ := http.NewRequest(http.MethodGet, l.server.URL+"/link", nil)
 		r.Header.Set("Authorization", "Bearer "+c.token)
-		r.Header.Set("Inseam-Offer", url.Values{"protocol": {"1"}, "folder": {c.folder}, "key": {c.key}, "writable": {c.writable}}.Encode())
+		r.Header.Set("Inseam-Offer", url.Values{"protocol": {"2"}, "folder": {c.folder}, "key": {c.key}, "writable": {c.writable}}.Encode())
 		reply, err := http.DefaultClient.Do(r)
 		l.must(err)
 		reply.Body.Close()

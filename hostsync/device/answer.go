@@ -66,7 +66,7 @@ func (r *responder) receive(ctx context.Context, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if req.bulk && req.op == opRead && len(req.data)+len(req.under) == 0 {
+	if req.bulk && (req.op == opRead || req.op == opOpen) && len(req.data)+len(req.under) == 0 {
 		select {
 		case r.bulk <- req:
 			return nil
@@ -107,7 +107,7 @@ func (r *responder) answer(ctx context.Context, req *request) []byte {
 	switch req.op {
 	case opList:
 		return r.answerList(ctx, req)
-	case opRead:
+	case opRead, opOpen:
 		r.expireChecks()
 		return r.answerRead(ctx, req, make([]byte, req.length))
 	case opExcluded:
@@ -133,7 +133,7 @@ func (r *responder) answer(ctx context.Context, req *request) []byte {
 }
 
 func (r *responder) answerRead(ctx context.Context, req *request, buffer []byte) []byte {
-	c, err := r.read(ctx, req.path, req.offset, buffer[:req.length])
+	c, err := r.read(ctx, req, buffer[:req.length])
 	e := newAnswer(req.id, err)
 	if err == nil {
 		e.chunk(c)

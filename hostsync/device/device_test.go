@@ -1,7 +1,10 @@
 package device
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -118,7 +121,7 @@ func TestNoCallReachesWhatTheDeviceHides(t *testing.T) {
 	for _, path := range append(hidden, "../root/.env", "/.env", "sub//ignored.md", "./.env", "sub/../.env", "sub/ignored.md/", "sub/\uefc3\uefa9.md") {
 		for _, offset := range []int64{0, 36} {
 			f := &file{source: p.linked, path: path, asked: offset}
-			f.ask(6, offset > 0)
+			f.ask(opRead, 6, offset > 0)
 			if _, err := f.open(ctx); err == nil {
 				t.Errorf("%s reads as %q", path, f.last.data)
 			}
@@ -195,6 +198,21 @@ func TestAnUnchangedRescanSendsNoListing(t *testing.T) {
 	sourcetest.Must(t, err)
 	if p.Host.Remove("brief.md"); list(cursor).Unchanged {
 		t.Error("a file that came and went is hidden by the cursor")
+	}
+}
+
+func TestOfALargePhotoNoBytesComeUntilTheyAreRead(t *testing.T) {
+	p, photo := newPair(t, false), make([]byte, 2*source.HeadSize)
+	_, _ = rand.Read(photo[copy(photo, "\x89PNG\r\n\x1a\n"):])
+	p.Put(sourcetest.Files{"a.png": string(photo)})
+	r, err := p.Open(t.Context(), "a.png")
+	sourcetest.Must(t, err)
+	want := source.Head{Mime: "image/png", Sum: sha256.Sum256(photo[:source.HeadSize])}
+	if head := r.(source.Headed).Head(); head == nil || *head != want || p.wire.Received() > 1000 {
+		t.Errorf("the head is %v, after %d bytes", head, p.wire.Received())
+	}
+	if got, err := io.ReadAll(r); !bytes.Equal(got, photo) {
+		t.Errorf("read %d bytes (%v)", len(got), err)
 	}
 }
 

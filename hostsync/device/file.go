@@ -4,13 +4,14 @@ import (
 	"context"
 	"io"
 
+	"inseam/hostsync/source"
 	"inseam/storage"
 )
 
 const (
-	// headBytes is as far as is asked for until a reader has come that far. Of a
-	// video or an archive, it wants no more.
-	headBytes = 1<<20 + 4<<10
+	// headBytes is as far as is asked for until a reader has come that far, where
+	// most of those who want only a part stop.
+	headBytes = source.HeadSize + 4<<10
 	// chunksAhead is how many reads of one file are under way.
 	chunksAhead = 12
 )
@@ -39,8 +40,8 @@ type fetched struct {
 	chunk chunk
 }
 
-func (f *file) ask(length int64, bulk bool) {
-	r := &fetched{call: call{request: request{op: opRead, bulk: bulk, path: f.path, offset: f.asked, length: length}}}
+func (f *file) ask(op operation, length int64, bulk bool) {
+	r := &fetched{call: call{request: request{op: op, bulk: bulk, path: f.path, offset: f.asked, length: length}}}
 	r.result = func(d *decoder) { r.chunk = d.chunk(length) }
 	f.source.start(&r.call)
 	f.coming, f.asked = append(f.coming, r), f.asked+length
@@ -65,11 +66,19 @@ func (f *file) advance() error {
 	if r.offset > 0 && r.chunk.modified != f.last.modified && r.chunk.size <= f.last.size {
 		return errRewritten
 	}
-	if f.last = r.chunk; int64(len(r.chunk.data)) < r.length {
+	switch f.last = r.chunk; {
+	case r.chunk.head != nil && r.op == opOpen:
+		f.asked = 0
+	case r.chunk.head != nil:
+		return storage.Unavailable.Errorf("%w", malformed("a file's head came unasked"))
+	case int64(len(r.chunk.data)) < r.length:
 		f.err = io.EOF
 	}
 	return nil
 }
+
+// Head implements source.Headed, until the first Read.
+func (f *file) Head() *source.Head { return f.last.head }
 
 // askAhead leaves at least one read under way.
 func (f *file) askAhead() {
@@ -81,7 +90,7 @@ func (f *file) askAhead() {
 		if length == 0 {
 			return
 		}
-		f.ask(length, true)
+		f.ask(opRead, length, true)
 	}
 }
 

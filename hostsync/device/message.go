@@ -1,6 +1,7 @@
 package device
 
 import (
+	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
 )
@@ -17,6 +18,7 @@ const (
 	maxCalls = 8192
 	// maxUnder bounds the paths that one request names.
 	maxUnder = 10_000
+	maxMime  = 255
 )
 
 type operation int64
@@ -30,6 +32,8 @@ const (
 	opMove
 	opTidy
 	opExcluded
+	// opOpen is opRead of a file's start, which may be answered with its Head.
+	opOpen
 )
 
 // request is the only frame that the server sends.
@@ -68,7 +72,7 @@ func (r *request) encode() []byte {
 func decodeRequest(data []byte) (*request, error) {
 	d := decoder{rest: data}
 	r := &request{
-		id: d.number(), op: operation(d.count(int64(opExcluded))), bulk: d.flag(),
+		id: d.number(), op: operation(d.count(int64(opOpen))), bulk: d.flag(),
 		path: d.text(maxPath), to: d.text(maxPath), mark: d.text(maxMark),
 		offset: d.count(maxSize), length: d.count(chunkSize),
 	}
@@ -104,16 +108,28 @@ func newAnswer(id int64, err error) encoder {
 type chunk struct {
 	size, modified int64
 	data           []byte
+	// head, if set, comes in place of data.
+	head *source.Head
 }
 
 func (e *encoder) chunk(c chunk) {
 	e.number(min(c.size, maxSize))
 	e.number(c.modified)
+	if e.flag(c.head != nil); c.head != nil {
+		e.text(c.head.Mime)
+		*e = append(*e, c.head.Sum[:]...)
+	}
 	*e = append(*e, c.data...)
 }
 
 func (d *decoder) chunk(asked int64) chunk {
-	c := chunk{size: d.count(maxSize), modified: d.number(), data: d.tail()}
+	c := chunk{size: d.count(maxSize), modified: d.number()}
+	if d.flag() {
+		c.head = &source.Head{Mime: printable(d.text(maxMime))}
+		copy(c.head.Sum[:], d.take(int64(len(c.head.Sum))))
+		return c
+	}
+	c.data = d.tail()
 	d.require(int64(len(c.data)) <= asked, "more of a file came than was asked for")
 	return c
 }

@@ -2,6 +2,7 @@ package device
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/folder"
 	"inseam/hostsync/source"
+	"inseam/indexer/extract"
 	"inseam/storage"
 )
 
@@ -107,25 +109,44 @@ func (s *share) admitRead(ctx context.Context, p string) error {
 	return err
 }
 
-// read fills buffer from offset, or as much of it as the file has.
-func (s *share) read(ctx context.Context, p string, offset int64, buffer []byte) (chunk, error) {
-	if err := s.admitRead(ctx, p); err != nil {
+// read fills buffer from the offset, or as much of it as the file has.
+func (s *share) read(ctx context.Context, r *request, buffer []byte) (chunk, error) {
+	if err := s.admitRead(ctx, r.path); err != nil {
 		return chunk{}, err
 	}
-	file, err := s.open(ctx, p)
+	file, err := s.open(ctx, r.path)
 	if err != nil {
 		return chunk{}, err
 	}
 	defer file.Close()
-	n, err := file.ReadAt(buffer, offset)
+	n, err := file.ReadAt(buffer, r.offset)
 	info, statErr := file.Stat()
 	if err != nil && !errors.Is(err, io.EOF) || statErr != nil {
 		return chunk{}, errUnreadable
 	}
-	if offset == 0 && exclude.IsPrivateKey(buffer[:n]) {
+	if r.offset == 0 && exclude.IsPrivateKey(buffer[:n]) {
 		return chunk{}, exclude.ErrPrivateKey // It became one since it was opened.
 	}
-	return chunk{size: info.Size(), modified: info.ModTime().UnixNano(), data: buffer[:n]}, nil
+	c := chunk{size: info.Size(), modified: info.ModTime().UnixNano(), data: buffer[:n]}
+	if r.op == opOpen && c.size > source.HeadSize {
+		if c.head = headOf(r.path, file, c.size); c.head != nil {
+			c.data = nil
+		}
+	}
+	return c, nil
+}
+
+// headOf describes a large file that is likely to give no text, such as a photo.
+func headOf(p string, file io.ReaderAt, size int64) *source.Head {
+	data := make([]byte, source.HeadSize+1) // as much as the server would judge it by
+	if n, _ := file.ReadAt(data, 0); n < len(data) {
+		return nil // The reads that follow tell why.
+	}
+	format := extract.Detect(p, data, extract.Options{})
+	if format.Extractor != "" && size <= extract.MaxBytes {
+		return nil
+	}
+	return &source.Head{Mime: format.Mime, Sum: sha256.Sum256(data[:source.HeadSize])}
 }
 
 var errUnreadable = storage.Unavailable.Errorf("the device's disk failed to read it")

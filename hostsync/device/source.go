@@ -106,14 +106,14 @@ func (l *linked) Stat(ctx context.Context, path string) (source.Entry, error) {
 
 func (l *linked) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 	f := &file{source: l, path: path}
-	f.ask(chunkSize, false)
+	f.ask(opOpen, chunkSize, false)
 	return f.open(ctx)
 }
 
 func (l *linked) Prefetch(e source.Entry) source.Opener {
 	f := &file{source: l, path: e.Path}
 	// One byte more than it has shows that the file ends there.
-	f.ask(min(e.Size+1, chunkSize), true)
+	f.ask(opOpen, min(e.Size+1, chunkSize), true)
 	return f.open
 }
 

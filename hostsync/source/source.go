@@ -127,6 +127,23 @@ type Prefetcher interface {
 // Opener is Source.Open for one file.
 type Opener func(context.Context) (io.ReadCloser, error)
 
+// HeadSize is how much of a file tells its type, and stands for one that is not
+// fetched whole.
+const HeadSize = 1 << 20
+
+// Head is all that is needed of a file that is longer than HeadSize and has no text.
+type Head struct {
+	Mime string
+	// Sum is the SHA-256 of the first HeadSize bytes.
+	Sum [32]byte
+}
+
+// Headed is an opened file whose host can work out its Head, which spares sending it.
+type Headed interface {
+	// Head is nil where the host sent bytes at once. Either way they can be read.
+	Head() *Head
+}
+
 // Writer is a Source whose documents can be changed. When a method returns nil
 // the change is durable. Each takes the Version that it expects to find, and
 // fails with Conflict on another, by the host's own conditional request where
