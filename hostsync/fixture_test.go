@@ -132,6 +132,11 @@ func (p probed) List(ctx context.Context, req source.Request) (source.Listing, e
 		if hookErr := p.hook("listed", dir); hookErr != nil {
 			return nil, hookErr
 		}
+		for i, e := range entries {
+			if p.hook("archived", e.Path) != nil {
+				entries[i].Skip, entries[i].Archived = "archived", true
+			}
+		}
 		return entries, err
 	}
 	return listing, err

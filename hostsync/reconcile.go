@@ -84,6 +84,7 @@ func (p *pass) compare() (*difference, error) {
 		switch version, listed := versions[stamp.Path]; {
 		case !listed && p.survey.Excludes(stamp.Path):
 			d.excluded = append(d.excluded, stamp.Path)
+		case !listed && p.survey.Archived(stamp.Path, stamp.Version):
 		case !listed && p.survey.Missing(stamp.Path):
 			d.missing = append(d.missing, stamp.Path)
 		case !listed:

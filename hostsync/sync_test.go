@@ -380,6 +380,16 @@ func TestAPrivateKeyIsReadAgainOnlyOnceItChanges(t *testing.T) {
 	f.expect(files{"deploy": "the key is in the vault"})
 }
 
+func TestAnArchivedFileKeepsItsTextUntilItChanges(t *testing.T) {
+	f := newFixture(t, files{"a.md": "read in time"})
+	f.on("archived", "a.md", func() error { return storage.Forbidden })
+	f.sync()
+	f.expect(files{"a.md": "read in time"})
+	f.put(files{"a.md": "never read"})
+	f.sync()
+	f.expect(files{})
+}
+
 func TestAnExclusionTakesVersionsAndForwardsAndIsNeverHeld(t *testing.T) {
 	for name, exclude := range map[string]func(*fixture){
 		"by an ignore file saved as UTF-16": func(f *fixture) {

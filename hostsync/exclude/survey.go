@@ -222,3 +222,8 @@ func (s *Survey) Missing(p string) bool {
 		}
 	}
 }
+
+// Archived reports whether that version of a file is on the host, though out of reach.
+func (s *Survey) Archived(p, version string) bool {
+	return s.Skipped[p].Archived && s.Skipped[p].Version == version
+}

@@ -103,7 +103,7 @@ func (h *host) describe(o object) (source.Entry, bool) {
 	if slices.ContainsFunc(strings.Split(name, "/"), func(s string) bool { return !remote.IsSegment(s) }) {
 		entry.Path, entry.Skip = "s3:"+url.PathEscape(name), "key with an empty, . or .. segment"
 	} else if o.StorageClass == "GLACIER" || o.StorageClass == "DEEP_ARCHIVE" {
-		entry.Skip = "archived"
+		entry.Skip, entry.Archived = "archived; only text that was read before is searched", true
 	} else {
 		entry.Skip = remote.SkipReason(name)
 	}

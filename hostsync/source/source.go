@@ -97,6 +97,9 @@ type Entry struct {
 	// Excluded says that Skip comes from a rule, and not from what the entry is.
 	// What a rule names is forgotten, where anything else counts as deleted.
 	Excluded bool
+	// Archived says that a skipped file is there, but cannot be fetched now. A
+	// record of this Version stays.
+	Archived bool
 	// Mount marks a folder on which another file system is mounted. Should it stop
 	// being one, nothing below it counts as deleted.
 	Mount bool
