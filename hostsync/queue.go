@@ -29,6 +29,9 @@ type job struct {
 	format *extract.Format
 	// known says that the path has a record; urgent, that an event named it.
 	known, urgent, started bool
+	// again says that it failed last time too. That tells nothing new of the host,
+	// and must not take it off before the same other files each time.
+	again bool
 	// open, if set, has the file on its way already.
 	open source.Opener
 	// next is the job to run after this one, for a file that changed meanwhile.
@@ -264,7 +267,7 @@ func (w *worker) endJob(j *job, d *draft, err error) {
 		w.fail(err)
 		return
 	default:
-		if passing(err) {
+		if passing(err) && !j.again {
 			w.failures++
 		}
 		w.noteTrouble(path, trouble{err: err, file: true, known: j.known})

@@ -40,11 +40,12 @@ func (p *pass) reconcile(ctx context.Context) error {
 		return err
 	}
 	p.mu.Lock()
+	troubled := maps.Clone(p.troubles)
 	p.adopt()
 	for _, files := range p.survey.Files {
 		for i := range files {
 			if standing := d.listed[files[i].Path]; standing != current {
-				p.queueFile(&files[i], standing == outdated)
+				p.queueFile(&files[i], standing == outdated, troubled[files[i].Path].file)
 			}
 		}
 	}
@@ -52,7 +53,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 	return errors.Join(p.settleDeletions(ctx, d.missing), p.forgetTraces(ctx))
 }
 
-func (p *pass) queueFile(e *source.Entry, known bool) {
+func (p *pass) queueFile(e *source.Entry, known, again bool) {
 	switch {
 	case p.touched[e.Path]:
 		// The listing may be older than an agent's change, so look again.
@@ -60,7 +61,7 @@ func (p *pass) queueFile(e *source.Entry, known bool) {
 	case !known && p.keys[e.Path] != "":
 		p.skipped[e.Path] = exclude.ErrPrivateKey.Error()
 	case p.why != unattended || !p.cooling(e.Path):
-		p.enqueue(&job{entry: e, known: known, urgent: p.named[e.Path]})
+		p.enqueue(&job{entry: e, known: known, again: again, urgent: p.named[e.Path]})
 	}
 }
 

@@ -390,6 +390,21 @@ func TestAnArchivedFileKeepsItsTextUntilItChanges(t *testing.T) {
 	f.expect(files{})
 }
 
+func TestFilesThatAlwaysFailHoldNoOthersBackForEver(t *testing.T) {
+	f := newFixture(t, nil)
+	f.before.Store(new(func(call, path string) error {
+		if call == "open" && strings.HasSuffix(path, ".md") {
+			return storage.Unavailable.Errorf("HTTP 500")
+		}
+		return nil
+	}))
+	f.put(merged(numbered("bad", 3*maxFailures), files{"bad/below/good.txt": "listed after them"}))
+	f.eventually("the good file", func() bool {
+		_ = f.Sync(t.Context(), f.host.ID) // It fails for the bad ones.
+		return len(f.catalog()) == 1
+	})
+}
+
 func TestAnExclusionTakesVersionsAndForwardsAndIsNeverHeld(t *testing.T) {
 	for name, exclude := range map[string]func(*fixture){
 		"by an ignore file saved as UTF-16": func(f *fixture) {
