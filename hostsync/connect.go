@@ -57,7 +57,7 @@ func (s *Syncer) open(host *storage.Host, cacheDir string, pin func(name, value 
 	}
 	return kind.Open(source.Config{
 		Host: host.ID, Location: host.Location, Options: maps.Clone(host.Options), Secrets: secrets,
-		Pin: pin, Dial: dial, Trusted: host.Trusted, CacheDir: cacheDir, DataDir: s.store.Dir(),
+		Pin: pin, Dial: dial, Trusted: host.Trusted, CacheDir: cacheDir, Room: s.store.Room, DataDir: s.store.Dir(),
 	})
 }
 

@@ -30,8 +30,8 @@ type cache struct {
 	trees map[plumbing.Hash]map[string]node
 }
 
-func openCache(dir string) *cache {
-	c := &cache{objects: objects(filepath.Join(dir, "git"))}
+func openCache(dir string, room func() error) *cache {
+	c := &cache{objects: objects{filepath.Join(dir, "git"), room}}
 	head, _ := os.ReadFile(c.path(headFile)) // without it, all is fetched
 	c.turnTo(plumbing.NewHash(string(head)))
 	return c

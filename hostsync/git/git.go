@@ -51,7 +51,7 @@ func open(cfg source.Config) (source.Source, error) {
 	return &host{
 		branch: cfg.Options["branch"],
 		server: server,
-		cache:  remote.NewShared(func(context.Context) (*cache, error) { return openCache(cfg.CacheDir), nil }),
+		cache:  remote.NewShared(func(context.Context) (*cache, error) { return openCache(cfg.CacheDir, cfg.Room), nil }),
 		turn:   semaphore.NewWeighted(1),
 	}, nil
 }

@@ -25,10 +25,14 @@ func damaged(cause error) error { return fmt.Errorf("%w: %w", errDamaged, cause)
 
 // objects is a directory with each object's plain bytes in a file KIND/ID, so
 // that none has to be in memory whole, as it has in go-git's store.
-type objects string
+type objects struct {
+	dir string
+	// room fails while the disk is nearly full.
+	room func() error
+}
 
 func (o objects) path(names ...string) string {
-	return filepath.Join(string(o), filepath.Join(names...))
+	return filepath.Join(o.dir, filepath.Join(names...))
 }
 
 func (o objects) file(kind plumbing.ObjectType, id plumbing.Hash) string {
@@ -49,7 +53,20 @@ func (o objects) stage(fill func(io.Writer) error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return file.Name(), errors.Join(fill(file), file.Close())
+	return file.Name(), errors.Join(fill(sparing{file, o.room}), file.Close())
+}
+
+// sparing writes only while there is room, since the store shares the disk.
+type sparing struct {
+	file io.Writer
+	room func() error
+}
+
+func (s sparing) Write(p []byte) (int, error) {
+	if err := s.room(); err != nil {
+		return 0, err
+	}
+	return s.file.Write(p)
 }
 
 // put stores the size bytes that fill writes.

@@ -59,7 +59,7 @@ func unpack(ctx context.Context, pack io.Reader, into objects) error {
 		buffer: make([]byte, 64<<10), instructions: bufio.NewReader(nil), result: bufio.NewWriterSize(nil, 64<<10),
 	}
 	err := u.readAll(packfile.NewScanner(pack))
-	if _, ourDisk := errors.AsType[*os.PathError](err); err == nil || ourDisk || ctx.Err() != nil || errors.Is(err, storage.TooLarge) {
+	if _, ourDisk := errors.AsType[*os.PathError](err); err == nil || ourDisk || ctx.Err() != nil || errors.Is(err, storage.TooLarge) || errors.Is(err, storage.ErrDiskFull) {
 		return err
 	}
 	return damaged(err)

@@ -67,8 +67,18 @@ func nested(levels int, text string) (pack []byte, head plumbing.Hash) {
 	return packOf(objects...), head
 }
 
+func roomy() error { return nil }
+
+func TestAFetchStopsBeforeTheDiskIsFull(t *testing.T) {
+	c := openCache(t.TempDir(), func() error { return storage.ErrDiskFull })
+	pack, head := nested(1, "text")
+	if err := c.receive(t.Context(), bytes.NewReader(pack), head); !errors.Is(err, storage.ErrDiskFull) || errors.Is(err, errDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestARefusedPackLeavesTheCommitThatWasThere(t *testing.T) {
-	c := openCache(t.TempDir())
+	c := openCache(t.TempDir(), roomy)
 	pack, head := nested(3, "text")
 	sourcetest.Must(t, c.receive(t.Context(), bytes.NewReader(pack), head))
 	endless, bomb := nested(12, "stray")
@@ -96,7 +106,7 @@ func TestARefusedPackLeavesTheCommitThatWasThere(t *testing.T) {
 }
 
 func TestDeltasMayComeBeforeTheirBases(t *testing.T) {
-	into := objects(t.TempDir())
+	into := objects{t.TempDir(), roomy}
 	pack := packOf(delta("two one", 3, "\x90\x03"), delta("one", 7, "\x04two \x90\x03"), blob("one"))
 	sourcetest.Must(t, unpack(t.Context(), bytes.NewReader(pack), into))
 	for _, want := range []string{"one", "two one", "two"} {

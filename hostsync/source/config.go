@@ -28,6 +28,8 @@ type Config struct {
 	// CacheDir is the host's own directory, which may not exist yet, may be
 	// emptied between runs, and goes when the host does.
 	CacheDir string
+	// Room fails while the disk of CacheDir is nearly full.
+	Room func() error
 	// DataDir is our own directory, which no source on this machine may show.
 	DataDir string
 }
