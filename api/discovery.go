@@ -50,7 +50,7 @@ func (c Config) serveCard(w http.ResponseWriter, r *http.Request) {
 	sendJSON(w, http.StatusOK, map[string]any{
 		"name": mcp.Name, "version": c.Version,
 		"description": "Search, read and write a person's documents on many hosts, even while a host is off.",
-		"endpoint":    origin + MCPPath, "transport": transport, "protocolVersions": mcp.Versions,
+		"endpoint":    origin + oauth.MCPPath, "transport": transport, "protocolVersions": mcp.Versions,
 		"documentation": origin + "/llms.txt",
 		"authentication": map[string]any{
 			"required": true, "schemes": []string{"oauth2", "bearer"}, "scopes": storage.AllScopes.Names(),

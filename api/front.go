@@ -59,7 +59,7 @@ func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 // reports whether it has answered a preflight.
 func allowAnyOrigin(w http.ResponseWriter, r *http.Request) bool {
 	switch r.URL.Path {
-	case MCPPath, oauth.ResearchPath, "/llms.txt", "/oauth/register", "/oauth/token", "/oauth/revoke", "/oauth/device":
+	case oauth.MCPPath, oauth.ResearchPath, "/llms.txt", "/oauth/register", "/oauth/token", "/oauth/revoke", "/oauth/device":
 	default:
 		if !strings.HasPrefix(r.URL.Path, "/.well-known/") {
 			return false

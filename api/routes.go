@@ -22,9 +22,6 @@ import (
 	"inseam/storage"
 )
 
-// MCPPath is the endpoint of every tool.
-const MCPPath = oauth.MCPPath
-
 // Config is what the routes need.
 type Config struct {
 	Store   *storage.Store
@@ -49,7 +46,7 @@ func (c Config) mcp(set tools.Set, instructions string) *mcp.Server {
 // NewHandler returns the handler of every request.
 func NewHandler(c Config) http.Handler {
 	r := mux.NewRouter().SkipClean(true)
-	r.Handle(MCPPath, c.endpoint(c.MCP()))
+	r.Handle(oauth.MCPPath, c.endpoint(c.MCP()))
 	r.Handle(oauth.ResearchPath, c.endpoint(c.mcp(tools.Research, tools.ResearchInstructions)))
 	for path, handler := range map[string]http.HandlerFunc{
 		"/healthz":                          serveHealth,

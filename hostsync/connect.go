@@ -45,7 +45,7 @@ func (s *Syncer) open(host *storage.Host, cacheDir string, pin func(name, value 
 		return nil, err
 	}
 	if kind.Local && !host.Trusted {
-		return nil, storage.Forbidden.Errorf("only a server admin may add a %s host, as it reaches the server's own disk or programs", kind.Name)
+		return nil, storage.Forbidden.Errorf("only a server admin may add a host of the kind %s, as it reaches the server's own disk or programs", kind.Name)
 	}
 	secrets, err := s.secrets(host)
 	if err != nil {

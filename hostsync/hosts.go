@@ -141,7 +141,7 @@ func (s *Syncer) configure(host *storage.Host, given map[string]string) error {
 	case !storage.ValidName(host.Name):
 		return storage.Invalid.Errorf("the host id %.80q must be lower-case letters, digits and hyphens, such as %q", host.Name, storage.Slug(host.Name, "notes"))
 	case host.Writable && !kind.Writable:
-		return storage.Invalid.Errorf("a %s host is always read-only", kind.Name)
+		return storage.Invalid.Errorf("a host of the kind %s is always read-only", kind.Name)
 	case host.OCR && !extract.OCRAvailable():
 		return storage.Invalid.Errorf("OCR needs the tesseract program on the server; install it first (on Debian, tesseract-ocr)")
 	}
@@ -170,17 +170,20 @@ func checkSettings(kind source.Kind, values map[string]string, secret bool) erro
 	what := map[bool]string{false: "option", true: "credential"}[secret]
 	var names []string
 	for _, setting := range kind.Settings {
+		if _, given := values[setting.Name]; given && setting.Secret && !secret {
+			return storage.Invalid.Errorf("%s is a credential, not an option; give it with --secret-file %[1]s=PATH, or at the prompt", setting.Name)
+		}
 		if setting.Secret != secret {
 			continue
 		}
 		if setting.Required && values[setting.Name] == "" {
-			return storage.Invalid.Errorf("a %s host needs the %s %s: %s", kind.Name, what, setting.Name, setting.Help)
+			return storage.Invalid.Errorf("a host of the kind %s needs the %s %s: %s", kind.Name, what, setting.Name, setting.Help)
 		}
 		names = append(names, setting.Name)
 	}
 	for name := range values {
 		if !slices.Contains(names, name) {
-			return storage.Invalid.Errorf("a %s host has no %s %.80q; it has %v", kind.Name, what, name, names)
+			return storage.Invalid.Errorf("a host of the kind %s has no %s %.80q; it has %v", kind.Name, what, name, names)
 		}
 	}
 	return nil

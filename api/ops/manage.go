@@ -45,7 +45,7 @@ func newHost(p *oauth.Person, network storage.NetworkID, kind source.Kind) (stor
 	case !p.In(network):
 		return h, storage.Forbidden.Errorf("%s is not a member of that network", p.Name)
 	case kind.Local && !p.Admin:
-		return h, storage.Forbidden.Errorf("only a server admin may add a %s host, which reaches the server's own disk or programs; link a device instead", kind.Name)
+		return h, storage.Forbidden.Errorf("only a server admin may add a host of the kind %s, which reaches the server's own disk or programs; link a device instead", kind.Name)
 	}
 	return h, nil
 }

@@ -11,6 +11,7 @@ import (
 	"inseam/api"
 	"inseam/hostsync/device"
 	"inseam/hostsync/guard"
+	"inseam/oauth"
 	"inseam/storage"
 )
 
@@ -75,7 +76,7 @@ func linkOrigin(text string) (string, error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
-	u, err := api.ParsePublicURL(strings.TrimSuffix(strings.TrimRight(text, "/"), api.MCPPath))
+	u, err := api.ParsePublicURL(strings.TrimSuffix(strings.TrimRight(text, "/"), oauth.MCPPath))
 	if err != nil {
 		return "", errURLFirst
 	}

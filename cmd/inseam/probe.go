@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"inseam/api"
 	"inseam/hostsync/guard"
+	"inseam/oauth"
 )
 
 const (
@@ -66,11 +66,11 @@ func probe(ctx context.Context, origin string) []finding {
 		check, method, path string
 		right               func(answer) bool
 	}{
-		{"challenge", http.MethodPost, api.MCPPath, func(a answer) bool {
+		{"challenge", http.MethodPost, oauth.MCPPath, func(a answer) bool {
 			return a.StatusCode == http.StatusUnauthorized && strings.Contains(a.Header.Get("WWW-Authenticate"), `"`+origin+resourcePath+`"`)
 		}},
 		{"resource metadata", http.MethodGet, resourcePath, func(a answer) bool {
-			return a.Document.Resource == origin+api.MCPPath && slices.Contains(a.Document.Servers, origin)
+			return a.Document.Resource == origin+oauth.MCPPath && slices.Contains(a.Document.Servers, origin)
 		}},
 		{"server metadata", http.MethodGet, serverPath, func(a answer) bool { return a.Document.Issuer == origin }},
 	} {

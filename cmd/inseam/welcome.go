@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"strings"
 
-	"inseam/api"
+	"inseam/oauth"
 	"inseam/storage"
 )
 
@@ -15,7 +15,7 @@ func (a *app) welcome(ctx context.Context, n *node, hosts []*storage.Host) error
 	if err != nil {
 		a.log.Warn("the link that sets up the owner could not be made", "error", err)
 	}
-	endpoint := n.Origin + api.MCPPath
+	endpoint := n.Origin + oauth.MCPPath
 	result := map[string]string{"url": n.Origin, "endpoint": endpoint}
 	if setup != "" {
 		result["setup"] = n.Origin + setup

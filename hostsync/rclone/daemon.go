@@ -42,7 +42,9 @@ type daemon struct {
 func start(ctx context.Context, cfg source.Config) (*daemon, error) {
 	d := &daemon{password: rand.Text(), calls: &http.Client{Transport: new(http.Transport), Timeout: callWait}}
 	command := exec.Command("rclone", "rcd", "--rc-addr=127.0.0.1:0", "--rc-serve", "--rc-user=inseam", "--ask-password=false",
-		"--log-file=", "--contimeout=20s", "--timeout=45s", "--low-level-retries=3") // it outlives this call
+		"--log-file=", "--contimeout=20s", "--timeout=45s", "--low-level-retries=3",
+		// rclone keeps each call's answer for a minute otherwise.
+		"--rc-job-expire-duration=1s", "--rc-job-expire-interval=1s") // it outlives this call
 	command.Env = append(os.Environ(), "RCLONE_RC_PASS="+d.password, "RCLONE_LOG_LEVEL=NOTICE",
 		"RCLONE_CONFIG_INSEAMROOT_TYPE=alias", "RCLONE_CONFIG_INSEAMROOT_REMOTE="+cfg.Location)
 	if file := cfg.Options["config"]; file != "" {

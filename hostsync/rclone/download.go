@@ -46,9 +46,15 @@ func (c confirmed) Read(p []byte) (int, error) {
 // outcome returns the error of the latest transfer of path.
 func (d *daemon) outcome(ctx context.Context, path string) error {
 	var answer struct {
+		Errors      int
 		Transferred []struct{ Name, Error string }
 	}
-	if err := d.call(ctx, "core/transferred", arguments{"group": "global_stats"}, &answer); err != nil {
+	// The count of errors costs far less than the list of transfers.
+	err := d.call(ctx, "core/stats", arguments{"group": "global_stats", "short": true}, &answer)
+	if err == nil && answer.Errors > 0 {
+		err = d.call(ctx, "core/transferred", arguments{"group": "global_stats"}, &answer)
+	}
+	if err != nil {
 		return storage.Unavailable.Errorf("%s", err.Error()) // not wrapped: it may hold an EOF
 	}
 	for _, transfer := range slices.Backward(answer.Transferred) {

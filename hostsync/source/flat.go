@@ -6,7 +6,6 @@ import "context"
 // folders, for Listing.ReadDir. The zero value is an empty host.
 type Flat struct {
 	folders map[string][]Entry
-	failed  map[string]error
 }
 
 // Add notes an entry, and the folders above it.
@@ -25,20 +24,5 @@ func (f *Flat) Add(e Entry) {
 	f.folders[dir] = append(f.folders[dir], e)
 }
 
-// Fail notes that dir, with all below it, was not listed completely.
-func (f *Flat) Fail(dir string, err error) {
-	if f.failed == nil {
-		f.failed = map[string]error{}
-	}
-	f.Add(Entry{Path: dir, Dir: true})
-	f.failed[dir] = err
-}
-
-// ReadDir serves Listing.ReadDir, once the last Add and Fail have returned.
-func (f *Flat) ReadDir(_ context.Context, dir string) ([]Entry, error) {
-	for above := dir; ; above = Parent(above) {
-		if err := f.failed[above]; err != nil || above == "" {
-			return f.folders[dir], err
-		}
-	}
-}
+// ReadDir serves Listing.ReadDir, once the last Add has returned.
+func (f *Flat) ReadDir(_ context.Context, dir string) ([]Entry, error) { return f.folders[dir], nil }

@@ -204,9 +204,7 @@ func (a *Analyzer) number(term []byte) uint32 {
 
 func (a *Analyzer) count(term, uses uint32) {
 	state := &a.states[term]
-	if state.counts == 0 {
-		a.present = append(a.present, term)
-	}
+	a.present = append(a.present, term)[:len(a.present)+one(state.counts == 0)]
 	if sum := uint32(state.counts) + uses; a.field == Body && sum <= uint32(BodyOnly) {
 		state.counts = Counts(sum)
 	} else {
