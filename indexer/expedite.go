@@ -20,15 +20,20 @@ type claim struct {
 }
 
 // take waits for the earlier claims on any of ids, so claims are served in order.
-func (c *claims) take(ids map[storage.RecordID]bool) (release func()) {
+// The caller releases its claim, after an error too.
+func (c *claims) take(ctx context.Context, ids map[storage.RecordID]bool) (release func(), err error) {
 	mine := &claim{ids: ids, released: make(chan struct{})}
 	c.mu.Lock()
 	earlier := c.held
 	c.held = append(earlier[:len(earlier):len(earlier)], mine)
 	c.mu.Unlock()
 	for _, other := range earlier {
-		if overlap(ids, other.ids) {
-			<-other.released
+		if err == nil && overlap(ids, other.ids) {
+			select {
+			case <-other.released:
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
 		}
 	}
 	return func() {
@@ -42,7 +47,7 @@ func (c *claims) take(ids map[storage.RecordID]bool) (release func()) {
 		}
 		c.held = rest
 		close(mine.released)
-	}
+	}, err
 }
 
 func overlap(a, b map[storage.RecordID]bool) bool {
@@ -73,7 +78,5 @@ func (f *follower) expedite(ctx context.Context, seq uint64, record storage.Reco
 		return err
 	}
 	defer release()
-	ids := map[storage.RecordID]bool{record: true}
-	defer f.claims.take(ids)()
-	return f.apply(ctx, index, ids, Batch{})
+	return f.apply(ctx, index, map[storage.RecordID]bool{record: true}, Batch{})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -23,6 +24,9 @@ type follower struct {
 	network storage.NetworkID
 	// leaving says that another index is replacing this one.
 	leaving bool
+	// reachable is the last change that the index can have had from this store. One
+	// that was put back to an earlier state may pass its index's checkpoint anew.
+	reachable uint64
 
 	mu      sync.Mutex // guards state and changed
 	state   status
@@ -35,9 +39,10 @@ type follower struct {
 }
 
 func newFollower(x *Indexer, network storage.NetworkID) *follower {
+	head, _ := x.store.Head(network)
 	return &follower{
 		store: x.store, engine: x.engine, log: x.log.With("network", uint64(network)), network: network,
-		changed: make(chan struct{}), hurry: make(chan struct{}, 1),
+		changed: make(chan struct{}), hurry: make(chan struct{}, 1), reachable: head,
 	}
 }
 
@@ -135,10 +140,11 @@ func (f *follower) continues(at checkpoint) bool {
 	view := f.store.View()
 	defer view.Close()
 	err := view.Changes(f.network, at.Seq, func(storage.Change) bool { return false })
-	return at.Version == Version && at.Epoch == f.store.Epoch() && !errors.Is(err, storage.ErrTrimmed)
+	return at.Version == Version && at.Epoch == f.store.Epoch() && at.Seq <= f.reachable && !errors.Is(err, storage.ErrTrimmed)
 }
 
 func (f *follower) follow(ctx context.Context, index Index, at checkpoint) error {
+	f.reachable = math.MaxUint64
 	w := &walk{follower: f, index: index, at: at, scanning: at.Building}
 	if err := f.backlog.reset(f, at); err != nil {
 		return err

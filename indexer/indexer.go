@@ -29,7 +29,11 @@ func New(store *storage.Store, engine Engine, log *slog.Logger) *Indexer {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	return &Indexer{store: store, engine: engine, log: log, followers: map[storage.NetworkID]*follower{}}
+	x := &Indexer{store: store, engine: engine, log: log, followers: map[storage.NetworkID]*follower{}}
+	for _, network := range store.Directory().Networks() {
+		x.follower(network.ID) // It notes the head before anything is written.
+	}
+	return x
 }
 
 // Run follows every network, present and future, and drops the indexes of those
@@ -39,7 +43,7 @@ func (x *Indexer) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer x.stop()
 	defer running.Wait()
-	x.dropRemoved(ctx)
+	running.Go(func() { x.dropRemoved(ctx) })
 	started := map[storage.NetworkID]context.CancelFunc{}
 	for {
 		directory := x.store.Directory()

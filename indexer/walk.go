@@ -80,9 +80,7 @@ func (w *walk) step(ctx context.Context) error {
 		return err
 	}
 	seq := w.at.Seq
-	release := w.claims.take(l.ids)
-	err = w.apply(ctx, w.index, l.ids, Batch{Checkpoint: stored, Persisted: func() { w.persisted(seq) }})
-	if release(); err != nil {
+	if err := w.apply(ctx, w.index, l.ids, Batch{Checkpoint: stored, Persisted: func() { w.persisted(seq) }}); err != nil {
 		return err
 	}
 	w.backlog.advance(seq, scanned, w.at.Building)
@@ -164,8 +162,13 @@ func (w *walk) readCatalog(ctx context.Context, l *load) (map[storage.Space]int,
 	return passed, err
 }
 
-// apply indexes the present state of some records, which the caller has claimed.
-func (f *follower) apply(ctx context.Context, index Index, records map[storage.RecordID]bool, batch Batch) (err error) {
+// apply indexes the present state of some records.
+func (f *follower) apply(ctx context.Context, index Index, records map[storage.RecordID]bool, batch Batch) error {
+	release, err := f.claims.take(ctx, records)
+	defer release()
+	if err != nil {
+		return err
+	}
 	view := f.store.View()
 	defer view.Close()
 	if batch.Seq, err = view.Head(f.network); err != nil {

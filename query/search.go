@@ -107,7 +107,7 @@ func (s *Searcher) Search(ctx context.Context, access *storage.Access, request S
 	c := &search{scope: scope, catalog: catalog, seen: map[storage.Digest]bool{}, indexed: map[storage.RecordID]indexer.Hit{}}
 	ranking, err := c.rankInTime(limited, index, request, s.budget)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, storage.Unavailable.Errorf("the search took too long; try again, with fewer words in q and exclude")
+		return nil, storage.Unavailable.Errorf("the index did not answer in time; try again, and if q and exclude are long, with fewer words")
 	} else if err != nil {
 		return nil, err
 	}

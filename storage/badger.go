@@ -44,6 +44,8 @@ func openBadger(dir string, log *slog.Logger) (db *badger.DB, err error) {
 		WithBaseTableSize(10 << 20).
 		WithBlockSize(32 << 10).
 		WithBaseLevelSize(128 << 20).
+		// Blobs' keys are hashes, so each compaction rewrites the whole base level.
+		WithNumLevelZeroTables(8).
 		WithNumCompactors(2)
 	if err := checkTables(settings); err != nil {
 		return nil, err

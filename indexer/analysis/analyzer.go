@@ -204,7 +204,9 @@ func (a *Analyzer) number(term []byte) uint32 {
 
 func (a *Analyzer) count(term, uses uint32) {
 	state := &a.states[term]
-	a.present = append(a.present, term)[:len(a.present)+one(state.counts == 0)]
+	if state.counts == 0 {
+		a.present = append(a.present, term)
+	}
 	if sum := uint32(state.counts) + uses; a.field == Body && sum <= uint32(BodyOnly) {
 		state.counts = Counts(sum)
 	} else {
