@@ -39,9 +39,8 @@ func openBadger(dir string, log *slog.Logger) (db *badger.DB, err error) {
 		WithValueLogFileSize(2 * maxValue).
 		WithMemTableSize(memTableSize).
 		WithNumMemtables(2).
-		// Tables are built in pooled buffers of twice this size, which double and stay
-		// so if a memtable, or a value that is larger than a block, does not fit.
-		WithBaseTableSize(10 << 20).
+		// A compaction builds up to 13 tables at once, each in a buffer of twice this size.
+		WithBaseTableSize(4 << 20).
 		WithBlockSize(32 << 10).
 		WithBaseLevelSize(128 << 20).
 		// Blobs' keys are hashes, so each compaction rewrites the whole base level.

@@ -11,9 +11,10 @@ import (
 
 const (
 	// headroom is how much garbage may gather between two collections: enough that
-	// a small heap is not collected all the time, and little beside a large one.
-	headroom                  = 64 << 20
-	leastPercent, mostPercent = 40, 400
+	// a small heap is not collected all the time. Only what holds pointers costs the
+	// collector time, so only that adds to it, by scanShare percent.
+	headroom, scanShare = 64 << 20, 40
+	mostPercent         = 400
 	// Past softLimit, freed memory goes back to the system at once. A heap that
 	// needs more moves the limit up with it.
 	softLimit = 300 << 20
@@ -48,9 +49,9 @@ var paceCollector = sync.OnceFunc(func() {
 
 func (p *pacer) collected(setPace bool) {
 	if setPace {
-		live := metric("/gc/heap/live:bytes")
-		debug.SetGCPercent(int(min(max(100*headroom/(live+1), leastPercent), mostPercent)))
-		debug.SetMemoryLimit(int64(max(softLimit, live+live/4+headroom)))
+		live, room := metric("/gc/heap/live:bytes"), max(headroom, metric("/gc/scan/heap:bytes")*scanShare/100)
+		debug.SetGCPercent(int(min(100*room/(live+1)+1, mostPercent)))
+		debug.SetMemoryLimit(int64(max(softLimit, live+room+room/2)))
 	}
 	p.timer.Reset(quiet)
 	// Nothing points to this, so the next collection runs its cleanup.
