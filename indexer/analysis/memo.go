@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	minMemo, maxMemo = 1 << 10, 1 << 17
+	minMemo, maxMemo = 1 << 10, 1 << 18
 	// lookAhead is how many keys are looked up together.
 	lookAhead = 64
 	// oneWord marks a slot's terms as the number of its only term, where otherwise
