@@ -73,8 +73,12 @@ func (p *pacer) look() {
 	case time.Now().Before(p.again):
 		p.timer.Reset(time.Until(p.again))
 	default:
-		p.again = time.Time{}
+		live := metric("/gc/heap/live:bytes")
 		debug.FreeOSMemory()
+		// Badger lets go of its buffers one by one.
+		if p.again = (time.Time{}); metric("/gc/heap/live:bytes")+worthReturning/2 < live {
+			p.again = time.Now().Add(cachesGone)
+		}
 	}
 }
 
