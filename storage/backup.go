@@ -125,6 +125,7 @@ func (r *backupReader) loadInto(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	disk.db = db
 	batch := db.NewWriteBatch()
 	defer batch.Cancel()
 	unchecked := 0

@@ -23,8 +23,7 @@ func (s *Store) rest() bool {
 	defer s.sweeper.running.Unlock()
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	due := func(l badger.LevelInfo) bool { return l.Score >= 1 && (l.Level == 0 || l.Adjusted >= 1) }
-	if s.checkRoom(Control) != nil || slices.ContainsFunc(s.db.Levels(), due) ||
+	if s.checkRoom(Control) != nil || slices.ContainsFunc(s.db.Levels(), compactionDue) ||
 		s.db.Update(func(txn *badger.Txn) error { return txn.Delete(newKey(keyFlush)) }) != nil {
 		return false
 	}
@@ -32,6 +31,8 @@ func (s *Store) rest() bool {
 	_ = s.resting.PrepareIncremental()
 	return true
 }
+
+func compactionDue(l badger.LevelInfo) bool { return l.Score >= 1 && (l.Level == 0 || l.Adjusted >= 1) }
 
 // wake ends any rest. The caller holds writing, or is the store's last user.
 func (s *Store) wake() {

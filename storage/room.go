@@ -1,7 +1,8 @@
 package storage
 
 // Badger writes through memory maps, so a full disk would end the process. These
-// floors of free space keep room for its flushes and the index's merges.
+// floors of free space keep room for its flushes and the index's merges. Documents
+// also leave room for the compaction that they bring on.
 const (
 	documentFloor = 128 << 20
 	controlFloor  = 40 << 20
@@ -19,7 +20,21 @@ func (s *Store) checkRoom(priority Priority) error {
 	if priority == Control {
 		return s.needRoom(controlFloor)
 	}
-	return s.needRoom(documentFloor)
+	return s.needRoom(documentFloor + s.compactionSize())
+}
+
+// compactionSize is what Badger's largest compaction writes before it deletes anything.
+// Blobs' keys are hashes, so that is all of level 0 and of the level that it joins.
+func (s *Store) compactionSize() (size uint64) {
+	if s.db == nil {
+		return 0
+	}
+	for _, l := range s.db.Levels() {
+		if l.Level == 0 || l.IsBaseLevel {
+			size += uint64(l.Size)
+		}
+	}
+	return size
 }
 
 func (s *Store) needRoom(floor uint64) error {
