@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -57,9 +58,11 @@ func openBadger(dir string, log *slog.Logger) (db *badger.DB, err error) {
 
 // compact makes Badger rewrite its tables, so that what was deleted leaves the
 // disk.
-func (s *Store) compact() error {
-	lsm, _ := s.db.Size()
-	if err := s.needRoom(controlFloor + min(uint64(lsm), documentFloor/2)); err != nil {
+func (s *Store) compact(ctx context.Context) error {
+	if err := s.outlastViews(ctx); err != nil {
+		return err
+	}
+	if err := s.needRoom(controlFloor + min(s.compactionSize(), uint64(s.sweeper.live.Load()))); err != nil {
 		return err
 	}
 	if err := s.flushMemTables(); err != nil {

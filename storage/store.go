@@ -17,6 +17,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 )
 
 // ErrLocked says that another process has the store open.
@@ -44,9 +45,10 @@ type Store struct {
 	epoch     uint64
 
 	urgent, bulk chan commit
-	// writing is held for each write to Badger, and guards resting.
+	// writing is held for each write to Badger, and guards resting and era.
 	writing sync.Mutex
 	resting *badger.StreamWriter
+	era     *semaphore.Weighted
 
 	directory atomic.Pointer[Directory]
 	mu        sync.RWMutex // guards latest, counts and feeds
@@ -91,7 +93,7 @@ func newStore(dir string, o Options) *Store {
 	s := &Store{
 		dir: dir, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), now: o.Now, freeSpace: o.FreeSpace,
 		urgent: make(chan commit), bulk: make(chan commit), closing: make(chan struct{}),
-		feeds: map[NetworkID]*feed{}, stopAudit: func() {},
+		feeds: map[NetworkID]*feed{}, stopAudit: func() {}, era: newEra(),
 	}
 	s.claims.held = map[BlobKey]int{}
 	s.audit.waiting, s.sweeper.asked = make(chan struct{}, 1), make(chan struct{}, 1)

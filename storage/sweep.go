@@ -71,7 +71,8 @@ func (s *Store) untilSweep() time.Duration {
 }
 
 // Sweep removes what has expired or belongs to removed hosts, and the blobs that
-// nothing names any more, and compacts them off the disk.
+// nothing names any more, and compacts them off the disk. For that it waits for the
+// views that are open, so the caller holds none.
 func (s *Store) Sweep(ctx context.Context) error {
 	s.sweeper.running.Lock()
 	defer s.sweeper.running.Unlock()
@@ -87,7 +88,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 		}
 	}
 	if unfinished || s.db.MaxVersion() != before {
-		if err := s.compact(); err != nil {
+		if err := s.compact(ctx); err != nil {
 			return fmt.Errorf("compact: %w", err)
 		}
 	}

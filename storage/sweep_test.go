@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -67,6 +68,36 @@ func TestASweepThatWasCutShortIsCompactedByTheNext(t *testing.T) {
 		t.Fatalf("the first sweep gives %v", err)
 	}
 	f.freeSpace = func(string) (uint64, error) { return 1 << 40, nil }
+	if f.must(f.Sweep(t.Context())); f.onDisk(text) {
+		t.Error("the text is left on the disk")
+	}
+}
+
+func TestAViewDuringASweepDelaysARemovalButDoesNotPreventIt(t *testing.T) {
+	f := newFixture(t)
+	text := noise(6, 2000)
+	r := f.put("a", text)
+	// Tables on either side keep a later compaction away from the blob.
+	for i := range 60 {
+		f.put(fmt.Sprint(i), noise(byte(10+i), 200<<10))
+	}
+	early := f.View()
+	f.remove(r)
+	// The first sweep is stopped once it has removed the blob.
+	ctx, stop := context.WithCancel(t.Context())
+	f.freeSpace = func(string) (uint64, error) {
+		if _, err := Look(f.Store, func(v *View) ([]byte, error) { return v.get(r.Text.head()) }); err != nil {
+			stop()
+		}
+		return 1 << 40, nil
+	}
+	if err := f.Sweep(ctx); !errors.Is(err, context.Canceled) || len(f.db.Tables()) > 0 {
+		t.Errorf("the sweep gives %v, and made %d tables with the blob in view", err, len(f.db.Tables()))
+	}
+	if data, err := early.BlobBytes(r.Text); err != nil || string(data) != text {
+		t.Errorf("the view lost the blob: %v", err)
+	}
+	early.Close()
 	if f.must(f.Sweep(t.Context())); f.onDisk(text) {
 		t.Error("the text is left on the disk")
 	}

@@ -5,13 +5,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
 )
 
 // View is a consistent snapshot of the store, safe for concurrent use. While it
-// is open, nothing that it sees leaves the disk, so close it soon.
+// is open, nothing that it sees leaves the disk and no sweep ends, so close it soon.
 type View struct {
 	store *Store
 	txn   *badger.Txn
@@ -21,35 +20,8 @@ type View struct {
 	pending map[string][]byte
 }
 
-// snapshot is the state after one commit, which all views until the next share.
-// Badger makes each new transaction wait for any commit that is on its way to the
-// disk, so only the committer opens them.
-type snapshot struct {
-	txn   *badger.Txn
-	users atomic.Int64
-}
-
-func (s *snapshot) leave() {
-	if s.users.Add(-1) == 0 {
-		s.txn.Discard()
-	}
-}
-
-// advance shows later views all that has been written.
-func (s *Store) advance() {
-	next := &snapshot{txn: s.db.NewTransaction(false)}
-	next.users.Store(1)
-	s.mu.Lock()
-	last := s.latest
-	s.latest = next
-	s.mu.Unlock()
-	if last != nil {
-		last.leave()
-	}
-}
-
 // View opens a snapshot, which holds every commit that has returned. It never waits
-// for the disk.
+// for the disk, so it may lack one whose function has run.
 func (s *Store) View() *View {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
