@@ -1,8 +1,8 @@
 // Package folder is the kind of host that is a folder on this machine.
 //
 // Everything goes through os.Root, one segment at a time, so no symbolic link is
-// followed, not even within the root. Nothing stays open between uses, so a disk
-// can be unmounted.
+// followed, not even within the root. Nothing stays open for more than a moment
+// after its use, so a disk can be unmounted.
 package folder
 
 import (

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -44,6 +45,51 @@ func TestTheDataDirectoryIsNeverShown(t *testing.T) {
 	}
 	if _, err := New(filepath.Join(data, "inner"), data); !errors.Is(err, storage.Invalid) {
 		t.Errorf("a root within the data directory gives %v", err)
+	}
+}
+
+func TestHostsWithinAHostMayLeaveInAnyOrder(t *testing.T) {
+	root := t.TempDir()
+	var h hub
+	var outer, a, b watch
+	add := func(w *watch, names ...string) {
+		for _, name := range names {
+			sourcetest.Must(t, os.MkdirAll(filepath.Join(root, name), 0o777))
+			sourcetest.Must(t, h.add(filepath.Join(root, name), listener{w, name}))
+		}
+	}
+	add(&outer, "", "a", "b")
+	add(&a, "a")
+	add(&b, "b")
+	h.leave(&outer)
+	add(&outer, "", "c", "b")
+	h.leave(&a)
+	h.leave(&b)
+	h.mu.Lock()
+	h.remove(filepath.Join(root, "b"))
+	told := h.removeTree(root)
+	h.mu.Unlock()
+	if len(told) != 2 || len(h.folders) != 0 {
+		t.Errorf("%d listeners were told and %d folders are left, want the root's and c's, and none", len(told), len(h.folders))
+	}
+	h.leave(&outer)
+}
+
+func TestFewFoldersStayOpenHoweverManyAreRead(t *testing.T) {
+	f, err := New(t.TempDir(), "")
+	sourcetest.Must(t, err)
+	defer f.Close()
+	for i := range 3 * maxRecent {
+		sourcetest.Must(t, os.Mkdir(filepath.Join(f.root, strconv.Itoa(i)), 0o777))
+	}
+	for i := range 3 * maxRecent {
+		sourcetest.Must(t, f.use(&f.recent, strconv.Itoa(i), func(*os.Root) error { return nil }))
+		f.recent.mu.RLock()
+		open := len(f.recent.open)
+		f.recent.mu.RUnlock()
+		if open > maxRecent {
+			t.Fatalf("%d folders are open", open)
+		}
 	}
 }
 

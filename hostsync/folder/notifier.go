@@ -90,7 +90,11 @@ func (h *hub) leave(w *watch) {
 
 func (h *hub) remove(at string) {
 	_ = h.watcher.Remove(at) // It may have gone with its folder.
-	if folder := h.folders[at]; folder.parent != nil {
+	folder := h.folders[at]
+	for _, inner := range folder.inner {
+		inner.parent = nil // Another source may go on watching it.
+	}
+	if folder.parent != nil {
 		inner, last := folder.parent.inner, len(folder.parent.inner)-1
 		inner[last].place, inner[folder.place] = folder.place, inner[last]
 		folder.parent.inner = slices.Delete(inner, last, last+1)

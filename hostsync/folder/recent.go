@@ -10,8 +10,12 @@ import (
 	"inseam/hostsync/source"
 )
 
-// recentLife is how long a folder stays open for the next of its files.
-const recentLife = 100 * time.Millisecond
+const (
+	// recentLife is how long a folder stays open for the next of its entries.
+	recentLife = 100 * time.Millisecond
+	// maxRecent keeps a fast walk from using up the process's descriptors.
+	maxRecent = 128
+)
 
 // recentFolders saves the walk from the root for each file or folder.
 type recentFolders struct {
@@ -55,6 +59,9 @@ func (f *Folder) use(r *recentFolders, dir string, read func(*os.Root) error) er
 		closeRoot(folder)
 		return err
 	}
+	if len(r.open) == maxRecent {
+		r.closeAll()
+	}
 	if r.open == nil {
 		r.open = map[string]*os.Root{}
 		time.AfterFunc(recentLife, r.clear)
@@ -66,9 +73,14 @@ func (f *Folder) use(r *recentFolders, dir string, read func(*os.Root) error) er
 func (r *recentFolders) clear() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.closeAll()
+	r.open = nil
+	r.round++
+}
+
+func (r *recentFolders) closeAll() {
 	for _, folder := range r.open {
 		closeRoot(folder)
 	}
-	r.open = nil
-	r.round++
+	clear(r.open)
 }
