@@ -80,3 +80,10 @@ func (w *worker) flush() error {
 	}
 	return err
 }
+
+// flushed returns a channel, or nil, that is closed when the flushes so far have ended.
+func (b *batch) flushed() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.last
+}

@@ -41,7 +41,7 @@ func (w *worker) tryLock(paths []string) (busy chan struct{}, unlock func()) {
 			w.touched[path] = true
 		}
 		if j := w.jobs[path]; j != nil {
-			w.dequeue(j)
+			w.abandon(j)
 			cancelled = append(cancelled, path)
 		}
 	}

@@ -285,7 +285,7 @@ func (w *worker) fail(err error) {
 	w.state.Failure = f
 	for _, j := range w.jobs {
 		w.dropped.add(j.known, 1)
-		w.dequeue(j)
+		w.abandon(j)
 	}
 	w.retryLater()
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // A job is a file to fetch. It may commit only while it is its path's job, so
-// dequeuing one cancels it. The worker's mu guards its fields.
+// abandoning one cancels it. The worker's mu guards its fields.
 type job struct {
 	entry *source.Entry
 	lane  extract.Lane
@@ -45,7 +45,9 @@ type queue struct {
 	queued backlog
 	lanes  [extract.OCR + 1]lane
 	// empty, if not nil, is closed when the last job ends.
-	empty    chan struct{}
+	empty chan struct{}
+	// landed, if not nil, is closed when no abandoned job can commit any more.
+	landed   <-chan struct{}
 	failures int
 	// hot has the large files that were just read, and whether they changed since.
 	hot map[string]bool
@@ -98,7 +100,14 @@ func (w *worker) laneWidth(l extract.Lane) int {
 	}
 }
 
-// dequeue ends or cancels a job.
+// abandon cancels a job, unless its commit is under way, which landed then tells of.
+func (w *worker) abandon(j *job) {
+	if w.dequeue(j); j.started {
+		w.landed = w.batch.flushed()
+	}
+}
+
+// dequeue takes a job out of the queue.
 func (w *worker) dequeue(j *job) {
 	if w.jobs[j.entry.Path] != j {
 		return

@@ -114,17 +114,19 @@ func (p *pass) compare() (*difference, error) {
 }
 
 // cancelVanished drops the jobs of files that the pass covers and did not find.
-// It comes before the catalog is read, so that no record slips between the two.
+// It comes before the catalog is read, and waits for any commit that was too far on
+// to be cancelled, so that no record slips between the two.
 func (p *pass) cancelVanished(listed map[string]string) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	for path, j := range p.jobs {
 		if _, found := listed[path]; !found && p.covers(path) {
-			p.dequeue(j)
-			if j.started {
-				p.markDirty(path) // Its commit may be on its way to the disk.
-			}
+			p.abandon(j)
 		}
+	}
+	landed := p.landed
+	p.mu.Unlock()
+	if landed != nil {
+		<-landed
 	}
 }
 

@@ -50,6 +50,17 @@ func (w *worker) startSchedule() {
 	w.markDirty("")
 }
 
+// stopSchedule lets go of the timers, which would keep a stopped worker in memory.
+func (w *worker) stopSchedule() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, timer := range []*time.Timer{w.rescan, w.retry} {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+}
+
 // changed asks for a look at path, where "" is the whole host.
 func (w *worker) changed(path string) {
 	w.mu.Lock()

@@ -97,6 +97,7 @@ func (w *worker) stop() {
 		w.mu.Unlock()
 		w.cancel()
 		w.users.Wait()
+		w.stopSchedule()
 		err := w.src.Close()
 		if w.store.Directory().Host(w.host.ID) != nil {
 			w.saveState(true)

@@ -1,6 +1,7 @@
 package hostsync
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -50,4 +51,33 @@ func TestAnAskedSyncTakesOverFromTheFirstWalk(t *testing.T) {
 	f.eventually("the first walk waits for its turn", func() bool { return w.firstLook.Load() != nil })
 	f.sync()
 	f.expect(content)
+}
+
+func TestAPassSeesTheCommitOfAJobThatItCancelled(t *testing.T) {
+	f := newFixture(t, files{"a.md": "a"})
+	w, err := f.worker(f.host.ID)
+	f.must(err)
+	f.put(files{"b.md": "b"})
+	j := &job{entry: &source.Entry{Path: "b.md"}, started: true}
+	w.mu.Lock()
+	w.jobs, w.empty = map[string]*job{"b.md": j}, make(chan struct{})
+	w.queued.add(false, 1)
+	w.mu.Unlock()
+	// The job's commit stays on its way to the disk, behind the rest of its batch.
+	onItsWay, arrive := make(chan struct{}), make(chan struct{})
+	w.batch.mu.Lock()
+	w.batch.timer = time.NewTimer(time.Hour)
+	w.batch.mu.Unlock()
+	f.must(w.runJob(j))
+	f.must(w.submit(&draft{}, func(*storage.Tx) error { close(onItsWay); <-arrive; return nil }, nil))
+	go func() { _ = w.flush() }()
+	<-onItsWay
+
+	f.removeAll("b.md")
+	passed := make(chan error)
+	go func() { passed <- w.pass(f.Context(), asked, "") }()
+	f.eventually("the job's end", func() bool { return !w.stillQueued(j) })
+	close(arrive)
+	f.must(errors.Join(<-passed, w.flush()))
+	f.expect(files{"a.md": "a"})
 }
