@@ -74,6 +74,8 @@ type prepared struct {
 	resting   []*analyst
 	documents map[preparedKey]*analysed
 	bytes     int
+	// weeded is when those that waited too long were last dropped.
+	weeded time.Time
 }
 
 func newPrepared() *prepared {
@@ -125,7 +127,7 @@ func (p *prepared) engage() (a *analyst) {
 }
 
 // take returns what was prepared for each document, or nil, and lets go of that
-// and of all that has waited too long.
+// and, now and then, of all that has waited too long.
 func (p *prepared) take(documents []indexer.Document) []*analysed {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -137,8 +139,8 @@ func (p *prepared) take(documents []indexer.Document) []*analysed {
 			delete(p.documents, key)
 		}
 	}
-	if len(documents) >= bulkDocuments {
-		before := time.Now().Add(-preparedLife)
+	if before := time.Now().Add(-preparedLife); p.weeded.Before(before) {
+		p.weeded = time.Now()
 		maps.DeleteFunc(p.documents, func(_ preparedKey, a *analysed) bool {
 			stale := a.at.Before(before)
 			if stale {

@@ -55,3 +55,18 @@ func TestPreparedDocumentsRankAsOthersDo(t *testing.T) {
 		t.Errorf("%d prepared documents are left, want the 200 that no batch had", left)
 	}
 }
+
+func TestWhatNoBatchTakesIsDroppedHoweverSmallTheBatches(t *testing.T) {
+	x := open(t, New(t.TempDir(), nil))
+	defer x.Close()
+	x.Prepare(t.Context(), document(1, "saved again before it was indexed"))
+	for _, a := range x.prepared.documents {
+		a.at = a.at.Add(-2 * preparedLife)
+	}
+	next := document(2, "another")
+	next.Path = "other"
+	must(t, x.Apply(t.Context(), indexer.Batch{Put: []indexer.Document{next}}))
+	if len(x.prepared.documents) != 0 || x.prepared.bytes != 0 {
+		t.Errorf("%d bytes are still held", x.prepared.bytes)
+	}
+}
