@@ -13,6 +13,13 @@ import (
 	"inseam/indexer/analysis"
 )
 
+const (
+	// A shorter piece of a word is in too many to be worth looking up.
+	minPiece = 3
+	// Looking for more literals than this is slower than the expression itself.
+	maxLiterals = 16
+)
+
 // facts hold for every match of an expression.
 type facts struct {
 	need     indexer.Need

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"inseam/indexer"
 	"inseam/indexer/extract"
@@ -71,13 +72,14 @@ type grep struct {
 	catalog *storage.View
 	lines   lineScanner
 	limit   int
+	budget  time.Duration
 	at      position
 	text    []byte
 }
 
 // Grep finds matching lines in the stored text that access may read.
 func (s *Searcher) Grep(ctx context.Context, access *storage.Access, request GrepRequest) (*GrepResult, error) {
-	g := &grep{limit: cmp.Or(request.Limit, DefaultGrepLimit)}
+	g := &grep{limit: cmp.Or(request.Limit, DefaultGrepLimit), budget: s.budget}
 	if g.limit < 0 || g.limit > MaxGrepLimit {
 		return nil, storage.Invalid.Errorf("limit must be from 1 to %d", MaxGrepLimit)
 	}
@@ -152,7 +154,7 @@ func (g *grep) run(ctx, limited context.Context, index indexer.View) error {
 // candidates gives up narrowing if that takes a third of the time: any document
 // is then a candidate, so every call gets further.
 func (g *grep) candidates(ctx, limited context.Context, index indexer.View) ([]storage.RecordID, error) {
-	brief, cancel := context.WithTimeout(limited, budget/3)
+	brief, cancel := context.WithTimeout(limited, g.budget/3)
 	defer cancel()
 	ids, err := index.Candidates(brief, g.filter, g.at.record, candidatePage)
 	if errors.Is(err, context.DeadlineExceeded) {

@@ -46,17 +46,28 @@ func (c *search) admit(ctx context.Context, candidate indexer.Hit) error {
 		return cmp.Or(err, ctx.Err())
 	}
 	hit := Hit{Record: r, Score: candidate.Score, phraseAt: -1}
-	for _, group := range c.plan.required {
-		found, err := c.hasAny(ctx, &hit, group)
-		if errors.Is(err, blob.ErrDamaged) {
-			c.Incomplete, err = true, nil
-		}
-		if !found {
-			return cmp.Or(err, ctx.Err())
-		}
+	passes, err := c.checkWords(ctx, &hit)
+	if errors.Is(err, blob.ErrDamaged) {
+		c.Incomplete, err = true, nil
+	}
+	if !passes {
+		return cmp.Or(err, ctx.Err())
 	}
 	c.seen[r.Digest], c.indexed[r.ID], c.Hits = true, candidate, append(c.Hits, hit)
 	return nil
+}
+
+// checkWords reports whether a hit passes what the index has left open.
+func (c *search) checkWords(ctx context.Context, hit *Hit) (bool, error) {
+	for _, group := range c.plan.required {
+		if found, err := c.hasAny(ctx, hit, group); !found {
+			return false, err
+		}
+	}
+	if c.veto == nil {
+		return true, nil
+	}
+	return c.veto.clears(ctx, c.catalog, hit.Record)
 }
 
 // hasAny reports whether a hit has one of some phrases, in its text or its name.

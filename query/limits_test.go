@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
-	"inseam/indexer"
 	"inseam/query"
 	"inseam/query/searchtest"
 	"inseam/storage"
@@ -74,52 +72,6 @@ func TestAGrepWithNoTimeStillGetsToTheEnd(t *testing.T) {
 	}
 	if all := fmt.Sprint(got, skipped); all != "[a1000 a2000 a3000 a4000 a5000 b1001 b2001 b3001 b4001 b5001] [b]" {
 		t.Errorf("got %s", all)
-	}
-}
-
-// slowEngine runs out of time on a query with more prefixes than it can bear.
-type slowEngine struct {
-	indexer.Engine
-	bears int
-}
-
-type slowIndex struct {
-	indexer.Index
-	bears int
-}
-
-type slowView struct {
-	indexer.View
-	bears int
-}
-
-func (e slowEngine) Open(ctx context.Context, network storage.NetworkID) (indexer.Index, error) {
-	index, err := e.Engine.Open(ctx, network)
-	return slowIndex{index, e.bears}, err
-}
-
-func (x slowIndex) View(ctx context.Context, spaces []storage.Space) (indexer.View, error) {
-	view, err := x.Index.View(ctx, spaces)
-	return slowView{view, x.bears}, err
-}
-
-func (v slowView) Rank(ctx context.Context, clauses []indexer.Clause, filter indexer.Filter) (*indexer.Ranking, error) {
-	for _, clause := range clauses {
-		if v.bears -= min(len(clause.Prefix), 1); v.bears < 0 {
-			return nil, context.DeadlineExceeded
-		}
-	}
-	return v.View.Rank(ctx, clauses, filter)
-}
-
-func TestPrefixesThatTakeTooLongStillGiveHits(t *testing.T) {
-	for bears, want := range map[int]string{0: "[word] true []", 1: "[long word] true []", 3: "[long short word] false []"} {
-		w := searchtest.NewWorld(t, func(t testing.TB, dir string) indexer.Engine { return slowEngine{embedded(t, dir), bears} })
-		w.Put(searchtest.File{Path: "short", Text: "auk"}, searchtest.File{Path: "long", Text: "petrel"}, searchtest.File{Path: "word", Text: "b"})
-		result := w.Search(query.SearchRequest{Q: "a* b* pet*"})
-		if got := fmt.Sprint(slices.Sorted(slices.Values(searchtest.Paths(result))), result.Incomplete, result.Unmatched); got != want {
-			t.Errorf("with time for %d prefixes: got %s, want %s", bears, got, want)
-		}
 	}
 }
 

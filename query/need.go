@@ -1,7 +1,6 @@
 package query
 
 import (
-	"slices"
 	"strings"
 
 	"inseam/indexer"
@@ -9,7 +8,7 @@ import (
 )
 
 // need is what the index can check of the phrases and the excluded words.
-func (p *plan) need(exclude string) indexer.Need {
+func (p *plan) need(excluded []string) indexer.Need {
 	var all indexer.Need
 	for _, group := range p.required {
 		either := indexer.Need{Op: indexer.AnyOf}
@@ -19,7 +18,7 @@ func (p *plan) need(exclude string) indexer.Need {
 		all.Of = append(all.Of, either)
 	}
 	none := indexer.Need{Op: indexer.NoneOf}
-	for _, word := range slices.Compact(slices.Sorted(strings.FieldsSeq(exclude))) {
+	for _, word := range excluded {
 		if need := p.excluded(piece{text: word}); !need.Always() {
 			none.Of = append(none.Of, need)
 		}

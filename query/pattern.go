@@ -12,13 +12,6 @@ import (
 	"inseam/storage/blob"
 )
 
-const (
-	// A shorter piece of a word is in too many to be worth looking up.
-	minPiece = 3
-	// Looking for more literals than this is slower than the expression itself.
-	maxLiterals = 16
-)
-
 // pattern is a regular expression, with what any line that it matches must have.
 type pattern struct {
 	*regexp.Regexp

@@ -21,8 +21,8 @@ import (
 const (
 	// MaxQuery is the longest query, pattern or glob, in bytes.
 	MaxQuery = 4096
-	// budget is the time after which a call returns what it has.
-	budget = 1500 * time.Millisecond
+	// defaultBudget is the time after which a call returns what it has.
+	defaultBudget = 1500 * time.Millisecond
 	// maxChoices bounds the ways in which a glob's {a,b} groups can combine,
 	// since matching tries them all.
 	maxChoices = 256
@@ -37,7 +37,7 @@ type Searcher struct {
 
 // New returns a searcher over a store and its indexer.
 func New(store *storage.Store, x *indexer.Indexer) *Searcher {
-	return &Searcher{store: store, indexer: x, budget: budget}
+	return &Searcher{store: store, indexer: x, budget: defaultBudget}
 }
 
 // SetBudget changes the time after which a call returns what it has. It is called before any.

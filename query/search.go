@@ -20,11 +20,6 @@ const (
 	MaxOffset   = 10000
 )
 
-// The first hits are reordered by how close the query's words stand in them. Their
-// number is fixed, so that pages of any size agree. Closeness tells more in a long
-// query, and must do nearly all the work in one of stop words alone.
-const rerankDepth, longRerankDepth, plainRerankDepth, longQuery = 10, 20, 100, 12
-
 // SearchRequest asks for ranked documents.
 type SearchRequest struct {
 	Q string
@@ -129,38 +124,52 @@ type search struct {
 	seen    map[storage.Digest]bool
 	indexed map[storage.RecordID]indexer.Hit
 	phrases phraseFinder
+	veto    *veto // nil while the index checks all of exclude
 }
 
-// rankInTime ranks with fewer and fewer of the prefixes, whose cost only the index
+// effort is how much of a search's prefixes the index is asked about.
+type effort struct {
+	// prefixes is how many of the query's stay prefixes.
+	prefixes int
+	// veto leaves the excluded ones to be looked for in each candidate.
+	veto bool
+}
+
+// rankInTime asks less and less about the prefixes, whose cost only the index
 // knows, until that leaves time for the hits.
 func (c *search) rankInTime(ctx context.Context, index indexer.View, request SearchRequest, budget time.Duration) (*indexer.Ranking, error) {
-	if !strings.Contains(request.Q, "*") {
-		return c.rank(ctx, index, request, 0)
+	inQuery := strings.Contains(request.Q, "*")
+	if !inQuery && !strings.Contains(request.Exclude, "*") {
+		return c.rank(ctx, index, request, effort{})
 	}
 	for _, try := range []struct {
-		prefixes int
-		time     time.Duration
-	}{{MaxQuery, budget * 6 / 10}, {1, budget / 4}} {
+		effort
+		time time.Duration
+	}{{effort{MaxQuery, false}, budget * 6 / 10}, {effort{1, true}, budget / 4}} {
 		brief, cancel := context.WithTimeout(ctx, try.time)
-		ranking, err := c.rank(brief, index, request, try.prefixes)
+		ranking, err := c.rank(brief, index, request, try.effort)
 		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
 			return ranking, err
 		}
-		c.Incomplete = true
+		c.Incomplete = inQuery
 	}
-	return c.rank(ctx, index, request, 0)
+	return c.rank(ctx, index, request, effort{0, true})
 }
 
 // rank plans the query and has the index rank it, once more if words were respelled.
-func (c *search) rank(ctx context.Context, index indexer.View, request SearchRequest, prefixes int) (*indexer.Ranking, error) {
+func (c *search) rank(ctx context.Context, index indexer.View, request SearchRequest, effort effort) (*indexer.Ranking, error) {
 	languages, err := index.Languages(ctx)
 	if err != nil {
 		return nil, err
 	}
+	excluded := slices.Compact(slices.Sorted(strings.FieldsSeq(request.Exclude)))
+	if effort.veto {
+		c.veto, excluded = newVeto(excluded)
+	}
 	rank := func(pieces []piece) (*indexer.Ranking, error) {
 		c.plan = newPlan(pieces, languages)
-		c.plan.keepPrefixes(prefixes)
-		c.filter.Need = c.plan.need(request.Exclude)
+		c.plan.keepPrefixes(effort.prefixes)
+		c.filter.Need = c.plan.need(excluded)
 		return index.Rank(ctx, c.plan.clauses, c.filter)
 	}
 	ranking, err := rank(parse(request.Q))
@@ -176,18 +185,6 @@ func (c *search) rank(ctx context.Context, index indexer.View, request SearchReq
 	}
 	c.plan.appraise(ranking)
 	return ranking, nil
-}
-
-func (p *plan) rerankDepth() int {
-	switch {
-	case len(p.sequence) < 2:
-		return 0
-	case p.plain && p.required == nil:
-		return plainRerankDepth
-	case len(p.sequence) > longQuery:
-		return longRerankDepth
-	}
-	return rerankDepth
 }
 
 // fill sets Hits to those from start up to end.
