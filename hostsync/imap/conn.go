@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -47,7 +49,11 @@ func (c *conn) Close() error { return errors.Join(c.hangUp(), c.client.Close()) 
 
 // listMailboxes fills c.mailboxes with those under the root, and the folders above them.
 func (c *conn) listMailboxes(options *imap.ListOptions) error {
-	listed, err := c.client.List("", "*", options).Collect()
+	listed, err := c.client.List("", listPattern(c.root), options).Collect()
+	if err != nil && strings.Contains(err.Error(), "invalid mailbox name") { // the parser's errors have no type
+		// Nor has this one a kind, since the parser has ended the connection.
+		return fmt.Errorf("the server lists a mailbox whose name is not valid in IMAP, as with a bare &; rename it, or name another mailbox in the location: %w", err)
+	}
 	if err != nil {
 		return refusal(err)
 	}
@@ -82,6 +88,15 @@ func (c *conn) listMailboxes(options *imap.ListOptions) error {
 	c.mailboxes = found
 	return nil
 }
+
+// listPattern matches the mailboxes under root and few others, since one malformed
+// name fails a whole list. Only letters and digits of ASCII are sure to be the same
+// in a path and in a name.
+func listPattern(root string) string {
+	return plainStart.FindString(root) + "*"
+}
+
+var plainStart = regexp.MustCompile(`^[A-Za-z0-9]*`)
 
 // skipLabels leaves only the way to allMail. Gmail shows each label as a mailbox,
 // whose messages are all there too.

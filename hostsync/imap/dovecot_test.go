@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -77,6 +79,25 @@ func TestConformsOverTLS(t *testing.T) {
 func TestConformsOverSTARTTLSWithoutExtensions(t *testing.T) {
 	server := servers.Dovecot(t, "imap_capability = IMAP4rev1 LITERAL+")
 	conforms(t, server, "imap://"+server.Address)
+}
+
+// Dovecot lists a folder that was given such a name on its disk, and then cannot open it.
+func TestAMalformedMailboxNameLeavesTheOthersReadable(t *testing.T) {
+	server := servers.Dovecot(t, "mail_location = maildir:~/mail")
+	origin := "imaps://" + server.TLSAddress
+	m := newMailer(t, server, origin)
+	servers.Deliver(t, m.Client, "INBOX", "Subject: hello\r\n\r\nbody\r\n")
+	mail := filepath.Join(server.Dir, m.cfg.Options["user"], "mail")
+	sourcetest.Must(t, os.Rename(filepath.Join(mail, ".Root"), filepath.Join(mail, ".R&D")))
+	m.cfg.Location = origin
+	listing, err := sourcetest.Open(t, Kind, m.cfg).List(t.Context(), source.Request{})
+	sourcetest.Must(t, err)
+	if _, err := listing.ReadDir(t.Context(), "R&D"); !errors.Is(err, storage.Unavailable) {
+		t.Errorf("the malformed mailbox gives %v", err)
+	}
+	if entries, err := listing.ReadDir(t.Context(), "INBOX"); err != nil || len(entries) != 1 {
+		t.Errorf("the inbox gives %v (%v)", entries, err)
+	}
 }
 
 func TestMail(t *testing.T) {

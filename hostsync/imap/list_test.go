@@ -79,6 +79,19 @@ func TestGmailGivesEachMessageOnce(t *testing.T) {
 	}
 }
 
+func TestAMalformedMailboxNameIsExplainedAndSparesOtherRoots(t *testing.T) {
+	const work = "* LIST () \".\" Work.2026\r\n"
+	answers := map[string]string{`LIST "" "*"`: work + "* LIST () \".\" \"R&D\"\r\n", `LIST "" "Work*"`: work}
+	if err := scripted(t, "IMAP4rev1", answers).listMailboxes(nil); err == nil || !strings.Contains(err.Error(), "rename it") {
+		t.Errorf("the whole account gives %v", err)
+	}
+	c := scripted(t, "IMAP4rev1", answers)
+	c.root = "Work/2026"
+	if err := c.listMailboxes(nil); err != nil || c.mailboxes[""].name != "Work.2026" {
+		t.Errorf("one mailbox gives %v (%v)", c.mailboxes, err)
+	}
+}
+
 func FuzzNames(f *testing.F) {
 	f.Add("INBOX/7-12.eml", '/')
 	f.Add("a/b..c", '.')
