@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +14,14 @@ import (
 	"inseam/hostsync/remote"
 )
 
-// scratchDir has what a fetch has yet to finish.
-const scratchDir = "scratch"
+const (
+	// scratchDir has what a fetch has yet to finish.
+	scratchDir = "scratch"
+	// A power cut may spoil what was not synced, and a reader may stop before the end.
+	// So an object up to this size is checked before any of it is given out, and a
+	// larger one, of which there are few, is synced.
+	smallObject = 1 << 20
+)
 
 var (
 	errDamaged = errors.New("the fetched objects are incomplete")
@@ -48,12 +55,15 @@ func (o objects) makeDirs() error {
 }
 
 // stage returns the name of a new file in scratchDir, which fill has written.
-func (o objects) stage(fill func(io.Writer) error) (string, error) {
+func (o objects) stage(durable bool, fill func(io.Writer) error) (string, error) {
 	file, err := os.CreateTemp(o.path(scratchDir), "")
 	if err != nil {
 		return "", err
 	}
-	return file.Name(), errors.Join(fill(sparing{file, o.room}), file.Close())
+	if err = fill(sparing{file, o.room}); err == nil && durable {
+		err = file.Sync()
+	}
+	return file.Name(), errors.Join(err, file.Close())
 }
 
 // sparing writes only while there is room, since the store shares the disk.
@@ -72,7 +82,7 @@ func (s sparing) Write(p []byte) (int, error) {
 // put stores the size bytes that fill writes.
 func (o objects) put(kind plumbing.ObjectType, size int64, fill func(io.Writer) error) (plumbing.Hash, error) {
 	sum := plumbing.NewHasher(kind, size)
-	staged, err := o.stage(func(file io.Writer) error { return fill(io.MultiWriter(file, sum)) })
+	staged, err := o.stage(size > smallObject, func(file io.Writer) error { return fill(io.MultiWriter(file, sum)) })
 	if err != nil {
 		return plumbing.ZeroHash, err
 	}
@@ -108,7 +118,16 @@ func (o objects) open(kind plumbing.ObjectType, id plumbing.Hash) (io.ReadCloser
 	if err != nil {
 		return nil, err
 	}
-	return &checked{file, o.file(kind, id), id, plumbing.NewHasher(kind, size)}, nil
+	object := &checked{file, o.file(kind, id), id, plumbing.NewHasher(kind, size)}
+	if size > smallObject {
+		return object, nil
+	}
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = data.ReadFrom(object)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	return io.NopCloser(data), nil
 }
 
 func (o objects) read(kind plumbing.ObjectType, id plumbing.Hash) ([]byte, error) {
@@ -120,7 +139,7 @@ func (o objects) read(kind plumbing.ObjectType, id plumbing.Hash) ([]byte, error
 	return data, errors.Join(err, r.Close())
 }
 
-// checked is an object that fails at its end if a crash has spoilt its bytes.
+// checked is an object that fails at its end if its bytes are spoilt.
 type checked struct {
 	io.ReadCloser
 	name string

@@ -11,6 +11,14 @@ import (
 	"inseam/hostsync/remote"
 )
 
+func TestACommitIsReadAsGitReadsIt(t *testing.T) {
+	first, second := strings.Repeat("a", 40), strings.Repeat("b", 40)
+	root, when := parseCommit([]byte("tree " + first + "\ncommitter A B <a@b> 1700000000 +0100\ntree " + second + "\n\ncommitter <c> 1 +0000"))
+	if root.id.String() != first || when.Unix() != 1700000000 {
+		t.Errorf("got %s at %s", root.id, when)
+	}
+}
+
 func FuzzTree(f *testing.F) {
 	id := strings.Repeat("i", 20)
 	f.Add([]byte("100644 caf\xe9\x00" + id + "40000 ..\x00" + id + "100644 a/b\x00" + id))

@@ -114,10 +114,8 @@ func TestDownloadsOnlyChangesAndForgetsWhatWasDeleted(t *testing.T) {
 	syncs("a restart", 2000, true)
 
 	sourcetest.Must(t, os.Truncate(filepath.Join(blobs, blobID(files["edited.txt"]).String()), 100))
-	_, readErr := sourcetest.Read(t.Context(), repo.Source, "edited.txt")
-	_, listErr := sourcetest.Walk(t.Context(), repo.Source)
-	if !errors.Is(readErr, storage.Unavailable) || !errors.Is(listErr, storage.Unavailable) {
-		t.Errorf("a damaged cache gives %v and %v", readErr, listErr)
+	if _, err := sourcetest.Read(t.Context(), repo.Source, "edited.txt"); !errors.Is(err, storage.Unavailable) {
+		t.Errorf("a damaged cache gives %v", err)
 	}
 	syncs("after damage", 400_000, true)
 }

@@ -76,12 +76,13 @@ func (c *cache) top() (node, error) {
 }
 
 func parseCommit(data []byte) (root node, when time.Time) {
-	header, _, _ := strings.Cut(string(data), "\n\n")
-	for line := range strings.SplitSeq(header, "\n") {
-		if id, ok := strings.CutPrefix(line, "tree "); ok {
+	header, _, _ := bytes.Cut(data, []byte("\n\n"))
+	for line := range strings.SplitSeq(string(header), "\n") {
+		if id, ok := strings.CutPrefix(line, "tree "); ok && root.mode == 0 { // git too takes the first
 			root = node{modeTree, plumbing.NewHash(id)}
-		} else if words := strings.Fields(line); strings.HasPrefix(line, "committer ") && len(words) > 2 {
-			seconds, _ := strconv.ParseUint(words[len(words)-2], 10, 33)
+		} else if strings.HasPrefix(line, "committer ") {
+			date, _, _ := strings.Cut(strings.TrimSpace(line[strings.LastIndexByte(line, '>')+1:]), " ")
+			seconds, _ := strconv.ParseUint(date, 10, 33)
 			when = time.Unix(int64(seconds), 0)
 		}
 	}

@@ -19,7 +19,9 @@ const (
 	// maxStructure is for all but files' bytes: trees, which stay in memory, and
 	// the instructions of deltas, which cost time.
 	maxStructure = 512 << 20
-	maxObjects   = 2_000_000
+	// maxRecord is for one tree or commit, which is parsed whole.
+	maxRecord  = 64 << 20
+	maxObjects = 2_000_000
 )
 
 // base names an object by its offset in the pack, or else by its id.
@@ -114,7 +116,7 @@ func (u *unpacker) readNext(pack *packfile.Scanner) error {
 	if kind := u.objects.kindOf(id); kind != plumbing.InvalidObject {
 		return u.putDelta(header.Offset, kind, id, data)
 	}
-	file, err := u.objects.stage(pour)
+	file, err := u.objects.stage(false, pour)
 	on := base{header.OffsetReference, header.Reference}
 	u.waiting[on] = append(u.waiting[on], early{header.Offset, file})
 	return err
@@ -124,7 +126,8 @@ func (u *unpacker) charge(kind plumbing.ObjectType, size int64) error {
 	if u.unpacked += size; kind != plumbing.BlobObject {
 		u.structure += size
 	}
-	if uint64(size) > maxUnpacked || u.unpacked > maxUnpacked || u.structure > maxStructure {
+	record := kind != plumbing.BlobObject && !kind.IsDelta()
+	if uint64(size) > maxUnpacked || record && size > maxRecord || u.unpacked > maxUnpacked || u.structure > maxStructure {
 		return storage.TooLarge.Errorf("the branch is too large once unpacked; add a clone of it as a folder host")
 	}
 	return u.ctx.Err()

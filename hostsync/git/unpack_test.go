@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,12 @@ func object(kind plumbing.ObjectType, size uint64, base, data []byte) []byte {
 }
 
 func packOf(objects ...[]byte) []byte {
-	pack := append(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))), slices.Concat(objects...)...)
+	return sealed(uint32(len(objects)), slices.Concat(objects...))
+}
+
+// sealed is a pack that claims so many objects, with the right checksum.
+func sealed(count uint32, objects []byte) []byte {
+	pack := append(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), count), objects...)
 	sum := sha1.Sum(pack)
 	return append(pack, sum[:]...)
 }
@@ -87,7 +93,8 @@ func TestARefusedPackLeavesTheCommitThatWasThere(t *testing.T) {
 		why  error
 	}{
 		"a huge file":        {packOf(blob("stray"), object(plumbing.BlobObject, maxUnpacked+1, nil, nil)), storage.TooLarge},
-		"a huge tree":        {packOf(object(plumbing.TreeObject, maxStructure+1, nil, nil)), storage.TooLarge},
+		"a huge commit":      {packOf(object(plumbing.CommitObject, maxRecord+1, nil, nil)), storage.TooLarge},
+		"a huge tree":        {packOf(object(plumbing.TreeObject, maxRecord+1, nil, nil)), storage.TooLarge},
 		"a huge result":      {packOf(delta("text", 1<<63, "")), storage.TooLarge},
 		"many objects":       {[]byte("PACK\x00\x00\x00\x02\xff\xff\xff\xff"), storage.TooLarge},
 		"10^12 paths":        {endless, storage.TooLarge},
@@ -105,6 +112,17 @@ func TestARefusedPackLeavesTheCommitThatWasThere(t *testing.T) {
 	}
 }
 
+func TestNoByteOfASpoiltObjectIsGivenOut(t *testing.T) {
+	into := objects{t.TempDir(), roomy}
+	text := strings.Repeat("x", smallObject)
+	sourcetest.Must(t, unpack(t.Context(), bytes.NewReader(packOf(blob(text))), into))
+	// A power cut can leave a file its size, and zeros in it.
+	sourcetest.Must(t, os.WriteFile(into.file(plumbing.BlobObject, blobID(text)), make([]byte, len(text)), 0o600))
+	if _, err := into.open(plumbing.BlobObject, blobID(text)); !errors.Is(err, errDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDeltasMayComeBeforeTheirBases(t *testing.T) {
 	into := objects{t.TempDir(), roomy}
 	pack := packOf(delta("two one", 3, "\x90\x03"), delta("one", 7, "\x04two \x90\x03"), blob("one"))
@@ -114,6 +132,34 @@ func TestDeltasMayComeBeforeTheirBases(t *testing.T) {
 			t.Errorf("got %q (%v), want %q", got, err, want)
 		}
 	}
+}
+
+func FuzzPack(f *testing.F) {
+	first, before := nested(1, "text")
+	next, head := nested(2, "text more")
+	f.Add(uint8(4), next[12:len(next)-sha1.Size])
+	f.Add(uint8(6), slices.Concat(delta("text more", 4, "\x91\x05\x04"), delta("text", 9, "\x90\x04\x05 more"), next[12:len(next)-sha1.Size]))
+	f.Add(uint8(2), slices.Concat(blob("one"), object(plumbing.OFSDeltaObject, 4, []byte{byte(len(blob("one")))}, []byte("\x03\x02\x90\x02"))))
+	f.Fuzz(func(t *testing.T, count uint8, objects []byte) {
+		writes := 0
+		c := openCache(t.TempDir(), func() error {
+			if writes++; writes > 300 {
+				return storage.ErrDiskFull
+			}
+			return nil
+		})
+		sourcetest.Must(t, c.receive(t.Context(), bytes.NewReader(first), before))
+		path, want := "0/0", "text more"
+		if c.receive(t.Context(), bytes.NewReader(sealed(uint32(count), objects)), head) != nil {
+			path, want = "0", "text"
+		}
+		n, err := c.find(path)
+		sourcetest.Must(t, err)
+		got, err := c.read(plumbing.BlobObject, n.id)
+		if blobs, _ := os.ReadDir(c.path("blob")); string(got) != want || len(blobs) != 1 {
+			t.Errorf("got %q (%v) among %d blobs, want only %q", got, err, len(blobs), want)
+		}
+	})
 }
 
 func FuzzDelta(f *testing.F) {
