@@ -37,6 +37,9 @@ func (t *trial) folder(ctx context.Context) error {
 	}
 	t.millis(own, "Search during a first sync, p99", busy.percentile(99), within(5))
 	t.millis("quiet", "Search during a first sync, p99", quiet.percentile(99))
+	// One client waits out a stall in a single search, which a percentile passes over.
+	t.millis(own, "Search during a first sync, slowest", busy.percentile(100))
+	t.millis("quiet", "Search during a first sync, slowest", quiet.percentile(100))
 	t.megabytes(own, "Memory at the peak of a sync", load.peak, bound(peakMemory))
 	return errors.Join(
 		t.grep(ctx, s, w),
@@ -138,15 +141,15 @@ func (t *trial) savedFile(ctx context.Context, s *engine.Inseam, w *workload.Wor
 
 // rest leaves the server alone for --idle, and then watches it for half as long again.
 func (t *trial) rest(ctx context.Context, s *engine.Inseam) error {
-	var before time.Duration
-	for _, span := range []time.Duration{t.idle, t.idle / 2} {
-		before = s.Process().CPU()
-		if err := pause(ctx, span); err != nil {
-			return err
-		}
+	if err := pause(ctx, t.idle); err != nil {
+		return err
+	}
+	memory, before := s.Process().Memory(), s.Process().CPU()
+	if err := pause(ctx, t.idle/2); err != nil {
+		return err
 	}
 	used := s.Process().CPU() - before
-	t.megabytes(own, "Memory when idle", s.Process().Memory(), bound(idleMemory))
+	t.megabytes(own, "Memory when idle", max(memory, s.Process().Memory()), bound(idleMemory))
 	t.record(own, "Share of a core when idle", 100*used.Seconds()/(t.idle/2).Seconds(), report.Percent, bound(0.5))
 	return nil
 }

@@ -66,15 +66,9 @@ func (t *trial) largeWorkload(ctx context.Context) error {
 
 // restart times a start until a search has hits, and measures the store while the server is down.
 func (t *trial) restart(ctx context.Context, s *engine.Inseam, w *workload.Workload) error {
-	data, err := s.Stop()
-	if err != nil {
+	if err := t.stopAndWeigh(own, s); err != nil {
 		return err
 	}
-	size, err := proc.DiskUsage(data)
-	if err != nil {
-		return err
-	}
-	t.megabytes(own, "Data directory", size)
 	start := time.Now()
 	if err := s.Resume(ctx); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"inseam/cmd/bench/engine"
 	"inseam/cmd/bench/proc"
+	"inseam/cmd/bench/report"
 	"inseam/cmd/bench/workload"
 )
 
@@ -28,7 +29,10 @@ func (t *trial) kinds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = local.Process().Stop()
+	documents, err := local.Indexed()
+	if err = errors.Join(err, local.Process().Stop()); err != nil {
+		return err
+	}
 	for _, kind := range []struct {
 		name string
 		host hosting
@@ -38,7 +42,7 @@ func (t *trial) kinds(ctx context.Context) error {
 	} {
 		args, failure := kind.host(t, ctx, w)
 		if failure == nil {
-			failure = t.syncKind(ctx, kind.name, args, base)
+			failure = t.syncKind(ctx, kind.name, args, w, base, documents)
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", kind.name, failure))
@@ -47,26 +51,37 @@ func (t *trial) kinds(ctx context.Context) error {
 	return err
 }
 
-func (t *trial) syncKind(ctx context.Context, kind string, args []string, local usage) error {
+// syncKind fails unless it makes as many documents searchable as the local folder did.
+func (t *trial) syncKind(ctx context.Context, kind string, args []string, w *workload.Workload, local usage, documents int) error {
 	s, err := t.startInseam(ctx)
 	if err != nil {
 		return err
 	}
+	defer func() { _ = s.Process().Stop() }() // after a failure too, the next kind has the machine to itself
 	first, err := measureWork(ctx, s.Process(), func() error { return s.AddHost(ctx, kind, engine.DocsHost, args...) })
 	if err != nil {
 		return err
+	}
+	indexed, err := s.Indexed()
+	if err = errors.Join(err, checkSearchable(s, w)); err != nil {
+		return err
+	}
+	if indexed < documents {
+		return fmt.Errorf("%d documents were indexed, and %d of the local folder", indexed, documents)
 	}
 	again, err := measureWork(ctx, s.Process(), func() error { return s.Sync(ctx, engine.DocsHost) })
 	if err != nil {
 		return err
 	}
+	t.record(own, kind+": documents", float64(indexed), report.Count)
+	t.record("local folder", kind+": documents", float64(documents), report.Count)
 	t.seconds(own, kind+": first sync", first.Wall)
 	t.seconds("local folder", kind+": first sync", local.Wall)
 	t.seconds(own, kind+": first sync, CPU", first.CPU)
 	t.seconds("local folder", kind+": first sync, CPU", local.CPU)
 	t.megabytes(own, kind+": peak memory", first.peak, bound(peakMemory))
 	t.seconds(own, kind+": rescan", again.Wall)
-	return s.Process().Stop()
+	return nil
 }
 
 func (t *trial) hostGit(ctx context.Context, w *workload.Workload) ([]string, error) {
@@ -108,6 +123,7 @@ func (t *trial) hostRclone(_ context.Context, w *workload.Workload) ([]string, e
 }
 
 // withSecrets returns a location and the flags that give kindSecret under some names.
+// It passes on err, which is that of starting the server.
 func (t *trial) withSecrets(err error, location string, names ...string) ([]string, error) {
 	file, args := filepath.Join(t.newDir(), "secret"), []string{location}
 	for _, name := range names {

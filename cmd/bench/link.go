@@ -89,7 +89,7 @@ func (t *trial) syncDevice(ctx context.Context, w *workload.Workload, roundTrip 
 		// A listing is far below a fiftieth of the documents' size, and their content far above.
 		t.megabytes(own, "Traffic of a rescan with nothing changed", proxy.relayed.Load()-first, bound(float64(w.Bytes)/1e6/50))
 	}
-	if _, err := timeSearches(s, &workload.Workload{Queries: w.Queries[:min(10, len(w.Queries))]}); err != nil {
+	if err := checkSearchable(s, w); err != nil {
 		return 0, err
 	}
 	return wall, s.Process().Stop()

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"inseam/cmd/bench/engine"
@@ -15,32 +13,6 @@ import (
 	"inseam/cmd/bench/report"
 	"inseam/cmd/bench/workload"
 )
-
-type starter func(ctx context.Context, dir string) (engine.Engine, error)
-
-// peer is an engine that inseam is compared with.
-type peer struct {
-	name  string
-	start starter
-	slow  bool // takes minutes, so it runs only once
-}
-
-var peers = []peer{
-	{"FTS5", engine.StartFTS5, false},
-	{"OpenSearch", engine.StartOpenSearch, false},
-	{"Meilisearch", engine.StartMeilisearch, true},
-}
-
-func choosePeers(list string) (chosen []peer, err error) {
-	for name := range strings.SplitSeq(list, ",") {
-		if i := slices.IndexFunc(peers, func(p peer) bool { return strings.EqualFold(p.name, name) }); i >= 0 {
-			chosen = append(chosen, peers[i])
-		} else if list != "none" {
-			return nil, fmt.Errorf("no peer is named %q: take fts5, opensearch, meilisearch or none", name)
-		}
-	}
-	return chosen, nil
-}
 
 func (t *trial) search(ctx context.Context) error {
 	w, err := t.standard()
@@ -94,11 +66,11 @@ func (t *trial) measureEngine(ctx context.Context, name string, e engine.Engine,
 	t.megabytes(name, "First sync, peak memory", load.peak)
 
 	if s, ok := e.(*engine.Inseam); ok { // unlike the peers, it may choose to skip files
-		hosts, err := s.Hosts()
+		indexed, err := s.Indexed()
 		if err != nil {
 			return err
 		}
-		t.record(own, "Documents", float64(hosts[0].Counts.Indexed), report.Count)
+		t.record(own, "Documents", float64(indexed), report.Count)
 	}
 
 	cost, err := timeSearches(e, w)
@@ -125,60 +97,18 @@ func (t *trial) measureEngine(ctx context.Context, name string, e engine.Engine,
 		t.millis(name, "Durable write until searchable, p50", times[len(times)/5:].median(), target(2))
 	}
 
+	return t.stopAndWeigh(name, e, target(1.5))
+}
+
+// stopAndWeigh stops e cleanly, and records the size of its data.
+func (t *trial) stopAndWeigh(name string, e engine.Engine, target ...report.Target) error {
 	data, err := e.Stop()
 	if err != nil {
 		return err
 	}
 	size, err := proc.DiskUsage(data)
 	if err == nil {
-		t.megabytes(name, "Data directory", size, target(1.5))
-	}
-	return err
-}
-
-// timeWrites writes n new notes one after another, and checks that the last is searchable on return.
-func (t *trial) timeWrites(s engine.Searcher, writer engine.Writer, w *workload.Workload, n int) (latencies, error) {
-	generator := workload.NewGenerator(w.Queries, t.seed)
-	notes := make([]string, n)
-	var marker string
-	for i := range notes {
-		notes[i], marker = generator.Note()
-	}
-	times, err := timeCalls(n, func(i int) error {
-		return writer.Write(fmt.Sprintf("%s/%d/%d.md", writesFolder, i/500, i), notes[i])
-	})
-	if err != nil {
-		return nil, err
-	}
-	hits, err := s.Search(marker)
-	if err == nil && hits != 1 {
-		err = fmt.Errorf("a search for the note just written has %d hits", hits)
-	}
-	return times, err
-}
-
-// manyWrites checks that an index built by single writes is as quick as one built by a sync.
-func (t *trial) manyWrites(ctx context.Context) error {
-	s, w, _, err := t.serveStandard(ctx)
-	if err != nil {
-		return err
-	}
-	before, err := timeSearches(s, w)
-	if err != nil {
-		return err
-	}
-	times, err := t.timeWrites(s, s, w, t.scaled(10_000))
-	if err != nil {
-		return err
-	}
-	tenth := (len(times) + 9) / 10
-	t.millis(own, "Write, p50 of the last tenth", times[len(times)-tenth:].median())
-	t.millis("first tenth", "Write, p50 of the last tenth", times[:tenth].median())
-	t.millis(own, "Write, p99", times.percentile(99))
-	t.megabytes(own, "Memory after the writes", s.Process().Memory())
-	after, err := timeSearches(s, w)
-	if err == nil {
-		t.compareSearches(after, "before the writes", before)
+		t.megabytes(name, "Data directory", size, target...)
 	}
 	return err
 }

@@ -91,6 +91,12 @@ func timeSearches(e engine.Engine, w *workload.Workload) (searchCost, error) {
 	return searchCost{times, (e.Process().CPU() - before) / time.Duration(len(timed)), float64(hits) / float64(len(timed))}, err
 }
 
+// checkSearchable fails if the first queries of w find nothing.
+func checkSearchable(e engine.Engine, w *workload.Workload) error {
+	_, err := timeSearches(e, &workload.Workload{Queries: w.Queries[:min(10, len(w.Queries))]})
+	return err
+}
+
 // throughput returns how many queries a second a number of clients get, taking the queries in turn.
 func throughput(ctx context.Context, e engine.Engine, queries []string, clients int, span time.Duration) (float64, error) {
 	searchers := make([]engine.Searcher, clients)

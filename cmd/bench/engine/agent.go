@@ -90,3 +90,12 @@ func (a Agent) Hosts() ([]Host, error) {
 	err := a.Call("hosts", Args{}, &result)
 	return slices.DeleteFunc(result.Hosts, func(h Host) bool { return h.ID == "pad" }), err
 }
+
+// Indexed returns how many documents outside the pad are searchable by their text.
+func (a Agent) Indexed() (count int, err error) {
+	hosts, err := a.Hosts()
+	for _, h := range hosts {
+		count += h.Counts.Indexed
+	}
+	return count, err
+}

@@ -19,7 +19,7 @@ type Engine interface {
 	// Connect returns one more client.
 	Connect(ctx context.Context) (Searcher, error)
 	Process() *proc.Process
-	// Stop ends the engine cleanly, and returns the directory that holds its data. It may be called again.
+	// Stop ends the engine cleanly, and returns the directory that holds its data.
 	Stop() (data string, err error)
 }
 
