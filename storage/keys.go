@@ -21,7 +21,7 @@ const (
 	keySpelling  = 'u' // host, path in NFC: the path as the host spells it
 	keyVersion   = 'v' // host, path, NUL, number: Version
 	keyVersionOf = 'w' // record id, number: the version's key
-	keyFlush     = 'z' // nothing: dropped to make Badger flush
+	keyFlush     = 'z' // nothing: written to make Badger flush, rest or move on
 )
 
 type key []byte

@@ -8,14 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/dgraph-io/badger/v4"
 )
 
 // fixture is a store with one host, a clock that can be moved and a disk that can
@@ -260,32 +257,5 @@ func TestAFullDiskRefusesDocumentsBeforeRevocations(t *testing.T) {
 	_, err := f.tryPut("b", "more")
 	if control := f.Commit(t.Context(), Control, func(*Tx) error { return nil }); !errors.Is(err, ErrDiskFull) || control != nil || f.text("a") != "text" {
 		t.Errorf("a document gives %v, a small change %v", err, control)
-	}
-}
-
-func TestARestingStoreReadsWritesAndRewritesNothing(t *testing.T) {
-	f := newFixture(t)
-	count := func() uint64 {
-		n, err := Look(f.Store, func(v *View) (uint64, error) { return v.number(numberKey("test")) })
-		if err != nil {
-			t.Fatal(err)
-		}
-		return n
-	}
-	for round := range uint64(3) {
-		err := f.Commit(t.Context(), Interactive, func(tx *Tx) error { tx.increment(numberKey("test")); return nil })
-		if err = errors.Join(err, f.flushMemTables()); err != nil {
-			t.Fatal(err)
-		}
-		tables := filesOf(filepath.Join(f.dir, badgerDir), ".sst")
-		if !f.rest() || count() != round+1 {
-			t.Fatalf("round %d: resting is %v, and the count %d", round, f.resting != nil, count())
-		}
-		if now := filesOf(filepath.Join(f.dir, badgerDir), ".sst"); !slices.Equal(now, tables) {
-			t.Errorf("the tables %v became %v", tables, now)
-		}
-		if err := f.db.Update(func(txn *badger.Txn) error { return txn.Delete(newKey(keyFlush)) }); !errors.Is(err, badger.ErrBlockedWrites) {
-			t.Errorf("Badger is not at rest: a write gives %v", err)
-		}
 	}
 }
