@@ -1,7 +1,6 @@
 package indexer
 
 import (
-	"context"
 	"maps"
 	"sync"
 
@@ -66,13 +65,6 @@ func reduce(counts map[storage.Space]int, space storage.Space, n int) {
 func (f *follower) pending() map[storage.Space]int {
 	head, _ := f.store.Head(f.network)
 	s := f.status()
-	if s.index == nil && s.down == nil {
-		// An index that is only opening lacks nothing, and searches wait for it.
-		ctx, cancel := context.WithTimeout(context.Background(), firstWait)
-		defer cancel()
-		_ = f.await(ctx, func(s *status) bool { return s.index != nil }) // The status tells.
-		s = f.status()
-	}
 	if s.holds(head) {
 		return nil
 	}

@@ -67,7 +67,7 @@ func overlap(a, b map[storage.RecordID]bool) bool {
 func (f *follower) expedite(ctx context.Context, seq uint64, record storage.RecordID) error {
 	applied := false
 	err := f.await(ctx, func(s *status) bool {
-		applied = s.index != nil && s.at.Seq >= seq && !s.at.Building
+		applied = s.holds(seq)
 		return applied || s.index != nil && (s.busy || s.at.Building || seq-s.at.Seq > smallRecords)
 	})
 	if applied || err != nil {

@@ -129,13 +129,17 @@ func (x *Indexer) WaitRecord(ctx context.Context, network storage.NetworkID, seq
 // are none, and then costs next to nothing. Soon after a start it waits as View
 // does, since an index that is only opening lacks nothing.
 func (x *Indexer) Pending(network storage.NetworkID) map[storage.Space]int {
-	f := x.answering(network)
-	if s := f.status(); s.index == nil && s.down == nil {
-		brief, cancel := context.WithTimeout(context.Background(), firstWait)
-		defer cancel()
-		_ = f.awaitReplay(brief) // What is still missing then is counted.
+	for f := x.answering(network); ; {
+		if s := f.status(); s.index == nil && s.down == nil {
+			brief, cancel := context.WithTimeout(context.Background(), firstWait)
+			_ = f.awaitReplay(brief) // What is still missing then is counted.
+			cancel()
+		}
+		waited := f
+		if f = x.answering(network); f == waited {
+			return f.pending()
+		}
 	}
-	return x.answering(network).pending()
 }
 
 // Reindex indexes every record of a network afresh, from the store alone, and
