@@ -91,7 +91,7 @@ func TestDamageIsAnError(t *testing.T) {
 }
 
 func TestTheFilterKeepsAWordsBlockAndFewOthers(t *testing.T) {
-	for _, count := range []int{2000, 100000} {
+	for count, percent := range map[int]int{2000: 20, 100_000: 20, 600_000: 2} {
 		text := numberedLines(count)
 		r := mustOpen(t, PackText(text, Label{}))
 		kept := 0
@@ -103,7 +103,7 @@ func TestTheFilterKeepsAWordsBlockAndFewOthers(t *testing.T) {
 			}
 			kept += len(slices.DeleteFunc(maybe, func(b bool) bool { return !b })) - 1
 		}
-		if kept > 20*r.Blocks() {
+		if kept > percent*r.Blocks() {
 			t.Errorf("%d false alarms in 100 probes of %d blocks", kept, r.Blocks())
 		}
 	}

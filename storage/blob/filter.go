@@ -13,9 +13,10 @@ const (
 	cellSize = 4
 	pageSize = 8 << 10
 
-	// A text of many blocks gets more rows, since each block is another
-	// chance of a false alarm.
-	fewRows, manyRows, manyBlocks = 112, 256, 64
+	// A text of more blocks gets more rows, since each block is another chance of
+	// a false alarm.
+	fewRows, manyRows, mostRows = 112, 256, 512
+	manyBlocks, mostBlocks      = 64, 512
 
 	// Characters from here on are of scripts written without spaces.
 	firstUnspaced = 0x2E80
@@ -37,7 +38,9 @@ func buildFilter(pieces [][]byte) filter {
 		return filter{}
 	}
 	f := filter{rows: fewRows}
-	if len(pieces) >= manyBlocks {
+	if len(pieces) >= mostBlocks {
+		f.rows = mostRows
+	} else if len(pieces) >= manyBlocks {
 		f.rows = manyRows
 	}
 	f.cells = make([]byte, f.rows*len(pieces)*cellSize)
@@ -45,7 +48,7 @@ func buildFilter(pieces [][]byte) filter {
 	edges := *scratch
 	defer func() { *scratch = edges; edgeBuffers.Put(scratch) }()
 	for n, piece := range pieces {
-		var column [manyRows]uint32
+		var column [mostRows]uint32
 		edges = chunk.AppendEdges(edges[:0], piece)
 		f.ascii = append(f.ascii, fillColumn(&column, f.rows, piece, edges))
 		for row, bits := range column[:f.rows] {
@@ -59,11 +62,11 @@ var edgeBuffers = sync.Pool{New: func() any { return new([]int32) }}
 
 // fillColumn sets the bits of all that hashWords gives for text. It takes the usual
 // word, which is short, ASCII and without humps, in two loads.
-func fillColumn(column *[manyRows]uint32, rows int, text []byte, edges []int32) (ascii bool) {
+func fillColumn(column *[mostRows]uint32, rows int, text []byte, edges []int32) (ascii bool) {
 	const caseBits, highBits = 0x2020202020202020, 0x8080808080808080
 	add := func(hash uint64) {
 		row, bits := place(hash, rows)
-		column[uint8(row)] |= bits
+		column[uint(row)%mostRows] |= bits
 	}
 	ascii = true
 	for ; len(edges) >= 2; edges = edges[2:] {
