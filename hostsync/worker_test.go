@@ -3,6 +3,7 @@ package hostsync
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,4 +81,12 @@ func TestAPassSeesTheCommitOfAJobThatItCancelled(t *testing.T) {
 	close(arrive)
 	f.must(errors.Join(<-passed, w.flush()))
 	f.expect(files{"a.md": "a"})
+}
+
+func TestACredentialGivenAsAnOptionIsNamedAsOne(t *testing.T) {
+	kind := source.Kind{Name: "imap", Settings: []source.Setting{{Name: "password", Secret: true}}}
+	err := checkSettings(kind, map[string]string{"password": "hunter2"}, false)
+	if err == nil || !strings.Contains(err.Error(), "--secret-file password=PATH") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
 }

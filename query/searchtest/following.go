@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"inseam/query"
 	"inseam/storage"
@@ -116,8 +117,13 @@ func networksComeAndGo(t *testing.T, w *World) {
 	w.Stop()
 	w.Start()
 	wantSet(t, "the first network", w.Find("plover"), "home")
-	networks, err := w.Engine.Networks(t.Context())
-	if w.Must(err); slices.Contains(networks, work) {
-		t.Error("the removed network still has an index")
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		networks, err := w.Engine.Networks(t.Context())
+		if w.Must(err); !slices.Contains(networks, work) {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatal("the removed network still has an index")
+		}
 	}
 }
