@@ -24,8 +24,8 @@ const (
 	trickle = 512 << 10
 	// worthReturning is how much must have been allocated since memory was last returned.
 	worthReturning = 8 << 20
-	// cachesGone is how long after that the index has dropped its caches.
-	cachesGone = 4 * time.Second
+	// So long after that, the index has dropped its caches, and hosts their connections.
+	cachesGone, connectionsGone = 4 * time.Second, 24 * time.Second
 )
 
 // pacer sets the collector's pace after each collection, and returns memory to
@@ -35,8 +35,8 @@ type pacer struct {
 	timer *time.Timer
 	// seen and returned are the bytes allocated at the last look, and at the last return.
 	seen, returned uint64
-	// again, unless zero, is when one more return is due, for the caches.
-	again time.Time
+	// again, unless zero, is when one more return is due; last, when the last is.
+	again, last time.Time
 }
 
 var paceCollector = sync.OnceFunc(func() {
@@ -66,7 +66,7 @@ func (p *pacer) look() {
 	case allocated-before > trickle:
 		p.timer.Reset(quiet)
 	case allocated-p.returned >= worthReturning:
-		p.returned, p.again = allocated, time.Now().Add(cachesGone)
+		p.returned, p.again, p.last = allocated, time.Now().Add(cachesGone), time.Now().Add(connectionsGone)
 		runtime.GC() // Pools let go over two collections.
 		debug.FreeOSMemory()
 	case p.again.IsZero():
@@ -75,9 +75,13 @@ func (p *pacer) look() {
 	default:
 		live := metric("/gc/heap/live:bytes")
 		debug.FreeOSMemory()
-		// Badger lets go of its buffers one by one.
-		if p.again = (time.Time{}); metric("/gc/heap/live:bytes")+worthReturning/2 < live {
-			p.again = time.Now().Add(cachesGone)
+		switch now := time.Now(); {
+		case metric("/gc/heap/live:bytes")+worthReturning/2 < live: // Badger lets go of its buffers one by one.
+			p.again = now.Add(cachesGone)
+		case now.Before(p.last):
+			p.again = p.last
+		default:
+			p.again = time.Time{}
 		}
 	}
 }
