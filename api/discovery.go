@@ -12,7 +12,7 @@ import (
 	"inseam/api/mcp"
 	"inseam/docs"
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -53,7 +53,7 @@ func (c Config) serveCard(w http.ResponseWriter, r *http.Request) {
 		"endpoint":    origin + oauth.MCPPath, "transport": transport, "protocolVersions": mcp.Versions,
 		"documentation": origin + "/llms.txt",
 		"authentication": map[string]any{
-			"required": true, "schemes": []string{"oauth2", "bearer"}, "scopes": storage.AllScopes.Names(),
+			"required": true, "schemes": []string{"oauth2", "bearer"}, "scopes": model.AllScopes.Names(),
 			"resourceMetadata": origin + "/.well-known/oauth-protected-resource",
 		},
 	})

@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"sync"
 
-	"inseam/hostsync/device"
+	"inseam/hostsync/kinds/device"
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var (
-	errNoLink      = storage.Forbidden.Errorf("the link was revoked or has expired; run `inseam link` again to approve it anew")
+	errNoLink      = model.Forbidden.Errorf("the link was revoked or has expired; run `inseam link` again to approve it anew")
 	errHostRemoved = errors.New("its host was removed")
 )
 
@@ -24,7 +24,7 @@ func (c Config) serveLink(w http.ResponseWriter, r *http.Request) {
 		device.Refuse(w, err)
 		return
 	}
-	address := storage.Address{Host: host.Name}
+	address := model.Address{Host: host.Name}
 	if network := c.Store.Directory().Network(host.Network); network != nil {
 		address.Network = network.Name
 	}
@@ -52,7 +52,7 @@ func (c Config) serveLink(w http.ResponseWriter, r *http.Request) {
 	c.Log.Info("a device disconnected", "host", host.Name, "reason", err)
 }
 
-func (c Config) admitLink(r *http.Request) (grant oauth.Grant, host *storage.Host, err error) {
+func (c Config) admitLink(r *http.Request) (grant oauth.Grant, host *model.Host, err error) {
 	if grant, err = c.Auth.AuthenticateDevice(bearer(r)); errors.Is(err, oauth.ErrNoGrant) {
 		return grant, nil, errNoLink
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Metrics counts what a server does, for Prometheus. A nil one counts nothing.
@@ -55,7 +55,7 @@ func (m *Metrics) observeTool(tool string, took time.Duration, err error) {
 	}
 	outcome := "ok"
 	if err != nil {
-		outcome = string(storage.KindOf(err))
+		outcome = string(model.KindOf(err))
 	}
 	m.calls.WithLabelValues(tool, outcome).Inc()
 	m.took.WithLabelValues(tool).Observe(took.Seconds())

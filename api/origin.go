@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"inseam/hostsync/guard"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // ParsePublicURL reads the address at which clients reach the server.
 func ParsePublicURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil {
-		return nil, storage.Invalid.Errorf("the public URL must look like https://inseam.example.org")
+		return nil, model.Invalid.Errorf("the public URL must look like https://inseam.example.org")
 	}
 	if strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-		return nil, storage.Invalid.Errorf("the public URL must have no path; use %s://%s", u.Scheme, u.Host)
+		return nil, model.Invalid.Errorf("the public URL must have no path; use %s://%s", u.Scheme, u.Host)
 	}
 	usualPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 	return &url.URL{Scheme: u.Scheme, Host: strings.TrimSuffix(strings.ToLower(u.Host), usualPort)}, nil

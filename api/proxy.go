@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // ParseProxies reads addresses and networks. "loopback" and "none" mean what they say.
@@ -22,7 +22,7 @@ func ParseProxies(list []string) ([]netip.Prefix, error) {
 		case text == "loopback":
 			proxies = append(proxies, netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128"))
 		case text != "none":
-			return nil, storage.Invalid.Errorf("the trusted proxy %q must be an IP address, a network such as 10.0.0.0/8, loopback or none", text)
+			return nil, model.Invalid.Errorf("the trusted proxy %q must be an IP address, a network such as 10.0.0.0/8, loopback or none", text)
 		}
 	}
 	return proxies, nil

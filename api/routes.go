@@ -17,7 +17,7 @@ import (
 	"inseam/api/ops"
 	"inseam/api/tools"
 	"inseam/api/web"
-	"inseam/hostsync/device"
+	"inseam/hostsync/kinds/device"
 	"inseam/oauth"
 	"inseam/storage"
 )

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/crypto/acme"
 	"golang.org/x/crypto/acme/autocert"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // GivenCertificate serves the certificate in two PEM files, and a renewed one as
@@ -18,7 +18,7 @@ import (
 func GivenCertificate(certFile, keyFile string, log *slog.Logger) (*tls.Config, error) {
 	files := &certificateFiles{names: [...]string{certFile, keyFile}}
 	if _, err := files.current(); err != nil {
-		return nil, storage.Invalid.Errorf("the certificate cannot be used: %w", err)
+		return nil, model.Invalid.Errorf("the certificate cannot be used: %w", err)
 	}
 	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		certificate, err := files.current()

@@ -8,6 +8,7 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 
 // Target is the document that a change is for.
 type Target struct {
-	Host storage.HostID
+	Host model.HostID
 	Path string
 	// By names the agent, for the version that keeps the earlier bytes.
 	By string
@@ -36,7 +37,7 @@ type Target struct {
 // Outcome is what a change did.
 type Outcome struct {
 	// Record is the document now, or as it was before a delete.
-	Record  *storage.Record
+	Record  *model.Record
 	Created bool
 	// Before is the etag that the document had, and "" if there was none.
 	Before string
@@ -98,19 +99,19 @@ func (s *Syncer) change(ctx context.Context, t Target, how inspecting, do func(*
 func (w *worker) writerFor(ctx context.Context, paths []string) (source.Writer, error) {
 	writer, ok := w.src.(source.Writer)
 	if !ok || !w.host.Writable {
-		return nil, storage.Forbidden.Errorf("%s is read-only", w.host.Name)
+		return nil, model.Forbidden.Errorf("%s is read-only", w.host.Name)
 	}
 	for _, path := range paths {
-		if err := storage.CheckPath(path); err != nil {
+		if err := model.CheckPath(path); err != nil {
 			return nil, err
 		}
 		// Another spelling of a name could reach a file that a rule hides.
 		if source.Escape(source.Unescape(path)) != path {
-			return nil, storage.Invalid.Errorf("%q has private-use characters that stand for no file name", path)
+			return nil, model.Invalid.Errorf("%q has private-use characters that stand for no file name", path)
 		}
 		for above := path; above != ""; above = source.Parent(above) {
 			if exclude.IsIgnoreFile(above) {
-				return nil, storage.Forbidden.Errorf("%s decides what agents see, so only a person may change it", above)
+				return nil, model.Forbidden.Errorf("%s decides what agents see, so only a person may change it", above)
 			}
 		}
 	}
@@ -123,19 +124,19 @@ func (w *worker) writerFor(ctx context.Context, paths []string) (source.Writer, 
 func (c *change) checkMatch() error {
 	switch {
 	case c.Deleted && c.old != nil:
-		return storage.Conflict.Errorf("%s exists again", c.Path)
+		return model.Conflict.Errorf("%s exists again", c.Path)
 	case c.IfMatch == "":
 		return nil
 	case c.old == nil:
-		return storage.Conflict.Errorf("%s does not exist, so it has no etag; leave ifMatch out to create it", c.Path)
+		return model.Conflict.Errorf("%s does not exist, so it has no etag; leave ifMatch out to create it", c.Path)
 	case c.old.record.ETag() != c.IfMatch:
-		return storage.Conflict.Errorf("%s has changed; its etag is now %s; read it again before changing it", c.Path, c.old.record.ETag())
+		return model.Conflict.Errorf("%s has changed; its etag is now %s; read it again before changing it", c.Path, c.old.record.ETag())
 	}
 	return nil
 }
 
 func (c *change) notFound() error {
-	return storage.NotFound.Errorf("there is no document at %s; check the address with list or search", c.Path)
+	return model.NotFound.Errorf("there is no document at %s; check the address with list or search", c.Path)
 }
 
 // version is the host's version of what is being replaced, or "".
@@ -206,7 +207,7 @@ func (c *change) carryOut(ctx context.Context, s steps) error {
 	if err != nil || hostErr != nil && passing(hostErr) {
 		c.changed("")
 	}
-	if errors.Is(hostErr, storage.Conflict) || errors.Is(hostErr, storage.NotFound) {
+	if errors.Is(hostErr, model.Conflict) || errors.Is(hostErr, model.NotFound) {
 		return raced{hostErr}
 	}
 	return errors.Join(hostErr, err)
@@ -214,7 +215,7 @@ func (c *change) carryOut(ctx context.Context, s steps) error {
 
 // keepSound stores the document's own bytes, again if the stored ones are damaged:
 // they are about to be the only copy.
-func (d *draft) keepSound(ctx context.Context) (storage.BlobKey, error) {
+func (d *draft) keepSound(ctx context.Context) (model.BlobKey, error) {
 	if c := d.claim(storage.SourceKey(d.w.host.Network, d.doc.digest)); c.Stored {
 		v := d.w.store.View()
 		defer v.Close()

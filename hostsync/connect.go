@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"inseam/hostsync/guard"
-	"inseam/hostsync/pad"
+	"inseam/hostsync/kinds/pad"
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -32,12 +33,12 @@ func (s *Syncer) kind(name string) (source.Kind, error) {
 	for _, k := range Kinds() {
 		names = append(names, k.Name)
 	}
-	return source.Kind{}, storage.Invalid.Errorf("%q is no kind of host; use one of %s", name, strings.Join(names, ", "))
+	return source.Kind{}, model.Invalid.Errorf("%q is no kind of host; use one of %s", name, strings.Join(names, ", "))
 }
 
 // open makes the source of a host, without connecting.
-func (s *Syncer) open(host *storage.Host, cacheDir string, pin func(name, value string) error) (source.Source, error) {
-	if host.Kind == storage.Pad {
+func (s *Syncer) open(host *model.Host, cacheDir string, pin func(name, value string) error) (source.Source, error) {
+	if host.Kind == model.Pad {
 		return pad.New(s.store, host), nil
 	}
 	kind, err := s.kind(host.Kind)
@@ -45,7 +46,7 @@ func (s *Syncer) open(host *storage.Host, cacheDir string, pin func(name, value 
 		return nil, err
 	}
 	if kind.Local && !host.Trusted {
-		return nil, storage.Forbidden.Errorf("only a server admin may add a host of the kind %s, as it reaches the server's own disk or programs", kind.Name)
+		return nil, model.Forbidden.Errorf("only a server admin may add a host of the kind %s, as it reaches the server's own disk or programs", kind.Name)
 	}
 	secrets, err := s.secrets(host)
 	if err != nil {
@@ -61,7 +62,7 @@ func (s *Syncer) open(host *storage.Host, cacheDir string, pin func(name, value 
 	})
 }
 
-func (s *Syncer) secrets(host *storage.Host) (map[string]string, error) {
+func (s *Syncer) secrets(host *model.Host) (map[string]string, error) {
 	secrets := map[string]string{}
 	if len(host.Secrets) == 0 {
 		return secrets, nil
@@ -95,7 +96,7 @@ func (w *worker) pin(name, value string) error {
 	})
 }
 
-func setOption(host *storage.Host, name, value string) {
+func setOption(host *model.Host, name, value string) {
 	options := map[string]string{name: value}
 	for other, value := range host.Options {
 		if other != name {
@@ -107,7 +108,7 @@ func setOption(host *storage.Host, name, value string) {
 
 func (s *Syncer) cachesDir() string { return filepath.Join(s.store.Dir(), "hosts") }
 
-func (s *Syncer) cacheDir(id storage.HostID) string {
+func (s *Syncer) cacheDir(id model.HostID) string {
 	return filepath.Join(s.cachesDir(), storage.Key(id))
 }
 
@@ -117,7 +118,7 @@ func (s *Syncer) removeStrayCaches() {
 	for _, entry := range entries {
 		id, _ := strconv.ParseUint(entry.Name(), 10, 64)
 		info, err := entry.Info()
-		if err == nil && s.store.Directory().Host(storage.HostID(id)) == nil && (id != 0 || time.Since(info.ModTime()) > trialTimeout) {
+		if err == nil && s.store.Directory().Host(model.HostID(id)) == nil && (id != 0 || time.Since(info.ModTime()) > trialTimeout) {
 			s.removeCache(filepath.Join(s.cachesDir(), entry.Name()))
 		}
 	}

@@ -7,11 +7,12 @@ import (
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 // draft is a record that is ready to commit, with claims on its blobs.
 type draft struct {
-	record storage.Record
+	record model.Record
 	claims []*storage.Claim
 	// later is a costlier way to read the document, to be tried behind other work.
 	later *extract.Format
@@ -24,8 +25,8 @@ type draft struct {
 
 // prepare makes a document's record, extracting only what is not stored yet. prior
 // is the record that it follows, if any. The caller releases the draft.
-func (w *worker) prepare(ctx context.Context, doc *document, prior *storage.Record, priority storage.Priority) (*draft, error) {
-	d := &draft{w: w, doc: doc, priority: priority, record: storage.Record{
+func (w *worker) prepare(ctx context.Context, doc *document, prior *model.Record, priority storage.Priority) (*draft, error) {
+	d := &draft{w: w, doc: doc, priority: priority, record: model.Record{
 		Host: w.host.ID, Path: doc.Path, Size: doc.Size, Modified: doc.Modified.UTC(), SyncedAt: w.store.Now().UTC(),
 		Digest: doc.digest, Partial: doc.partial, Version: doc.Version,
 		Mime: doc.format.Mime, MimeGiven: doc.mimeGiven, Textual: doc.format.Textual, Kept: w.keepsOriginals(),
@@ -51,7 +52,7 @@ func (w *worker) prepare(ctx context.Context, doc *document, prior *storage.Reco
 }
 
 // inherit takes over the outcome of the same bytes, a failure included.
-func (d *draft) inherit(prior *storage.Record) bool {
+func (d *draft) inherit(prior *model.Record) bool {
 	r := &d.record
 	if prior == nil || d.doc.afresh || prior.Digest != r.Digest || prior.Mime != r.Mime ||
 		!extract.Current(prior.Mime, prior.Extractor, d.w.extractOptions()) ||
@@ -124,12 +125,12 @@ func (d *draft) reuseCopy() bool {
 }
 
 // keepSource stores the document's own bytes.
-func (d *draft) keepSource(ctx context.Context) (storage.BlobKey, error) {
+func (d *draft) keepSource(ctx context.Context) (model.BlobKey, error) {
 	key := storage.SourceKey(d.w.host.Network, d.doc.digest)
 	return key, d.store(ctx, key, func() blob.Packed { return storage.PackSource(d.doc.data) })
 }
 
-func (d *draft) claim(key storage.BlobKey) *storage.Claim {
+func (d *draft) claim(key model.BlobKey) *storage.Claim {
 	if i := slices.IndexFunc(d.claims, func(c *storage.Claim) bool { return c.Key == key }); i >= 0 {
 		return d.claims[i]
 	}
@@ -140,7 +141,7 @@ func (d *draft) claim(key storage.BlobKey) *storage.Claim {
 }
 
 // store stages a blob, unless the store has it.
-func (d *draft) store(ctx context.Context, key storage.BlobKey, pack func() blob.Packed) error {
+func (d *draft) store(ctx context.Context, key model.BlobKey, pack func() blob.Packed) error {
 	c := d.claim(key)
 	if c.Stored {
 		return nil
@@ -155,7 +156,7 @@ func (d *draft) store(ctx context.Context, key storage.BlobKey, pack func() blob
 }
 
 // same reports whether committing the draft would change nothing of prior.
-func (d *draft) same(prior *storage.Record) bool {
+func (d *draft) same(prior *model.Record) bool {
 	if prior == nil || d.size() > 0 {
 		return false
 	}

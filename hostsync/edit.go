@@ -8,6 +8,7 @@ import (
 
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Append adds text to the end of a document, which it creates if there is none.
@@ -18,7 +19,7 @@ func (s *Syncer) Append(ctx context.Context, t Target, text string) (Outcome, er
 // Replace changes the one place at which a document has find.
 func (s *Syncer) Replace(ctx context.Context, t Target, find, replace string) (Outcome, error) {
 	if find == "" {
-		return Outcome{}, storage.Invalid.Errorf("find is empty; give the exact text to replace, or use append")
+		return Outcome{}, model.Invalid.Errorf("find is empty; give the exact text to replace, or use append")
 	}
 	return s.edit(ctx, t, len(find)+len(replace), false, func(old string) (string, error) { return replaceOnce(old, find, replace) })
 }
@@ -31,13 +32,13 @@ func (s *Syncer) edit(ctx context.Context, t Target, size int, create bool, appl
 	}
 	return s.change(ctx, t, inspecting{bytes: true}, func(c *change) (Outcome, error) {
 		var old []byte
-		var like *storage.Record
+		var like *model.Record
 		switch {
 		case c.old == nil && !create:
 			return Outcome{}, c.notFound()
 		case c.old == nil:
 		case !c.old.record.Textual && c.old.record.Size > 0:
-			return Outcome{}, storage.Invalid.Errorf("%s is %s, not a text file, so it cannot be edited; write a new document", t.Path, c.old.record.Mime)
+			return Outcome{}, model.Invalid.Errorf("%s is %s, not a text file, so it cannot be edited; write a new document", t.Path, c.old.record.Mime)
 		default:
 			old, like = c.old.doc.data, c.old.record
 		}
@@ -46,7 +47,7 @@ func (s *Syncer) edit(ctx context.Context, t Target, size int, create bool, appl
 			return Outcome{}, fmt.Errorf("%s: %w", t.Path, err)
 		}
 		if len(data) > extract.MaxText {
-			return Outcome{}, storage.TooLarge.Errorf("%s would pass 64 MiB of text; go on in another document", t.Path)
+			return Outcome{}, model.TooLarge.Errorf("%s would pass 64 MiB of text; go on in another document", t.Path)
 		}
 		return c.put(ctx, data, like)
 	})
@@ -55,17 +56,17 @@ func (s *Syncer) edit(ctx context.Context, t Target, size int, create bool, appl
 func recode(data []byte, apply func(string) (string, error)) ([]byte, error) {
 	text, encoding, err := extract.Decode(data)
 	if err != nil {
-		return nil, storage.Invalid.Errorf("it cannot be edited as text: %w", err)
+		return nil, model.Invalid.Errorf("it cannot be edited as text: %w", err)
 	}
 	if back, err := encoding.Encode(text); err != nil || !bytes.Equal(back, data) {
-		return nil, storage.Invalid.Errorf("some of its bytes are not valid in its encoding, and an edit would change them; use write")
+		return nil, model.Invalid.Errorf("some of its bytes are not valid in its encoding, and an edit would change them; use write")
 	}
 	edited, err := apply(string(text))
 	if err != nil {
 		return nil, err
 	}
 	if data, err = encoding.Encode([]byte(edited)); err != nil {
-		return nil, storage.Invalid.Errorf("%w; leave that out, or use write to save the document as UTF-8", err)
+		return nil, model.Invalid.Errorf("%w; leave that out, or use write to save the document as UTF-8", err)
 	}
 	return data, nil
 }
@@ -78,11 +79,11 @@ func replaceOnce(text, find, replace string) (string, error) {
 	}
 	at := strings.Index(text, find)
 	if at < 0 {
-		return "", storage.Conflict.Errorf("find matches 0 times; read the document and copy the text exactly")
+		return "", model.Conflict.Errorf("find matches 0 times; read the document and copy the text exactly")
 	}
 	if at != strings.LastIndex(text, find) {
 		// Count passes over matches that overlap.
-		return "", storage.Conflict.Errorf("find matches %d times; add the text around the one you mean", max(strings.Count(text, find), 2))
+		return "", model.Conflict.Errorf("find matches %d times; add the text around the one you mean", max(strings.Count(text, find), 2))
 	}
 	return text[:at] + withLineEnds(text, replace) + text[at+len(find):], nil
 }
@@ -116,7 +117,7 @@ func (s *Syncer) Restore(ctx context.Context, t Target, etag string) (Outcome, e
 func (c *change) earlier(etag string) (*storage.Version, []byte, error) {
 	v := c.store.View()
 	defer v.Close()
-	var id storage.RecordID
+	var id model.RecordID
 	if c.old != nil {
 		id = c.old.record.ID
 	} else if forward, err := v.ForwardAt(c.host.ID, c.Path); err != nil {
@@ -135,5 +136,5 @@ func (c *change) earlier(etag string) (*storage.Version, []byte, error) {
 			return version, data, err
 		}
 	}
-	return nil, nil, storage.NotFound.Errorf("%s has no earlier version with the etag %.80q; get lists those of the last 30 days", c.Path, etag)
+	return nil, nil, model.NotFound.Errorf("%s has no earlier version with the etag %.80q; get lists those of the last 30 days", c.Path, etag)
 }

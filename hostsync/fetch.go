@@ -15,6 +15,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // headSize is how much of every file is read. That decides whether the rest is.
@@ -32,7 +33,7 @@ type document struct {
 	data []byte
 	// partial says that data is only the file's head.
 	partial bool
-	digest  storage.Digest
+	digest  model.Digest
 	format  extract.Format
 	// mimeGiven says that a writer named the format.
 	mimeGiven bool
@@ -48,7 +49,7 @@ type fetching struct {
 	lane extract.Lane
 	// format, if set, is used in place of a detected one of the same type.
 	format *extract.Format
-	prior  *storage.Record
+	prior  *model.Record
 	// whole asks for all bytes, even of a file that has no text.
 	whole bool
 	// name, if not empty, is the path by which the document is to be known.
@@ -60,7 +61,7 @@ type fetching struct {
 }
 
 func (w *worker) extractOptions() extract.Options { return extract.Options{OCR: w.host.OCR} }
-func (w *worker) keepsOriginals() bool            { return w.host.KeepOriginals || w.host.Kind == storage.Pad }
+func (w *worker) keepsOriginals() bool            { return w.host.KeepOriginals || w.host.Kind == model.Pad }
 
 // fetch reads as much of a file as its record needs. The caller releases it.
 func (w *worker) fetch(ctx context.Context, e source.Entry, how fetching) (*document, error) {
@@ -163,7 +164,7 @@ func (doc *document) read(file io.Reader, limit int) error {
 }
 
 // identify sets a document's format. A type that a writer named stays with it.
-func (w *worker) identify(doc *document, prior *storage.Record) {
+func (w *worker) identify(doc *document, prior *model.Record) {
 	if doc.mimeGiven = prior != nil && prior.MimeGiven; doc.mimeGiven {
 		doc.format, _ = extract.ForMime(prior.Mime, w.extractOptions())
 	} else {
@@ -185,6 +186,6 @@ func (doc *document) sumPartial(head [sha256.Size]byte) {
 	doc.digest = sha256.Sum256(fmt.Appendf(nil, "%x %d %d", head, doc.Size, doc.Modified.Unix()))
 }
 
-func (w *worker) recordAt(path string) (*storage.Record, error) {
-	return storage.Look(w.store, func(v *storage.View) (*storage.Record, error) { return v.RecordAt(w.host.ID, path) })
+func (w *worker) recordAt(path string) (*model.Record, error) {
+	return storage.Look(w.store, func(v *storage.View) (*model.Record, error) { return v.RecordAt(w.host.ID, path) })
 }

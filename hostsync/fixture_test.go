@@ -14,10 +14,11 @@ import (
 	"testing"
 	"time"
 
-	"inseam/hostsync/folder"
+	"inseam/hostsync/kinds/folder"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestMain(m *testing.M) {
@@ -30,14 +31,14 @@ type files = map[string]string
 // instantIndex stands for an index with no lag: these tests look at the catalog.
 type instantIndex struct{}
 
-func (instantIndex) Wait(context.Context, storage.NetworkID, uint64) error { return nil }
+func (instantIndex) Wait(context.Context, model.NetworkID, uint64) error { return nil }
 
 // fixture is a store with one folder host, whose calls a test can intercept.
 type fixture struct {
 	*testing.T
 	*Syncer
 	data, root string
-	host       *storage.Host
+	host       *model.Host
 	stop       func()
 
 	skew, free atomic.Int64
@@ -45,7 +46,7 @@ type fixture struct {
 	before atomic.Pointer[func(call, path string) error]
 }
 
-func newFixture(t *testing.T, content files, configure ...func(*storage.Host)) *fixture {
+func newFixture(t *testing.T, content files, configure ...func(*model.Host)) *fixture {
 	t.Helper()
 	dir := t.TempDir()
 	f := &fixture{T: t, data: filepath.Join(dir, "data"), root: filepath.Join(dir, "root")}
@@ -59,9 +60,9 @@ func newFixture(t *testing.T, content files, configure ...func(*storage.Host)) *
 	return f
 }
 
-func (f *fixture) add(name, root string, configure ...func(*storage.Host)) *storage.Host {
+func (f *fixture) add(name, root string, configure ...func(*model.Host)) *model.Host {
 	f.Helper()
-	host := storage.Host{Network: f.store.Directory().Networks()[0].ID, Name: name, Kind: "probed", Location: root, Writable: true, Trusted: true}
+	host := model.Host{Network: f.store.Directory().Networks()[0].ID, Name: name, Kind: "probed", Location: root, Writable: true, Trusted: true}
 	for _, apply := range configure {
 		apply(&host)
 	}
@@ -206,7 +207,7 @@ func (f *fixture) sync() {
 
 func (f *fixture) status() Status         { return f.Status(f.host.ID) }
 func (f *fixture) at(path string) Target  { return Target{Host: f.host.ID, Path: path, By: "agent"} }
-func (f *fixture) counts() storage.Counts { return f.store.Counts(storage.Space{Host: f.host.ID}) }
+func (f *fixture) counts() storage.Counts { return f.store.Counts(model.Space{Host: f.host.ID}) }
 func (f *fixture) rename(from, to string) { f.Helper(); f.must(os.Rename(f.path(from), f.path(to))) }
 func (f *fixture) removeAll(name string)  { f.Helper(); f.must(os.RemoveAll(f.path(name))) }
 func (f *fixture) coverage() float64      { return f.status().Coverage(f.counts(), 0) }
@@ -225,12 +226,12 @@ func look[T any](f *fixture, read func(*storage.View) (T, error)) T {
 	return value
 }
 
-func (f *fixture) record(path string) *storage.Record {
-	return look(f, func(v *storage.View) (*storage.Record, error) { return v.RecordAt(f.host.ID, path) })
+func (f *fixture) record(path string) *model.Record {
+	return look(f, func(v *storage.View) (*model.Record, error) { return v.RecordAt(f.host.ID, path) })
 }
 
-func (f *fixture) forward(path string) *storage.Forward {
-	return look(f, func(v *storage.View) (*storage.Forward, error) { return v.ForwardAt(f.host.ID, path) })
+func (f *fixture) forward(path string) *model.Forward {
+	return look(f, func(v *storage.View) (*model.Forward, error) { return v.ForwardAt(f.host.ID, path) })
 }
 
 // versions returns the earlier bytes at path, newest first.
@@ -250,7 +251,7 @@ func (f *fixture) catalog() files {
 	return look(f, func(v *storage.View) (files, error) {
 		content := files{}
 		var readErr error
-		err := v.Records(f.host.Network, 0, func(r *storage.Record) bool {
+		err := v.Records(f.host.Network, 0, func(r *model.Record) bool {
 			text := []byte(strings.Split(r.Reason, ":")[0])
 			if r.HasText() {
 				text, readErr = v.BlobBytes(r.Text)
@@ -288,15 +289,15 @@ func (f *fixture) eventually(what string, holds func() bool) {
 	}
 }
 
-func (f *fixture) fails(err error, kind storage.ErrorKind, mention string) {
+func (f *fixture) fails(err error, kind model.ErrorKind, mention string) {
 	f.Helper()
-	if err == nil || storage.KindOf(err) != kind || !strings.Contains(err.Error(), mention) {
+	if err == nil || model.KindOf(err) != kind || !strings.Contains(err.Error(), mention) {
 		f.Errorf("error = %v, want %s with %q", err, kind, mention)
 	}
 }
 
-func (instantIndex) Prepare(context.Context, storage.NetworkID, *storage.Record, []byte) {}
+func (instantIndex) Prepare(context.Context, model.NetworkID, *model.Record, []byte) {}
 
-func (instantIndex) WaitRecord(context.Context, storage.NetworkID, uint64, storage.RecordID) error {
+func (instantIndex) WaitRecord(context.Context, model.NetworkID, uint64, model.RecordID) error {
 	return nil
 }

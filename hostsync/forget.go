@@ -7,6 +7,7 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // forget removes the records and forwards at paths, and the versions that were
@@ -16,7 +17,7 @@ func (w *worker) forget(ctx context.Context, paths []string) error {
 	if len(paths) > 0 {
 		v := w.store.View()
 		defer v.Close()
-		gone, ids := map[string]bool{}, map[storage.RecordID]bool{}
+		gone, ids := map[string]bool{}, map[model.RecordID]bool{}
 		for _, path := range paths {
 			gone[path] = true
 			if r, _ := v.RecordAt(w.host.ID, path); r != nil {
@@ -46,7 +47,7 @@ func (w *worker) traces(v *storage.View) (paths []string, err error) {
 		return true
 	}
 	err = errors.Join(
-		v.Forwards(w.host.ID, "", func(f *storage.Forward) bool { return note(f.Path) }),
+		v.Forwards(w.host.ID, "", func(f *model.Forward) bool { return note(f.Path) }),
 		v.HostVersions(w.host.ID, "", func(version *storage.Version) bool { return note(version.Path) }),
 	)
 	slices.Sort(paths)
@@ -86,7 +87,7 @@ func (w *worker) applyPatterns(ctx context.Context) error {
 	paths, err := storage.Look(w.store, func(v *storage.View) ([]string, error) {
 		paths, err := w.traces(v)
 		paths = slices.DeleteFunc(paths, stays)
-		err = errors.Join(err, v.Stamps(w.host.ID, "", "", func(stamp storage.Stamp) bool {
+		err = errors.Join(err, v.Stamps(w.host.ID, "", "", func(stamp model.Stamp) bool {
 			if !stays(stamp.Path) {
 				paths = append(paths, stamp.Path)
 			}

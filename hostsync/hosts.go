@@ -14,10 +14,11 @@ import (
 	"time"
 
 	"inseam/hostsync/exclude"
-	"inseam/hostsync/folder"
+	"inseam/hostsync/kinds/folder"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // trialTimeout bounds the test of a connection, which for git is a whole fetch.
@@ -25,10 +26,10 @@ const trialTimeout = 10 * time.Minute
 
 // Add checks a new host's settings and its connection, and stores it. Its first
 // sync starts if the Syncer is running.
-func (s *Syncer) Add(ctx context.Context, host storage.Host, secrets map[string]string) (*storage.Host, error) {
+func (s *Syncer) Add(ctx context.Context, host model.Host, secrets map[string]string) (*model.Host, error) {
 	host.ID = 0
 	if other := s.store.Directory().HostNamed(host.Network, host.Name); other != nil {
-		return nil, storage.Conflict.Errorf("the host id %s is taken; choose another", host.Name)
+		return nil, model.Conflict.Errorf("the host id %s is taken; choose another", host.Name)
 	}
 	if err := s.configure(&host, secrets); err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func (s *Syncer) Add(ctx context.Context, host storage.Host, secrets map[string]
 	if err != nil {
 		return nil, err
 	}
-	var added *storage.Host
+	var added *model.Host
 	err = s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) (err error) {
 		if added, err = tx.PutHost(host); err == nil {
 			_ = os.Rename(cache, s.cacheDir(added.ID)) // Most kinds keep nothing there.
@@ -50,7 +51,7 @@ func (s *Syncer) Add(ctx context.Context, host storage.Host, secrets map[string]
 
 // AddFolder returns the host of the folder at template.Location, and adds one if
 // there is none. A known host need not be reachable, and is returned unchanged.
-func (s *Syncer) AddFolder(ctx context.Context, template storage.Host) (*storage.Host, error) {
+func (s *Syncer) AddFolder(ctx context.Context, template model.Host) (*model.Host, error) {
 	location, err := folder.RealPath(template.Location)
 	if err != nil {
 		return nil, err
@@ -67,8 +68,8 @@ func (s *Syncer) AddFolder(ctx context.Context, template storage.Host) (*storage
 }
 
 // FreeName makes a host id from a title, with a suffix if it is taken.
-func FreeName(directory *storage.Directory, network storage.NetworkID, title string) string {
-	slug := storage.Slug(title, "folder")
+func FreeName(directory *storage.Directory, network model.NetworkID, title string) string {
+	slug := model.Slug(title, "folder")
 	name := slug
 	for n := 2; directory.HostNamed(network, name) != nil; n++ {
 		name = slug + "-" + strconv.Itoa(n)
@@ -79,13 +80,13 @@ func FreeName(directory *storage.Directory, network storage.NetworkID, title str
 // Update replaces a host's settings. secrets are added to those it has, and an
 // empty one is removed. The connection is tested only if its settings changed.
 // What the new patterns exclude is gone when it returns.
-func (s *Syncer) Update(ctx context.Context, host storage.Host, secrets map[string]string) (*storage.Host, error) {
+func (s *Syncer) Update(ctx context.Context, host model.Host, secrets map[string]string) (*model.Host, error) {
 	old := s.store.Directory().Host(host.ID)
 	switch {
 	case old == nil:
 		return nil, errNoHost
-	case old.Kind == storage.Pad:
-		return nil, storage.Invalid.Errorf("the pad has no settings")
+	case old.Kind == model.Pad:
+		return nil, model.Invalid.Errorf("the pad has no settings")
 	}
 	host.Kind, host.Network, host.Secrets = old.Kind, old.Network, old.Secrets
 	if err := s.configure(&host, secrets); err != nil {
@@ -107,7 +108,7 @@ func (s *Syncer) Update(ctx context.Context, host storage.Host, secrets map[stri
 
 // Remove makes a host unreachable at once. Its text leaves the disk with the next
 // sweep; the files on the host itself are not touched.
-func (s *Syncer) Remove(ctx context.Context, id storage.HostID) error {
+func (s *Syncer) Remove(ctx context.Context, id model.HostID) error {
 	if err := s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error { return tx.RemoveHost(id) }); err != nil {
 		return err
 	}
@@ -119,7 +120,7 @@ func (s *Syncer) Remove(ctx context.Context, id storage.HostID) error {
 }
 
 // forgetHost removes what this package keeps of a removed host.
-func (s *Syncer) forgetHost(ctx context.Context, id storage.HostID) error {
+func (s *Syncer) forgetHost(ctx context.Context, id model.HostID) error {
 	s.removeCache(s.cacheDir(id))
 	paths, err := s.intents(id)
 	return errors.Join(err, s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
@@ -132,18 +133,18 @@ func (s *Syncer) forgetHost(ctx context.Context, id storage.HostID) error {
 }
 
 // configure checks a host's settings, and seals its credentials into it.
-func (s *Syncer) configure(host *storage.Host, given map[string]string) error {
+func (s *Syncer) configure(host *model.Host, given map[string]string) error {
 	kind, err := s.kind(host.Kind)
 	if err != nil {
 		return err
 	}
 	switch {
-	case !storage.ValidName(host.Name):
-		return storage.Invalid.Errorf("the host id %.80q must be lower-case letters, digits and hyphens, such as %q", host.Name, storage.Slug(host.Name, "notes"))
+	case !model.ValidName(host.Name):
+		return model.Invalid.Errorf("the host id %.80q must be lower-case letters, digits and hyphens, such as %q", host.Name, model.Slug(host.Name, "notes"))
 	case host.Writable && !kind.Writable:
-		return storage.Invalid.Errorf("a host of the kind %s is always read-only", kind.Name)
+		return model.Invalid.Errorf("a host of the kind %s is always read-only", kind.Name)
 	case host.OCR && !extract.OCRAvailable():
-		return storage.Invalid.Errorf("OCR needs the tesseract program on the server; install it first (on Debian, tesseract-ocr)")
+		return model.Invalid.Errorf("OCR needs the tesseract program on the server; install it first (on Debian, tesseract-ocr)")
 	}
 	if _, err := exclude.New(host.Include, host.Exclude); err != nil {
 		return err
@@ -171,19 +172,19 @@ func checkSettings(kind source.Kind, values map[string]string, secret bool) erro
 	var names []string
 	for _, setting := range kind.Settings {
 		if _, given := values[setting.Name]; given && setting.Secret && !secret {
-			return storage.Invalid.Errorf("%s is a credential, not an option; give it with --secret-file %[1]s=PATH, or at the prompt", setting.Name)
+			return model.Invalid.Errorf("%s is a credential, not an option; give it with --secret-file %[1]s=PATH, or at the prompt", setting.Name)
 		}
 		if setting.Secret != secret {
 			continue
 		}
 		if setting.Required && values[setting.Name] == "" {
-			return storage.Invalid.Errorf("a host of the kind %s needs the %s %s: %s", kind.Name, what, setting.Name, setting.Help)
+			return model.Invalid.Errorf("a host of the kind %s needs the %s %s: %s", kind.Name, what, setting.Name, setting.Help)
 		}
 		names = append(names, setting.Name)
 	}
 	for name := range values {
 		if !slices.Contains(names, name) {
-			return storage.Invalid.Errorf("a host of the kind %s has no %s %.80q; it has %v", kind.Name, what, name, names)
+			return model.Invalid.Errorf("a host of the kind %s has no %s %.80q; it has %v", kind.Name, what, name, names)
 		}
 	}
 	return nil
@@ -191,7 +192,7 @@ func checkSettings(kind source.Kind, values map[string]string, secret bool) erro
 
 // try lists a host's root, and adds what the source pins to the host's options.
 // It returns the cache that it used, also with an error.
-func (s *Syncer) try(ctx context.Context, host *storage.Host) (cache string, err error) {
+func (s *Syncer) try(ctx context.Context, host *model.Host) (cache string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
 	var pinning sync.Mutex

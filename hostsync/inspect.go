@@ -8,6 +8,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // admit checks that the host can be asked, and that none of paths is excluded, by
@@ -23,7 +24,7 @@ func (w *worker) admit(ctx context.Context, paths ...string) error {
 			return err
 		}
 		if reason != "" {
-			return storage.Forbidden.Errorf("%s is excluded from this host (%s); use another path", path, reason)
+			return model.Forbidden.Errorf("%s is excluded from this host (%s); use another path", path, reason)
 		}
 	}
 	return nil
@@ -53,12 +54,12 @@ func (w *worker) reach(ctx context.Context) error {
 			return nil
 		}
 	}
-	return storage.Unavailable.Errorf("%s is %s; try again when it is back", w.host.Name, status.Reason)
+	return model.Unavailable.Errorf("%s is %s; try again when it is back", w.host.Name, status.Reason)
 }
 
 // found is a document as it is on its host at this moment.
 type found struct {
-	record *storage.Record
+	record *model.Record
 	// doc is nil if its bytes were not needed.
 	doc *document
 }
@@ -76,7 +77,7 @@ func (w *worker) inspect(ctx context.Context, path string, how inspecting) (*fou
 	}
 	e, err := w.src.Stat(ctx, path)
 	switch {
-	case errors.Is(err, storage.NotFound):
+	case errors.Is(err, model.NotFound):
 		if prior != nil {
 			w.changed(path)
 		}
@@ -84,9 +85,9 @@ func (w *worker) inspect(ctx context.Context, path string, how inspecting) (*fou
 	case err != nil:
 		return nil, err
 	case e.Skip != "":
-		return nil, storage.Forbidden.Errorf("%s is skipped on this host (%s); use another path", path, e.Skip)
+		return nil, model.Forbidden.Errorf("%s is skipped on this host (%s); use another path", path, e.Skip)
 	case e.Dir:
-		return nil, storage.Conflict.Errorf("%s is a folder; name a file", path)
+		return nil, model.Conflict.Errorf("%s is a folder; name a file", path)
 	case how.bytes && e.Size > extract.MaxBytes:
 		return nil, errNotKept
 	}
@@ -117,7 +118,7 @@ func (w *worker) inspect(ctx context.Context, path string, how inspecting) (*fou
 	return &found{record: &d.record, doc: doc}, err
 }
 
-var errNotKept = storage.TooLarge.Errorf("the document is over 256 MiB, too large to keep as a version, so it is not changed")
+var errNotKept = model.TooLarge.Errorf("the document is over 256 MiB, too large to keep as a version, so it is not changed")
 
 // followUp leaves a costlier reading of a document to the queue.
 func (w *worker) followUp(d *draft) {

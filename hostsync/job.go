@@ -7,6 +7,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxFailures in a row, each of which may pass, mean that the host is gone.
@@ -36,7 +37,7 @@ func (w *worker) runJob(j *job) (err error) {
 	if j.lane == extract.OCR {
 		w.shares.awaitCalm(w.ctx)
 	}
-	var prior *storage.Record
+	var prior *model.Record
 	if j.known {
 		if prior, err = w.recordAt(j.entry.Path); err != nil {
 			return err
@@ -72,7 +73,7 @@ func (w *worker) runJob(j *job) (err error) {
 
 // expedite has a file that a person just saved indexed ahead of any backlog. In a
 // burst, those that find no place wait their turn.
-func (w *worker) expedite(record storage.RecordID) {
+func (w *worker) expedite(record model.RecordID) {
 	if !w.shares.expediting.TryAcquire(1) {
 		return
 	}
@@ -125,7 +126,7 @@ func (w *worker) endJob(j *job, d *draft, err error) {
 		next.lane = extract.Slow
 	case errors.Is(err, exclude.ErrPrivateKey):
 		w.skipped[path], w.keys[path] = err.Error(), j.entry.Version
-	case errors.Is(err, storage.NotFound):
+	case errors.Is(err, model.NotFound):
 		w.cursor = ""
 	case errors.Is(err, storage.ErrDiskFull) || passing(err) && w.failures >= maxFailures:
 		w.failures = 0

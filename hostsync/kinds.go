@@ -1,14 +1,14 @@
 package hostsync
 
 import (
-	"inseam/hostsync/folder"
-	"inseam/hostsync/git"
-	"inseam/hostsync/imap"
-	"inseam/hostsync/rclone"
-	"inseam/hostsync/s3"
-	"inseam/hostsync/sftp"
+	"inseam/hostsync/kinds/folder"
+	"inseam/hostsync/kinds/git"
+	"inseam/hostsync/kinds/imap"
+	"inseam/hostsync/kinds/rclone"
+	"inseam/hostsync/kinds/s3"
+	"inseam/hostsync/kinds/sftp"
+	"inseam/hostsync/kinds/webdav"
 	"inseam/hostsync/source"
-	"inseam/hostsync/webdav"
 )
 
 // Kinds lists the kinds of host that a person can add.

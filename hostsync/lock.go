@@ -7,6 +7,7 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // lock takes the locks of paths, and cancels whatever a sync knew of them.
@@ -61,9 +62,9 @@ func (w *worker) tryLock(paths []string) (busy chan struct{}, unlock func()) {
 // intentTable has the paths at which a change may have been cut short.
 var intentTable = storage.NewTable[struct{}]("intent")
 
-func intentKey(host storage.HostID, path string) string { return storage.Key(host) + "/" + path }
+func intentKey(host model.HostID, path string) string { return storage.Key(host) + "/" + path }
 
-func (s *Syncer) intents(host storage.HostID) (paths []string, err error) {
+func (s *Syncer) intents(host model.HostID) (paths []string, err error) {
 	v := s.store.View()
 	defer v.Close()
 	prefix := intentKey(host, "")
@@ -98,7 +99,7 @@ func (p *pass) settleIntents(ctx context.Context) {
 		delete(p.touched, path) // The listing is yet to come.
 		p.since, p.interrupted[path] = "", true
 		p.mu.Unlock()
-		if unlock(); errors.Is(err, storage.Unavailable) {
+		if unlock(); errors.Is(err, model.Unavailable) {
 			break
 		}
 	}

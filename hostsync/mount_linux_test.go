@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestAVanishedMountDeletesNothing(t *testing.T) {
@@ -56,9 +56,9 @@ func TestAnotherSpellingReachesNoIgnoredFile(t *testing.T) {
 	f.sync()
 	for _, path := range []string{"SECRET.md", "PRIVATE/b.md", "ТАЙНА"} {
 		_, err := f.Append(t.Context(), f.at(path), "more")
-		f.fails(err, storage.Conflict, "")
+		f.fails(err, model.Conflict, "")
 		_, err = f.Move(t.Context(), f.at(path), "shown.md")
-		f.fails(err, storage.NotFound, "")
+		f.fails(err, model.NotFound, "")
 	}
 	f.write("Open/a.md", "new")
 	f.expect(merged(shown, files{"Open/a.md": "new"}))

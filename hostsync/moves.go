@@ -12,6 +12,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // departed has the records that a pass found missing, to be claimed by new files
@@ -21,7 +22,7 @@ type departed struct {
 	// sizes has, for each size, whether a record of it was fetched whole.
 	sizes map[int64]bool
 	// likely has the records by digest and by each of their endings.
-	likely map[ending][]*storage.Record
+	likely map[ending][]*model.Record
 	taken  map[string]bool
 	// doubtful has the sizes of new files that could not be read.
 	doubtful map[int64]bool
@@ -30,11 +31,11 @@ type departed struct {
 // ending is a digest and the last few segments of a path. Among identical files,
 // the one that agrees in more of them is the one that moved.
 type ending struct {
-	digest storage.Digest
+	digest model.Digest
 	tail   string
 }
 
-func endings(digest storage.Digest, path string, size int64) []ending {
+func endings(digest model.Digest, path string, size int64) []ending {
 	var all []ending
 	if size > 0 { // Any two empty files are alike, which says nothing.
 		all = append(all, ending{digest: digest})
@@ -47,7 +48,7 @@ func endings(digest storage.Digest, path string, size int64) []ending {
 	return all
 }
 
-func (d *departed) take(doc *document) *storage.Record {
+func (d *departed) take(doc *document) *model.Record {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, key := range endings(doc.digest, doc.Path, doc.Size) {
@@ -109,7 +110,7 @@ func setAsideFrom(path string) string {
 }
 
 func (p *pass) departed(missing []string) (d *departed, sizes map[string]int64, err error) {
-	d = &departed{sizes: map[int64]bool{}, likely: map[ending][]*storage.Record{}, taken: map[string]bool{}, doubtful: map[int64]bool{}}
+	d = &departed{sizes: map[int64]bool{}, likely: map[ending][]*model.Record{}, taken: map[string]bool{}, doubtful: map[int64]bool{}}
 	sizes = map[string]int64{}
 	v := p.store.View()
 	defer v.Close()

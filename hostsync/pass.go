@@ -9,6 +9,7 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // occasion is why a pass runs.
@@ -23,7 +24,7 @@ const (
 	confirmed
 )
 
-var errSwapped = storage.Unavailable.Errorf("the folder is empty, and is not the one that was synced; is its disk mounted?")
+var errSwapped = model.Unavailable.Errorf("the folder is empty, and is not the one that was synced; is its disk mounted?")
 
 // pass looks at paths and at all that is dirty, and settles or queues what differs.
 func (w *worker) pass(ctx context.Context, why occasion, paths ...string) error {
@@ -154,7 +155,7 @@ func (p *pass) look(ctx context.Context) (err error) {
 	if err := p.survey.Folders[""]; err != nil {
 		return err
 	}
-	if counts := p.store.Counts(storage.Space{Host: p.host.ID}); p.listing.Root != p.before.Root && counts.Items() > 0 && p.why != confirmed {
+	if counts := p.store.Counts(model.Space{Host: p.host.ID}); p.listing.Root != p.before.Root && counts.Items() > 0 && p.why != confirmed {
 		return errSwapped
 	}
 	return nil
@@ -183,7 +184,7 @@ func (p *pass) newRevision() bool {
 	return p.listing.Revision != "" && p.before.Revision != "" && p.listing.Revision != p.before.Revision
 }
 
-var errUnmounted = storage.Conflict.Errorf("a disk was mounted here, and is not now; if that is meant, run `inseam host confirm`")
+var errUnmounted = model.Conflict.Errorf("a disk was mounted here, and is not now; if that is meant, run `inseam host confirm`")
 
 // guardMounts makes each folder that has stopped being a mount point count as not
 // listed, with all below it.
@@ -223,7 +224,7 @@ func (p *pass) adopt() {
 	complete := true
 	for dir, err := range p.survey.Folders {
 		// A folder that vanished while it was listed is for the next pass.
-		if storage.KindOf(err) == storage.NotFound {
+		if model.KindOf(err) == model.NotFound {
 			p.markDirty(dir)
 		} else if err != nil {
 			p.noteTrouble(dir, trouble{err: err})

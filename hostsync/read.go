@@ -8,7 +8,7 @@ import (
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // refreshWait is how long a read waits to learn where a vanished file went.
@@ -16,7 +16,7 @@ const refreshWait = 2 * time.Second
 
 // Refresh syncs the document at path first, if its host can tell at little cost
 // that it changed. A host that cannot be asked is no error: its stored text serves.
-func (s *Syncer) Refresh(ctx context.Context, host storage.HostID, path string) error {
+func (s *Syncer) Refresh(ctx context.Context, host model.HostID, path string) error {
 	return s.use(ctx, host, func(w *worker) error {
 		if !w.traits.CheapStat || w.status().State == Offline {
 			return nil
@@ -68,7 +68,7 @@ func (w *worker) statSoon(ctx context.Context, path string) (source.Entry, error
 }
 
 // Repair fetches a document again whose stored text or bytes are damaged.
-func (s *Syncer) Repair(ctx context.Context, r *storage.Record) error {
+func (s *Syncer) Repair(ctx context.Context, r *model.Record) error {
 	return s.use(ctx, r.Host, func(w *worker) error { return w.resync(ctx, r.Path, true) })
 }
 
@@ -86,14 +86,14 @@ func (w *worker) resync(ctx context.Context, path string, afresh bool) error {
 		return err
 	}
 	if found == nil {
-		return storage.NotFound.Errorf("%s is no longer on its host", path)
+		return model.NotFound.Errorf("%s is no longer on its host", path)
 	}
 	return nil
 }
 
 // Fetch returns up to n of a document's bytes from its host, starting at offset.
 // It fails with Conflict if they are no longer those of the record.
-func (s *Syncer) Fetch(ctx context.Context, r *storage.Record, offset int64, n int) (data []byte, err error) {
+func (s *Syncer) Fetch(ctx context.Context, r *model.Record, offset int64, n int) (data []byte, err error) {
 	err = s.use(ctx, r.Host, func(w *worker) error {
 		ctx, cancel := w.within(ctx)
 		defer cancel()
@@ -107,7 +107,7 @@ func (s *Syncer) Fetch(ctx context.Context, r *storage.Record, offset int64, n i
 		e, err := w.src.Stat(ctx, r.Path)
 		if err == nil && e.Version != r.Version {
 			w.changed(r.Path)
-			return storage.Conflict.Errorf("%s has just changed on its host; read it again in a moment", r.Path)
+			return model.Conflict.Errorf("%s has just changed on its host; read it again in a moment", r.Path)
 		}
 		return err
 	})

@@ -8,7 +8,7 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // difference is how a survey differs from the catalog.
@@ -81,7 +81,7 @@ func (p *pass) compare() (*difference, error) {
 
 	d := &difference{listed: make(map[string]standing, count)}
 	options, keep := p.extractOptions(), p.keepsOriginals()
-	visit := func(stamp storage.Stamp) bool {
+	visit := func(stamp model.Stamp) bool {
 		switch version, listed := versions[stamp.Path]; {
 		case !listed && p.survey.Excludes(stamp.Path):
 			d.excluded = append(d.excluded, stamp.Path)

@@ -8,6 +8,7 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -32,7 +33,7 @@ type deletion struct {
 func (p *pass) settleDeletions(ctx context.Context, missing []string) error {
 	// What an agent's interrupted change removed is no sign of an accident, and
 	// nothing else removes a file from the pad.
-	meant := func(path string) bool { return p.interrupted[path] || p.host.Kind == storage.Pad }
+	meant := func(path string) bool { return p.interrupted[path] || p.host.Kind == model.Pad }
 	if doubtful := slices.DeleteFunc(slices.Clone(missing), meant); !p.mayDelete(doubtful) {
 		missing = slices.DeleteFunc(missing, func(path string) bool { return !meant(path) })
 	} else if len(doubtful) > 0 {
@@ -70,7 +71,7 @@ func (p *pass) mayDelete(missing []string) bool {
 	}
 	now := p.store.Now().UTC()
 	recent, total := p.recentDeletions(now)
-	counts := p.store.Counts(storage.Space{Host: p.host.ID})
+	counts := p.store.Counts(model.Space{Host: p.host.ID})
 	mass := total+len(missing) > holdCount && 2*int64(total+len(missing)) > counts.Items()+int64(total)
 	// A hold outlasts the window: waiting confirms nothing.
 	if mass || p.state.Held > 0 && len(missing) >= min(p.state.Held, holdCount+1) {

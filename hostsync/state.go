@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var stateTable = storage.NewTable[state]("sync")
@@ -188,4 +189,4 @@ func (w *worker) noteTrouble(path string, t trouble) {
 }
 
 // passing reports whether an error may go away by itself.
-func passing(err error) bool { return storage.KindOf(err) == storage.Unavailable }
+func passing(err error) bool { return model.KindOf(err) == model.Unavailable }

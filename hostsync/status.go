@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // State is how a host is doing.
@@ -58,7 +59,7 @@ func (s Status) Coverage(counts storage.Counts, notYetIndexed int64) float64 {
 }
 
 // Status tells how a host is doing, from memory.
-func (s *Syncer) Status(id storage.HostID) Status {
+func (s *Syncer) Status(id model.HostID) Status {
 	w, err := s.worker(id)
 	if err != nil {
 		return Status{State: Offline, Reason: err.Error()}
@@ -67,7 +68,7 @@ func (s *Syncer) Status(id storage.HostID) Status {
 }
 
 func (w *worker) status() Status {
-	if w.host.Kind == storage.Pad {
+	if w.host.Kind == model.Pad {
 		// Its work is on documents that the asker may not know of.
 		return Status{State: Online, Listed: true}
 	}
@@ -155,7 +156,7 @@ type Problem struct {
 }
 
 // Problems lists, by path, what access can see of a host's problems.
-func (s *Syncer) Problems(id storage.HostID, access *storage.Access) ([]Problem, error) {
+func (s *Syncer) Problems(id model.HostID, access *model.Access) ([]Problem, error) {
 	w, err := s.worker(id)
 	if err != nil {
 		return nil, err
@@ -169,7 +170,7 @@ func (s *Syncer) Problems(id storage.HostID, access *storage.Access) ([]Problem,
 
 	v := s.store.View()
 	defer v.Close()
-	err = v.Lacking(id, func(r *storage.Record) {
+	err = v.Lacking(id, func(r *model.Record) {
 		outcome := NameOnly
 		if strings.HasPrefix(r.Reason, Failed) {
 			outcome = Failed

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func numbered(dir string, n int) files {
@@ -84,9 +85,9 @@ func TestAMissingOrSwappedRootIsOffline(t *testing.T) {
 	f.must(os.Rename(f.root, f.root+".away"))
 	check := func(mention string) {
 		t.Helper()
-		f.fails(f.Sync(t.Context(), f.host.ID), storage.Unavailable, mention)
+		f.fails(f.Sync(t.Context(), f.host.ID), model.Unavailable, mention)
 		_, err := f.Write(t.Context(), f.at("new.md"), Content{})
-		f.fails(err, storage.Unavailable, "offline since")
+		f.fails(err, model.Unavailable, "offline since")
 		f.must(f.Refresh(t.Context(), f.host.ID, "d/0.md"))
 		if f.expect(content); f.status().State != Offline || f.coverage() != 1 {
 			t.Errorf("status = %+v", f.status())
@@ -110,12 +111,12 @@ func TestWhatCannotBeReadIsLeftAsItWas(t *testing.T) {
 	content := merged(numbered("d", 3), files{".gitignore": "*.log", "d/.gitignore": "secret.md\n!kept.log", "d/kept.log": "k", "top.md": "top"})
 	for _, c := range []struct {
 		call, path string
-		kind       storage.ErrorKind
+		kind       model.ErrorKind
 		state      State
 	}{
-		{"listed", "d", storage.Forbidden, Online},
-		{"listed", "d", storage.Unavailable, Error},
-		{"open", "d/.gitignore", storage.Forbidden, Online},
+		{"listed", "d", model.Forbidden, Online},
+		{"listed", "d", model.Unavailable, Error},
+		{"open", "d/.gitignore", model.Forbidden, Online},
 	} {
 		f := newFixture(t, content)
 		f.on(c.call, c.path, func() error { return c.kind.Errorf("no way") })
@@ -139,7 +140,7 @@ func TestAnExclusionReachesAFolderOnceItCanBeRead(t *testing.T) {
 	f := newFixture(t, files{"d/a.log": "a", "d/b.md": "b"})
 	_, err := f.Delete(t.Context(), f.at("d/a.log"))
 	f.must(err)
-	f.on("listed", "d", func() error { return storage.Forbidden.Errorf("no way") })
+	f.on("listed", "d", func() error { return model.Forbidden.Errorf("no way") })
 	f.put(files{".gitignore": "*.log"})
 	f.sync()
 	f.before.Store(nil)
@@ -153,7 +154,7 @@ func TestAFailedFetchKeepsTheTextAndLowersCoverage(t *testing.T) {
 	f.put(files{"a.md": "newer", "gone.md": "x"})
 	f.before.Store(new(func(call, path string) error {
 		if call == "open" && path == "a.md" {
-			return storage.Forbidden.Errorf("permission denied")
+			return model.Forbidden.Errorf("permission denied")
 		}
 		if call == "open" && path == "gone.md" {
 			f.removeAll(path)
@@ -173,7 +174,7 @@ func TestAFetchThatSucceedsEndsTheTroubleOfTheOneBefore(t *testing.T) {
 	f.put(files{"a.md": "a"})
 	f.on("open", "a.md", func() error {
 		f.before.Store(nil)
-		return errors.Join(w.pass(t.Context(), asked, "a.md"), storage.Forbidden.Errorf("not yet"))
+		return errors.Join(w.pass(t.Context(), asked, "a.md"), model.Forbidden.Errorf("not yet"))
 	})
 	f.sync()
 	if f.expect(files{"a.md": "a"}); f.coverage() != 1 || f.status().Reason != "" {
@@ -194,7 +195,7 @@ func TestAFileThatVanishesBeforeItIsReadIsNoTrouble(t *testing.T) {
 func TestARenamedFolderKeepsItsIDs(t *testing.T) {
 	for _, watched := range []bool{false, true} {
 		f := newFixture(t, merged(numbered("old", 1000), files{"old/x/same": "twin", "old/y/same": "twin", "old/big.png": png + strings.Repeat("\x00", 2*headSize)}))
-		before := map[string]*storage.Record{}
+		before := map[string]*model.Record{}
 		for _, name := range []string{"7.md", "x/same", "y/same", "big.png"} {
 			before[name] = f.record("old/" + name)
 		}
@@ -274,14 +275,14 @@ func TestAMassDeletionWaitsForAPerson(t *testing.T) {
 	f.put(files{"added.md": "goes on"})
 	held := merged(numbered("b", 15), numbered("c", 10), files{"added.md": "goes on"})
 	for range 2 {
-		f.fails(f.Sync(t.Context(), f.host.ID), storage.Conflict, "15 documents")
+		f.fails(f.Sync(t.Context(), f.host.ID), model.Conflict, "15 documents")
 		f.expect(held)
 		f.skew.Add(int64(time.Hour))
 		f.restart()
 	}
 	f.must(f.Confirm(t.Context(), f.host.ID))
 	f.expect(merged(numbered("c", 10), files{"added.md": "goes on"}))
-	f.fails(f.Confirm(t.Context(), f.host.ID), storage.Invalid, "no deletion is held")
+	f.fails(f.Confirm(t.Context(), f.host.ID), model.Invalid, "no deletion is held")
 }
 
 func TestARemovalOfTheRootThatPausesCostsNoText(t *testing.T) {
@@ -292,7 +293,7 @@ func TestARemovalOfTheRootThatPausesCostsNoText(t *testing.T) {
 	f.removeAll("a")
 	f.must(w.pass(t.Context(), unattended, "a"))
 	f.removeAll("")
-	f.fails(f.Sync(t.Context(), f.host.ID), storage.Unavailable, "missing")
+	f.fails(f.Sync(t.Context(), f.host.ID), model.Unavailable, "missing")
 	f.expect(content)
 }
 
@@ -313,7 +314,7 @@ func TestOnlyANewGitHeadExcusesAMassDeletion(t *testing.T) {
 	f.sync()
 	f.removeAll("b")
 	f.removeAll(".git")
-	f.fails(f.Sync(t.Context(), f.host.ID), storage.Conflict, "30 documents")
+	f.fails(f.Sync(t.Context(), f.host.ID), model.Conflict, "30 documents")
 }
 
 func TestACheckoutIsNotHeldWhileEventsStillComeIn(t *testing.T) {
@@ -338,17 +339,17 @@ func TestSecretsAndIgnoredFilesAreOutOfReach(t *testing.T) {
 	}
 	for path, text := range hidden {
 		_, err := f.Write(t.Context(), f.at(path), Content{Data: []byte("x")})
-		f.fails(err, storage.Forbidden, "")
+		f.fails(err, model.Forbidden, "")
 		_, err = f.Move(t.Context(), f.at(path), "shown.md")
-		f.fails(err, storage.Forbidden, "")
+		f.fails(err, model.Forbidden, "")
 		_, err = f.Move(t.Context(), f.at("build/plan.md"), path)
-		f.fails(err, storage.Forbidden, "")
+		f.fails(err, model.Forbidden, "")
 		if f.onDisk(path) != text {
 			t.Errorf("%s was changed", path)
 		}
 	}
 	f.restart()
-	problems, err := f.Problems(f.host.ID, &storage.Access{Hosts: map[storage.HostID]storage.Scopes{f.host.ID: storage.Read}})
+	problems, err := f.Problems(f.host.ID, &model.Access{Hosts: map[model.HostID]model.Scopes{f.host.ID: model.Read}})
 	if f.must(err); len(problems) != len(hidden) || problems[1] != (Problem{"a.log", Skipped, "named in .gitignore"}) {
 		t.Errorf("problems = %v", problems)
 	}
@@ -382,7 +383,7 @@ func TestAPrivateKeyIsReadAgainOnlyOnceItChanges(t *testing.T) {
 
 func TestAnArchivedFileKeepsItsTextUntilItChanges(t *testing.T) {
 	f := newFixture(t, files{"a.md": "read in time"})
-	f.on("archived", "a.md", func() error { return storage.Forbidden })
+	f.on("archived", "a.md", func() error { return model.Forbidden })
 	f.sync()
 	f.expect(files{"a.md": "read in time"})
 	f.put(files{"a.md": "never read"})
@@ -394,7 +395,7 @@ func TestFilesThatAlwaysFailHoldNoOthersBackForEver(t *testing.T) {
 	f := newFixture(t, nil)
 	f.before.Store(new(func(call, path string) error {
 		if call == "open" && strings.HasSuffix(path, ".md") {
-			return storage.Unavailable.Errorf("HTTP 500")
+			return model.Unavailable.Errorf("HTTP 500")
 		}
 		return nil
 	}))
@@ -483,7 +484,7 @@ func TestAFullDiskStopsSyncsAndWritesUntilThereIsRoom(t *testing.T) {
 	f.put(files{"b.md": "b"})
 	f.eventually("the error", func() bool { return f.status().State == Error })
 	_, err := f.Write(t.Context(), f.at("a.md"), Content{Data: []byte("lost")})
-	if f.fails(err, storage.Unavailable, "disk is nearly full"); f.onDisk("a.md") != "a" {
+	if f.fails(err, model.Unavailable, "disk is nearly full"); f.onDisk("a.md") != "a" {
 		t.Error("the file was changed")
 	}
 	f.free.Store(1 << 40)
@@ -494,7 +495,7 @@ func TestAFolderIsKnownAgainByItsRealPath(t *testing.T) {
 	f := newFixture(t, files{"one/My Notes/a.md": "a", "two/My Notes/b.md": "b"})
 	f.must(os.Symlink(f.path("one/My Notes"), f.path("link")))
 	add := func(dir string) string {
-		host, err := f.AddFolder(t.Context(), storage.Host{Network: f.host.Network, Location: f.path(dir), Trusted: true})
+		host, err := f.AddFolder(t.Context(), model.Host{Network: f.host.Network, Location: f.path(dir), Trusted: true})
 		f.must(err)
 		return host.Name
 	}
@@ -503,8 +504,8 @@ func TestAFolderIsKnownAgainByItsRealPath(t *testing.T) {
 	if got := fmt.Sprint(append(names, add("one/My Notes"))); got != "[my-notes my-notes-2 my-notes my-notes]" {
 		t.Errorf("ids = %s", got)
 	}
-	_, err := f.AddFolder(t.Context(), storage.Host{Network: f.host.Network, Location: f.path("typo"), Trusted: true})
-	f.fails(err, storage.Unavailable, "missing")
-	_, err = f.AddFolder(t.Context(), storage.Host{Network: f.host.Network, Location: f.path("two")})
-	f.fails(err, storage.Forbidden, "admin")
+	_, err := f.AddFolder(t.Context(), model.Host{Network: f.host.Network, Location: f.path("typo"), Trusted: true})
+	f.fails(err, model.Unavailable, "missing")
+	_, err = f.AddFolder(t.Context(), model.Host{Network: f.host.Network, Location: f.path("two")})
+	f.fails(err, model.Forbidden, "admin")
 }

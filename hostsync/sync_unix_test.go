@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestPipesAndLinksAreSkippedAndNeverWrittenThrough(t *testing.T) {
@@ -22,7 +22,7 @@ func TestPipesAndLinksAreSkippedAndNeverWrittenThrough(t *testing.T) {
 	f.expect(files{"a.md": "a"})
 	for _, path := range []string{"pipe.txt", "out.md", "out/secret.md", "out/new.md", "inner/config", "inner/hooks/pre-commit"} {
 		_, err := f.Write(t.Context(), f.at(path), Content{Data: []byte("x")})
-		f.fails(err, storage.Forbidden, "")
+		f.fails(err, model.Forbidden, "")
 	}
 	if left, _ := os.ReadDir(outside); len(left) != 1 || f.onDisk("out.md") != "secret" || f.onDisk(".git/config") != "git's" {
 		t.Error("a write went through a link")

@@ -23,6 +23,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // DefaultPadQuota is what one agent's pad folder may hold, versions included.
@@ -30,9 +31,9 @@ const DefaultPadQuota = 1 << 30
 
 // Index is the part of the indexer that a sync feeds and waits for.
 type Index interface {
-	Prepare(ctx context.Context, network storage.NetworkID, r *storage.Record, text []byte)
-	Wait(ctx context.Context, network storage.NetworkID, seq uint64) error
-	WaitRecord(ctx context.Context, network storage.NetworkID, seq uint64, record storage.RecordID) error
+	Prepare(ctx context.Context, network model.NetworkID, r *model.Record, text []byte)
+	Wait(ctx context.Context, network model.NetworkID, seq uint64) error
+	WaitRecord(ctx context.Context, network model.NetworkID, seq uint64, record model.RecordID) error
 }
 
 // Options are for New.
@@ -56,7 +57,7 @@ type Syncer struct {
 	shares   *shares
 
 	mu      sync.RWMutex
-	workers map[storage.HostID]*worker
+	workers map[model.HostID]*worker
 	// running says that workers sync by themselves, and not only when asked.
 	running, closed bool
 	retiring        sync.WaitGroup
@@ -67,7 +68,7 @@ func New(store *storage.Store, pool *extract.Pool, o Options) *Syncer {
 	return &Syncer{
 		store: store, pool: pool, index: o.Index, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		padQuota: cmp.Or(o.PadQuota, DefaultPadQuota), kinds: append(Kinds(), o.Kinds...),
-		shares: newShares(), workers: map[storage.HostID]*worker{},
+		shares: newShares(), workers: map[model.HostID]*worker{},
 	}
 }
 
@@ -109,12 +110,12 @@ func (s *Syncer) Close() {
 }
 
 var (
-	errStopping = storage.Unavailable.Errorf("the server is stopping; try again shortly")
-	errNoHost   = storage.NotFound.Errorf("the host was removed")
+	errStopping = model.Unavailable.Errorf("the server is stopping; try again shortly")
+	errNoHost   = model.NotFound.Errorf("the host was removed")
 )
 
 // worker returns a host's worker, which it makes on first use.
-func (s *Syncer) worker(id storage.HostID) (*worker, error) {
+func (s *Syncer) worker(id model.HostID) (*worker, error) {
 	s.mu.RLock()
 	w := s.workers[id]
 	s.mu.RUnlock()
@@ -139,7 +140,7 @@ func (s *Syncer) worker(id storage.HostID) (*worker, error) {
 }
 
 // use runs do with a host's worker, which does not stop before do returns.
-func (s *Syncer) use(ctx context.Context, id storage.HostID, do func(*worker) error) error {
+func (s *Syncer) use(ctx context.Context, id model.HostID, do func(*worker) error) error {
 	for {
 		w, err := s.worker(id)
 		if err != nil {
@@ -159,7 +160,7 @@ func (s *Syncer) use(ctx context.Context, id storage.HostID, do func(*worker) er
 
 // retire stops a host's worker, so that the next use makes one from the host's
 // present settings. Two workers of one host never run together.
-func (s *Syncer) retire(id storage.HostID) {
+func (s *Syncer) retire(id model.HostID) {
 	s.mu.RLock()
 	w := s.workers[id]
 	s.mu.RUnlock()
@@ -179,7 +180,7 @@ func (s *Syncer) retireRemoved() {
 }
 
 // searchable waits until all that was committed in a network is in the index.
-func (s *Syncer) searchable(ctx context.Context, network storage.NetworkID) error {
+func (s *Syncer) searchable(ctx context.Context, network model.NetworkID) error {
 	seq, _ := s.store.Head(network)
 	return s.index.Wait(ctx, network, seq)
 }

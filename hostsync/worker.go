@@ -7,13 +7,13 @@ import (
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // worker syncs one host, under the settings that the host had when it was made.
 type worker struct {
 	*Syncer
-	host   *storage.Host
+	host   *model.Host
 	src    source.Source
 	traits source.Traits
 	rules  *exclude.Rules
@@ -45,7 +45,7 @@ type worker struct {
 	touched map[string]bool
 }
 
-func (s *Syncer) newWorker(host *storage.Host) *worker {
+func (s *Syncer) newWorker(host *model.Host) *worker {
 	w := &worker{
 		Syncer: s, host: host, replaced: make(chan struct{}),
 		passing: make(chan struct{}, 1), locks: map[string]chan struct{}{},

@@ -9,18 +9,19 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestARefusedCredentialIsRetriedOnlySlowly(t *testing.T) {
 	f := newFixture(t, files{"a.md": "a"})
 	for _, c := range []struct {
-		failure storage.ErrorKind
+		failure model.ErrorKind
 		local   bool
 		want    []time.Duration
 	}{
-		{storage.Forbidden, false, []time.Duration{lastRemoteRetry, lastRemoteRetry}},
-		{storage.Unavailable, false, []time.Duration{firstRetry, 2 * firstRetry}},
-		{storage.Forbidden, true, []time.Duration{firstRetry, 2 * firstRetry}},
+		{model.Forbidden, false, []time.Duration{lastRemoteRetry, lastRemoteRetry}},
+		{model.Unavailable, false, []time.Duration{firstRetry, 2 * firstRetry}},
+		{model.Forbidden, true, []time.Duration{firstRetry, 2 * firstRetry}},
 	} {
 		w := f.newWorker(f.host)
 		f.must(w.src.Close())

@@ -10,6 +10,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -37,24 +38,24 @@ func (s *Syncer) Write(ctx context.Context, t Target, content Content) (Outcome,
 	if err := checkSize(len(content.Data)); err != nil {
 		return Outcome{}, err
 	}
-	var given *storage.Record
+	var given *model.Record
 	if content.Mime != "" {
 		name, _, err := mime.ParseMediaType(content.Mime)
 		if err != nil || !strings.Contains(name, "/") || len(name) > 255 {
-			return Outcome{}, storage.Invalid.Errorf("%.80q is no media type; give one like text/markdown, or none", content.Mime)
+			return Outcome{}, model.Invalid.Errorf("%.80q is no media type; give one like text/markdown, or none", content.Mime)
 		}
-		given = &storage.Record{Mime: name, MimeGiven: true}
+		given = &model.Record{Mime: name, MimeGiven: true}
 	}
 	if content.IfAbsent && t.IfMatch != "" {
-		return Outcome{}, storage.Invalid.Errorf("ifAbsent and ifMatch contradict each other; give one")
+		return Outcome{}, model.Invalid.Errorf("ifAbsent and ifMatch contradict each other; give one")
 	}
 	return s.change(ctx, t, inspecting{bytes: !content.IfAbsent}, func(c *change) (Outcome, error) {
 		switch {
 		case c.old == nil:
 		case content.IfAbsent:
-			return Outcome{}, storage.Conflict.Errorf("%s exists, with the etag %s; choose another path, or leave ifAbsent out", t.Path, c.old.record.ETag())
+			return Outcome{}, model.Conflict.Errorf("%s exists, with the etag %s; choose another path, or leave ifAbsent out", t.Path, c.old.record.ETag())
 		case content.Text && !c.old.record.Textual && c.old.record.Size > 0 && !c.isText():
-			return Outcome{}, storage.Invalid.Errorf("%s is %s, which text would destroy; write to another path, or give contentBase64", t.Path, c.old.record.Mime)
+			return Outcome{}, model.Invalid.Errorf("%s is %s, which text would destroy; write to another path, or give contentBase64", t.Path, c.old.record.Mime)
 		}
 		return c.put(ctx, content.Data, given)
 	})
@@ -67,21 +68,21 @@ func (c *change) isText() bool {
 
 func checkSize(size int) error {
 	if size > MaxWrite {
-		return storage.TooLarge.Errorf("the content has %d bytes, and one call takes 16 MiB; split it into several documents", size)
+		return model.TooLarge.Errorf("the content has %d bytes, and one call takes 16 MiB; split it into several documents", size)
 	}
 	return nil
 }
 
 // put makes data the document's bytes. A type that was given to like stays.
-func (c *change) put(ctx context.Context, data []byte, like *storage.Record) (Outcome, error) {
+func (c *change) put(ctx context.Context, data []byte, like *model.Record) (Outcome, error) {
 	if exclude.IsPrivateKey(data) {
-		return Outcome{}, storage.Forbidden.Errorf("no host takes this content: %w", exclude.ErrPrivateKey)
+		return Outcome{}, model.Forbidden.Errorf("no host takes this content: %w", exclude.ErrPrivateKey)
 	}
 	doc := &document{Entry: source.Entry{Path: c.Path}, data: data}
 	c.identify(doc, like)
 	doc.sum()
 	out := Outcome{Created: c.old == nil}
-	var prior *storage.Record
+	var prior *model.Record
 	if c.old != nil {
 		prior, out.Before = c.old.record, c.old.record.ETag()
 	}
@@ -108,7 +109,7 @@ func (c *change) put(ctx context.Context, data []byte, like *storage.Record) (Ou
 }
 
 // describeAs gives a record the marks that its host has just given the file.
-func describeAs(r *storage.Record, e source.Entry) {
+func describeAs(r *model.Record, e source.Entry) {
 	if r.Version = e.Version; !e.Modified.IsZero() {
 		r.Modified = e.Modified.UTC()
 	}
@@ -121,7 +122,7 @@ func (c *change) checkQuota(at string, size int64) error {
 	}
 	counts := c.store.Counts(space)
 	if used := counts.Bytes + counts.Items()*padItemBytes; used+size > c.padQuota {
-		return storage.TooLarge.Errorf("this pad folder holds %d of its %d bytes, earlier versions included, so %d more do not fit; versions free their space after 30 days",
+		return model.TooLarge.Errorf("this pad folder holds %d of its %d bytes, earlier versions included, so %d more do not fit; versions free their space after 30 days",
 			used, c.padQuota, size)
 	}
 	return nil
@@ -150,7 +151,7 @@ func (s *Syncer) Delete(ctx context.Context, t Target) (Outcome, error) {
 // Move renames a document within its host. It never overwrites.
 func (s *Syncer) Move(ctx context.Context, t Target, to string) (Outcome, error) {
 	if to == t.Path {
-		return Outcome{}, storage.Invalid.Errorf("the document is at %s already", to)
+		return Outcome{}, model.Invalid.Errorf("the document is at %s already", to)
 	}
 	// The name has a say in the type, so another extension means another reading.
 	reread := !strings.EqualFold(path.Ext(to), path.Ext(t.Path))
@@ -188,7 +189,7 @@ func (c *change) checkDestination(ctx context.Context, to string) error {
 	case err != nil:
 		return err
 	case taken != nil:
-		return storage.Conflict.Errorf("%s exists, and a move never overwrites; delete it first, or choose another path", to)
+		return model.Conflict.Errorf("%s exists, and a move never overwrites; delete it first, or choose another path", to)
 	case c.host.Space(to) != c.host.Space(c.Path):
 		return c.checkQuota(to, c.old.record.Size)
 	}
@@ -205,7 +206,7 @@ func (c *change) readAs(ctx context.Context, name string) (*draft, error) {
 	return c.prepare(ctx, doc, old, storage.Interactive)
 }
 
-func (c *change) recordMove(tx *storage.Tx, r *storage.Record) error {
+func (c *change) recordMove(tx *storage.Tx, r *model.Record) error {
 	// A record can stand at the free path if its file has only just vanished.
 	stale, err := tx.RecordAt(c.host.ID, r.Path)
 	if stale != nil {

@@ -13,6 +13,7 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func (f *fixture) expectVersions(path string, want ...string) {
@@ -42,7 +43,7 @@ func TestEveryChangeCanBeUndone(t *testing.T) {
 	f.expectVersions("b.html", "two")
 	f.skew.Store(int64(storage.VersionLife + time.Minute))
 	_, err = f.Restore(t.Context(), f.at("b.html"), second.Record.ETag())
-	f.fails(err, storage.NotFound, "no earlier version")
+	f.fails(err, model.NotFound, "no earlier version")
 }
 
 func TestALargeBinaryIsKeptUnderTheETagThatWasSeen(t *testing.T) {
@@ -50,7 +51,7 @@ func TestALargeBinaryIsKeptUnderTheETagThatWasSeen(t *testing.T) {
 	f := newFixture(t, files{"big.png": big})
 	etag := f.record("big.png").ETag()
 	_, err := f.Write(t.Context(), f.at("big.png"), Content{Data: []byte("text"), Text: true})
-	f.fails(err, storage.Invalid, "image/png")
+	f.fails(err, model.Invalid, "image/png")
 	_, err = f.Delete(t.Context(), f.at("big.png"))
 	f.must(err)
 	restored, err := f.Restore(t.Context(), f.at("big.png"), etag)
@@ -66,7 +67,7 @@ func TestFindMustMatchOnce(t *testing.T) {
 	f := newFixture(t, files{"a.md": "one two two aaa"})
 	for find, mention := range map[string]string{"two": "2 times", "three": "0 times", "aa": "2 times"} {
 		_, err := f.Replace(t.Context(), f.at("a.md"), find, "x")
-		f.fails(err, storage.Conflict, mention)
+		f.fails(err, model.Conflict, mention)
 	}
 	if f.expectVersions("a.md"); f.onDisk("a.md") != "one two two aaa" {
 		t.Error("the file was touched")
@@ -111,7 +112,7 @@ func TestAPersonsUnsyncedSaveIsNeverLost(t *testing.T) {
 	stale.IfMatch = f.record("a.md").ETag()
 	f.put(files{"a.md": "a person's"})
 	_, err := f.Write(t.Context(), stale, Content{Data: []byte("x")})
-	f.fails(err, storage.Conflict, f.record("a.md").ETag())
+	f.fails(err, model.Conflict, f.record("a.md").ETag())
 
 	f.put(files{"a.md": "a person's second"})
 	f.write("a.md", "the agent's")
@@ -131,7 +132,7 @@ func TestTwentyWritersAtOnce(t *testing.T) {
 		if _, err := f.Write(t.Context(), target, content); err == nil {
 			wins.Add(1)
 		} else {
-			f.fails(err, storage.Conflict, "etag")
+			f.fails(err, model.Conflict, "etag")
 		}
 	}
 	for i := range 20 {
@@ -153,23 +154,23 @@ func TestTwentyWritersAtOnce(t *testing.T) {
 
 func TestRefusedWritesChangeNothing(t *testing.T) {
 	f := newFixture(t, files{"d/a.md": "a", ".gitignore": "x"})
-	for path, kind := range map[string]storage.ErrorKind{
-		".git/hooks/pre-commit": storage.Forbidden, ".GIT/config": storage.Forbidden, ".gitignore": storage.Forbidden,
-		"d/.InseamIgnore": storage.Forbidden, "d/.gitignore/a": storage.Forbidden, "../above.md": storage.Invalid,
-		"\uefc3\uefa9.md": storage.Invalid, "d": storage.Conflict, "d/a.md/b": storage.Conflict,
-		strings.Repeat("n", 300): storage.Invalid, strings.Repeat("n/", 2048) + "n": storage.TooLarge,
+	for path, kind := range map[string]model.ErrorKind{
+		".git/hooks/pre-commit": model.Forbidden, ".GIT/config": model.Forbidden, ".gitignore": model.Forbidden,
+		"d/.InseamIgnore": model.Forbidden, "d/.gitignore/a": model.Forbidden, "../above.md": model.Invalid,
+		"\uefc3\uefa9.md": model.Invalid, "d": model.Conflict, "d/a.md/b": model.Conflict,
+		strings.Repeat("n", 300): model.Invalid, strings.Repeat("n/", 2048) + "n": model.TooLarge,
 	} {
 		_, err := f.Write(t.Context(), f.at(path), Content{Data: []byte("x")})
 		f.fails(err, kind, "")
 	}
 	_, err := f.Write(t.Context(), f.at("big"), Content{Data: make([]byte, MaxWrite+1)})
-	f.fails(err, storage.TooLarge, "16 MiB")
+	f.fails(err, model.TooLarge, "16 MiB")
 	_, err = f.Delete(t.Context(), f.at(".gitignore"))
-	f.fails(err, storage.Forbidden, "person")
+	f.fails(err, model.Forbidden, "person")
 	f.must(os.WriteFile(f.path("huge.bin"), nil, 0o666))
 	f.must(os.Truncate(f.path("huge.bin"), 300<<20))
 	_, err = f.Delete(t.Context(), f.at("huge.bin"))
-	f.fails(err, storage.TooLarge, "version")
+	f.fails(err, model.TooLarge, "version")
 	if left, _ := os.ReadDir(f.root); len(left) != 3 {
 		t.Errorf("the root has %v", left)
 	}
@@ -188,7 +189,7 @@ func TestAnInterruptedWriteKeepsItsVersionAndIsTidied(t *testing.T) {
 		return errors.New("cut")
 	})
 	_, err := f.Write(t.Context(), f.at("a.md"), Content{Data: []byte("new")})
-	f.fails(err, storage.Unavailable, "cut")
+	f.fails(err, model.Unavailable, "cut")
 	f.restart()
 	f.sync()
 	f.expectVersions("a.md", "old")
@@ -213,7 +214,7 @@ func TestTextNeverReplacesABinaryWhoeverNamedItsType(t *testing.T) {
 	_, err := f.Write(t.Context(), f.at("a.png"), Content{Data: []byte(png), Mime: "image/png"})
 	f.must(err)
 	_, err = f.Write(t.Context(), f.at("a.png"), Content{Data: []byte("text"), Text: true})
-	f.fails(err, storage.Invalid, "destroy")
+	f.fails(err, model.Invalid, "destroy")
 	_, err = f.Write(t.Context(), f.at("state"), Content{Data: []byte("one"), Text: true, Mime: "application/x-state"})
 	f.must(err)
 	f.write("state", "two")
@@ -221,12 +222,12 @@ func TestTextNeverReplacesABinaryWhoeverNamedItsType(t *testing.T) {
 
 func TestAPadFolderHasAQuotaThatCountsVersions(t *testing.T) {
 	f := newFixture(t, nil)
-	f.host = f.store.Directory().HostNamed(f.host.Network, storage.Pad)
+	f.host = f.store.Directory().HostNamed(f.host.Network, model.Pad)
 	third := func(c string) string { return strings.Repeat(c, 400<<10) }
 	f.write("agents/a/n.md", third("1"))
 	f.write("agents/a/n.md", third("2"))
 	_, err := f.Write(t.Context(), f.at("agents/a/n.md"), Content{Data: []byte(third("3"))})
-	f.fails(err, storage.TooLarge, "versions included")
+	f.fails(err, model.TooLarge, "versions included")
 	f.write("agents/b/n.md", third("3"))
 
 	f.skew.Store(int64(storage.VersionLife + time.Minute))
@@ -240,7 +241,7 @@ func TestAPadFolderHasAQuotaThatCountsVersions(t *testing.T) {
 func TestInterruptedDeletesAreNeverHeld(t *testing.T) {
 	content := numbered("d", 30)
 	f := newFixture(t, content)
-	pad := f.store.Directory().HostNamed(f.host.Network, storage.Pad)
+	pad := f.store.Directory().HostNamed(f.host.Network, model.Pad)
 	for path := range content {
 		_, err := f.Write(t.Context(), Target{Host: pad.ID, Path: path}, Content{})
 		f.must(err)
@@ -251,7 +252,7 @@ func TestInterruptedDeletesAreNeverHeld(t *testing.T) {
 			return nil
 		}))
 	}
-	for _, f.host = range []*storage.Host{f.host, pad} {
+	for _, f.host = range []*model.Host{f.host, pad} {
 		f.sync()
 		f.expect(files{})
 	}

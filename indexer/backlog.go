@@ -5,41 +5,42 @@ import (
 	"sync"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // backlog counts the records that an index has yet to take in. It reads the log
 // only when asked, and each change only once.
 type backlog struct {
 	mu      sync.Mutex
-	counts  map[storage.Space]int // of queue
+	counts  map[model.Space]int // of queue
 	queue   []waiting
-	latest  map[storage.RecordID]uint64 // each queued record's last change
+	latest  map[model.RecordID]uint64 // each queued record's last change
 	read    uint64
-	unbuilt map[storage.Space]int
+	unbuilt map[model.Space]int
 }
 
 type waiting struct {
 	seq    uint64
-	record storage.RecordID
-	space  storage.Space
+	record model.RecordID
+	space  model.Space
 }
 
 func (b *backlog) reset(f *follower, at checkpoint) (err error) {
-	unbuilt := map[storage.Space]int{}
+	unbuilt := map[model.Space]int{}
 	if at.Building {
 		view := f.store.View()
 		defer view.Close()
-		err = view.Records(f.network, at.Scanned, func(r *storage.Record) bool { unbuilt[r.Space()]++; return true })
+		err = view.Records(f.network, at.Scanned, func(r *model.Record) bool { unbuilt[r.Space()]++; return true })
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.queue, b.read, b.unbuilt = nil, at.Seq, unbuilt
-	b.counts, b.latest = map[storage.Space]int{}, map[storage.RecordID]uint64{}
+	b.counts, b.latest = map[model.Space]int{}, map[model.RecordID]uint64{}
 	return err
 }
 
 // advance notes a batch that went up to seq, with these records from a scan.
-func (b *backlog) advance(seq uint64, scanned map[storage.Space]int, building bool) {
+func (b *backlog) advance(seq uint64, scanned map[model.Space]int, building bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for b.read = max(b.read, seq); len(b.queue) > 0 && b.queue[0].seq <= seq; b.queue = b.queue[1:] {
@@ -56,13 +57,13 @@ func (b *backlog) advance(seq uint64, scanned map[storage.Space]int, building bo
 	}
 }
 
-func reduce(counts map[storage.Space]int, space storage.Space, n int) {
+func reduce(counts map[model.Space]int, space model.Space, n int) {
 	if counts[space] -= n; counts[space] <= 0 {
 		delete(counts, space)
 	}
 }
 
-func (f *follower) pending() map[storage.Space]int {
+func (f *follower) pending() map[model.Space]int {
 	head, _ := f.store.Head(f.network)
 	s := f.status()
 	if s.holds(head) {
@@ -73,22 +74,22 @@ func (f *follower) pending() map[storage.Space]int {
 	if s.index == nil {
 		// Nothing is searchable. An error in counting can only be the store's,
 		// which the caller meets for itself.
-		counts := map[storage.Space]int{}
+		counts := map[model.Space]int{}
 		for _, host := range f.store.Directory().Hosts(f.network) {
-			if host.Kind != storage.Pad {
-				space := storage.Space{Host: host.ID}
+			if host.Kind != model.Pad {
+				space := model.Space{Host: host.ID}
 				n := f.store.Counts(space)
 				counts[space] = int(n.Items())
 				continue
 			}
-			_ = view.Stamps(host.ID, "", "", func(s storage.Stamp) bool { counts[host.Space(s.Path)]++; return true })
+			_ = view.Stamps(host.ID, "", "", func(s model.Stamp) bool { counts[host.Space(s.Path)]++; return true })
 		}
 		return counts
 	}
 	return f.backlog.count(view, f.store.Directory(), f.network)
 }
 
-func (b *backlog) count(view *storage.View, directory *storage.Directory, network storage.NetworkID) map[storage.Space]int {
+func (b *backlog) count(view *storage.View, directory *storage.Directory, network model.NetworkID) map[model.Space]int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	// This fails only where the follower has passed the view, and then nothing is missed.

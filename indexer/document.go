@@ -11,8 +11,8 @@ import (
 
 	"inseam/indexer/analysis"
 	"inseam/indexer/extract"
-	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 var blockBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -25,7 +25,7 @@ type pieces interface {
 
 // Prepare lets the index analyse a record that is about to be committed, while the
 // caller has its text in memory. It changes no result, only saves time.
-func (x *Indexer) Prepare(ctx context.Context, network storage.NetworkID, r *storage.Record, text []byte) {
+func (x *Indexer) Prepare(ctx context.Context, network model.NetworkID, r *model.Record, text []byte) {
 	f := x.follower(network)
 	index, release, err := f.acquire()
 	if err != nil {
@@ -38,7 +38,7 @@ func (x *Indexer) Prepare(ctx context.Context, network storage.NetworkID, r *sto
 }
 
 // document describes a record, whose text is opened when it is needed.
-func (f *follower) document(r *storage.Record, open func() (pieces, error)) Document {
+func (f *follower) document(r *model.Record, open func() (pieces, error)) Document {
 	d := Document{
 		ID: r.ID, Space: r.Space(), Path: r.Path, Modified: r.Modified,
 		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: stamp(r), Size: len(r.Path),
@@ -77,7 +77,7 @@ func (f *follower) document(r *storage.Record, open func() (pieces, error)) Docu
 
 // GrepKey names the blob that grep searches: a document's source where that is
 // text of its own, as in HTML, and otherwise its text.
-func GrepKey(r *storage.Record) storage.BlobKey {
+func GrepKey(r *model.Record) model.BlobKey {
 	if !r.Source.IsZero() && r.Source != r.Text {
 		if format, _ := extract.ForMime(r.Mime, extract.Options{}); format.Source {
 			return r.Source
@@ -111,7 +111,7 @@ func addText(ctx context.Context, a *analysis.Analyzer, text pieces) (err error)
 	return nil
 }
 
-func stamp(r *storage.Record) uint64 {
+func stamp(r *model.Record) uint64 {
 	h := fnv.New64a()
 	fixed := binary.AppendVarint(binary.AppendUvarint(nil, uint64(r.Host)), r.Modified.UnixNano())
 	for _, part := range [][]byte{fixed, r.Digest[:], r.Text[:], r.Source[:], []byte(r.Path), {0}, []byte(r.Title)} {

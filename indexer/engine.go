@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Version changes whenever the same document would give other terms. That
@@ -25,11 +25,11 @@ const Version = 3
 type Engine interface {
 	// Open opens a network's index. One that is missing or cannot be read comes
 	// back empty, without a checkpoint. After an error it is called again.
-	Open(ctx context.Context, network storage.NetworkID) (Index, error)
+	Open(ctx context.Context, network model.NetworkID) (Index, error)
 	// Networks lists the networks that have an index.
-	Networks(ctx context.Context) ([]storage.NetworkID, error)
+	Networks(ctx context.Context) ([]model.NetworkID, error)
 	// Drop removes a network's index, which is not open, if there is one.
-	Drop(ctx context.Context, network storage.NetworkID) error
+	Drop(ctx context.Context, network model.NetworkID) error
 }
 
 // Index is one network's index. Its methods are safe for concurrent use.
@@ -41,9 +41,9 @@ type Index interface {
 	// index is closed and opened again, and goes on from its checkpoint.
 	Apply(ctx context.Context, batch Batch) error
 	// Stamps returns the Stamp of every document.
-	Stamps(ctx context.Context) (map[storage.RecordID]uint64, error)
+	Stamps(ctx context.Context) (map[model.RecordID]uint64, error)
 	// View opens the index as if it held only the documents of these spaces.
-	View(ctx context.Context, spaces []storage.Space) (View, error)
+	View(ctx context.Context, spaces []model.Space) (View, error)
 	// Damaged is closed when the index finds that it must be dropped and rebuilt.
 	// It may be nil.
 	Damaged() <-chan struct{}
@@ -62,7 +62,7 @@ type Preparer interface {
 // Batch is a set of changes to an index. No record is in it twice.
 type Batch struct {
 	Put    []Document
-	Delete []storage.RecordID
+	Delete []model.RecordID
 	// Seq is the head of the change log when the records were read. It never
 	// falls from one batch of a record to the next.
 	Seq uint64
@@ -75,8 +75,8 @@ type Batch struct {
 
 // Document is a record as an index needs it.
 type Document struct {
-	ID       storage.RecordID
-	Space    storage.Space
+	ID       model.RecordID
+	Space    model.Space
 	Path     string
 	Modified time.Time
 	// Content is the same for documents with the same bytes.
@@ -104,7 +104,7 @@ type View interface {
 	Near(ctx context.Context, word string, distance int) (map[string]int, error)
 	// Candidates returns, in order, the first limit ids from from on of the
 	// documents that pass the filter.
-	Candidates(ctx context.Context, filter Filter, from storage.RecordID, limit int) ([]storage.RecordID, error)
+	Candidates(ctx context.Context, filter Filter, from model.RecordID, limit int) ([]model.RecordID, error)
 	Close()
 }
 
@@ -133,7 +133,7 @@ type Ranking struct {
 
 // Hit is a ranked document.
 type Hit struct {
-	ID    storage.RecordID
+	ID    model.RecordID
 	Score float64
 	// Alone promises that no other document has the same Content, which saves
 	// asking the catalog. An engine need not know.

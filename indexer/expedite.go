@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // claims keeps two batches from holding the same record at once, for then the
@@ -15,13 +15,13 @@ type claims struct {
 }
 
 type claim struct {
-	ids      map[storage.RecordID]bool
+	ids      map[model.RecordID]bool
 	released chan struct{}
 }
 
 // take waits for the earlier claims on any of ids, so claims are served in order.
 // The caller releases its claim, after an error too.
-func (c *claims) take(ctx context.Context, ids map[storage.RecordID]bool) (release func(), err error) {
+func (c *claims) take(ctx context.Context, ids map[model.RecordID]bool) (release func(), err error) {
 	mine := &claim{ids: ids, released: make(chan struct{})}
 	c.mu.Lock()
 	earlier := c.held
@@ -50,7 +50,7 @@ func (c *claims) take(ctx context.Context, ids map[storage.RecordID]bool) (relea
 	}, err
 }
 
-func overlap(a, b map[storage.RecordID]bool) bool {
+func overlap(a, b map[model.RecordID]bool) bool {
 	if len(a) > len(b) {
 		a, b = b, a
 	}
@@ -64,7 +64,7 @@ func overlap(a, b map[storage.RecordID]bool) bool {
 
 // expedite waits for the follower if that is about to apply seq, and otherwise
 // indexes the record out of turn. The follower does so again when it gets there.
-func (f *follower) expedite(ctx context.Context, seq uint64, record storage.RecordID) error {
+func (f *follower) expedite(ctx context.Context, seq uint64, record model.RecordID) error {
 	applied := false
 	err := f.await(ctx, func(s *status) bool {
 		applied = s.holds(seq)
@@ -78,5 +78,5 @@ func (f *follower) expedite(ctx context.Context, seq uint64, record storage.Reco
 		return err
 	}
 	defer release()
-	return f.apply(ctx, index, map[storage.RecordID]bool{record: true}, Batch{})
+	return f.apply(ctx, index, map[model.RecordID]bool{record: true}, Batch{})
 }

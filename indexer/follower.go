@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const minRetry, maxRetry = 100 * time.Millisecond, 5 * time.Second
@@ -21,7 +22,7 @@ type follower struct {
 	store   *storage.Store
 	engine  Engine
 	log     *slog.Logger
-	network storage.NetworkID
+	network model.NetworkID
 	// leaving says that another index is replacing this one.
 	leaving bool
 	// reachable is the last change that the index can have had from this store. One
@@ -38,7 +39,7 @@ type follower struct {
 	backlog backlog
 }
 
-func newFollower(x *Indexer, network storage.NetworkID) *follower {
+func newFollower(x *Indexer, network model.NetworkID) *follower {
 	head, _ := x.store.Head(network)
 	return &follower{
 		store: x.store, engine: x.engine, log: x.log.With("network", uint64(network)), network: network,
@@ -77,7 +78,7 @@ func (f *follower) session(ctx context.Context) error {
 	if err == nil {
 		err = f.follow(ctx, index, at)
 	}
-	f.setDown(storage.Unavailable.Errorf("the search index is down, and nothing is lost; try again shortly: %w", err))
+	f.setDown(model.Unavailable.Errorf("the search index is down, and nothing is lost; try again shortly: %w", err))
 	if index == nil {
 		return err
 	}

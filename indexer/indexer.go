@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // firstWait bounds how long after its start an index holds searches back to
@@ -20,7 +21,7 @@ type Indexer struct {
 	log    *slog.Logger
 
 	mu        sync.Mutex
-	followers map[storage.NetworkID]*follower
+	followers map[model.NetworkID]*follower
 	stopped   bool
 }
 
@@ -29,7 +30,7 @@ func New(store *storage.Store, engine Engine, log *slog.Logger) *Indexer {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	x := &Indexer{store: store, engine: engine, log: log, followers: map[storage.NetworkID]*follower{}}
+	x := &Indexer{store: store, engine: engine, log: log, followers: map[model.NetworkID]*follower{}}
 	for _, network := range store.Directory().Networks() {
 		x.follower(network.ID) // It notes the head before anything is written.
 	}
@@ -44,7 +45,7 @@ func (x *Indexer) Run(ctx context.Context) error {
 	defer x.stop()
 	defer running.Wait()
 	running.Go(func() { x.dropRemoved(ctx) })
-	started := map[storage.NetworkID]context.CancelFunc{}
+	started := map[model.NetworkID]context.CancelFunc{}
 	for {
 		directory := x.store.Directory()
 		for _, network := range directory.Networks() {
@@ -73,7 +74,7 @@ func (x *Indexer) Run(ctx context.Context) error {
 
 // dropRemoved drops the indexes of those networks that no longer exist. Given
 // none, it looks at every index. What it fails to drop waits for the next start.
-func (x *Indexer) dropRemoved(ctx context.Context, networks ...storage.NetworkID) {
+func (x *Indexer) dropRemoved(ctx context.Context, networks ...model.NetworkID) {
 	var err error
 	if len(networks) == 0 {
 		networks, err = x.engine.Networks(ctx)
@@ -98,7 +99,7 @@ func (x *Indexer) stop() {
 	}
 }
 
-func (x *Indexer) follower(network storage.NetworkID) *follower {
+func (x *Indexer) follower(network model.NetworkID) *follower {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	f := x.followers[network]
@@ -114,13 +115,13 @@ func (x *Indexer) follower(network storage.NetworkID) *follower {
 
 // Wait returns when everything up to change seq is searchable. It fails at once
 // with Unavailable if the index is down.
-func (x *Indexer) Wait(ctx context.Context, network storage.NetworkID, seq uint64) error {
+func (x *Indexer) Wait(ctx context.Context, network model.NetworkID, seq uint64) error {
 	return x.waitOn(network, func(f *follower) error { return f.reach(ctx, seq) })
 }
 
 // WaitRecord returns when one record, as of change seq, is searchable. Unlike
 // Wait it goes ahead of a sync's backlog and of a rebuild.
-func (x *Indexer) WaitRecord(ctx context.Context, network storage.NetworkID, seq uint64, record storage.RecordID) error {
+func (x *Indexer) WaitRecord(ctx context.Context, network model.NetworkID, seq uint64, record model.RecordID) error {
 	return x.waitOn(network, func(f *follower) error { return f.expedite(ctx, seq, record) })
 }
 
@@ -128,7 +129,7 @@ func (x *Indexer) WaitRecord(ctx context.Context, network storage.NetworkID, seq
 // searchable, because the index lags or is being rebuilt. It is nil when there
 // are none, and then costs next to nothing. Soon after a start it waits as View
 // does, since an index that is only opening lacks nothing.
-func (x *Indexer) Pending(network storage.NetworkID) map[storage.Space]int {
+func (x *Indexer) Pending(network model.NetworkID) map[model.Space]int {
 	for f := x.answering(network); ; {
 		if s := f.status(); s.index == nil && s.down == nil {
 			brief, cancel := context.WithTimeout(context.Background(), firstWait)
@@ -144,7 +145,7 @@ func (x *Indexer) Pending(network storage.NetworkID) map[storage.Space]int {
 
 // Reindex indexes every record of a network afresh, from the store alone, and
 // returns when that is done. Searches give full answers meanwhile.
-func (x *Indexer) Reindex(ctx context.Context, network storage.NetworkID) error {
+func (x *Indexer) Reindex(ctx context.Context, network model.NetworkID) error {
 	f := x.follower(network)
 	var asked uint64
 	f.update(func(s *status) { s.scansAsked++; asked = s.scansAsked })
@@ -153,7 +154,7 @@ func (x *Indexer) Reindex(ctx context.Context, network storage.NetworkID) error 
 
 // View opens a network's index as if it held only these spaces. Soon after a
 // start it first waits for changes that the index had not persisted.
-func (x *Indexer) View(ctx context.Context, network storage.NetworkID, spaces []storage.Space) (View, error) {
+func (x *Indexer) View(ctx context.Context, network model.NetworkID, spaces []model.Space) (View, error) {
 	f := x.follower(network)
 	if outgoing := f.status().outgoing; outgoing != nil {
 		if view, err := outgoing.view(ctx, spaces); err == nil {
@@ -163,7 +164,7 @@ func (x *Indexer) View(ctx context.Context, network storage.NetworkID, spaces []
 	return f.view(ctx, spaces)
 }
 
-func (f *follower) view(ctx context.Context, spaces []storage.Space) (View, error) {
+func (f *follower) view(ctx context.Context, spaces []model.Space) (View, error) {
 	if s := f.status(); !s.holds(s.headAtOpen) {
 		if err := f.awaitReplay(ctx); err != nil {
 			return nil, err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var errNothingToLeave = errors.New("the engine that is being left has no whole index")
@@ -89,7 +89,7 @@ func (f *follower) openOutgoing(ctx context.Context) (Index, checkpoint, error) 
 }
 
 // waitOn runs wait on the indexes that answer searches, now or from the next moment on.
-func (x *Indexer) waitOn(network storage.NetworkID, wait func(*follower) error) error {
+func (x *Indexer) waitOn(network model.NetworkID, wait func(*follower) error) error {
 	f := x.follower(network)
 	if outgoing := f.status().outgoing; outgoing != nil && wait(outgoing) == nil && !f.status().catchingUp {
 		return nil
@@ -98,7 +98,7 @@ func (x *Indexer) waitOn(network storage.NetworkID, wait func(*follower) error) 
 }
 
 // answering returns the follower whose index answers searches.
-func (x *Indexer) answering(network storage.NetworkID) *follower {
+func (x *Indexer) answering(network model.NetworkID) *follower {
 	f := x.follower(network)
 	if outgoing := f.status().outgoing; outgoing != nil && outgoing.status().down == nil {
 		return outgoing

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
-var errStopped = storage.Unavailable.Errorf("the index is closed")
+var errStopped = model.Unavailable.Errorf("the index is closed")
 
 // checkpoint is how far an index has come. It is stored in the index.
 type checkpoint struct {
@@ -15,8 +15,8 @@ type checkpoint struct {
 	Epoch   uint64 `json:"epoch"`
 	Seq     uint64 `json:"seq"`
 	// Building says that the records after Scanned may be missing.
-	Building bool             `json:"building,omitempty"`
-	Scanned  storage.RecordID `json:"scanned,omitempty"`
+	Building bool           `json:"building,omitempty"`
+	Scanned  model.RecordID `json:"scanned,omitempty"`
 }
 
 // status is what a follower shows to other goroutines.
@@ -111,7 +111,7 @@ func (f *follower) acquire() (index Index, release func(), err error) {
 		return nil, nil, f.state.down
 	}
 	if f.state.index == nil {
-		return nil, nil, storage.Unavailable.Errorf("the index is opening; try again shortly")
+		return nil, nil, model.Unavailable.Errorf("the index is opening; try again shortly")
 	}
 	f.users.Add(1)
 	return f.state.index, f.users.Done, nil

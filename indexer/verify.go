@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const maxFaults = 100
 
 // Verify checks a network's index against the catalog and describes, one to a
 // line, what differs. Reindex mends it. Records that change meanwhile are passed over.
-func (x *Indexer) Verify(ctx context.Context, network storage.NetworkID) (faults []string, err error) {
+func (x *Indexer) Verify(ctx context.Context, network model.NetworkID) (faults []string, err error) {
 	f := x.follower(network)
 	view := x.store.View()
 	defer view.Close()
@@ -45,14 +46,14 @@ func (x *Indexer) Verify(ctx context.Context, network storage.NetworkID) (faults
 }
 
 // compare describes each record that the index does not have as the view does.
-func (f *follower) compare(ctx context.Context, index Index, view *storage.View) (map[storage.RecordID]string, error) {
+func (f *follower) compare(ctx context.Context, index Index, view *storage.View) (map[model.RecordID]string, error) {
 	stamps, err := index.Stamps(ctx)
 	if err != nil {
 		return nil, err
 	}
 	directory := f.store.Directory()
-	differences := map[storage.RecordID]string{}
-	err = view.Records(f.network, 0, func(r *storage.Record) bool {
+	differences := map[model.RecordID]string{}
+	err = view.Records(f.network, 0, func(r *model.Record) bool {
 		indexed, present := stamps[r.ID]
 		delete(stamps, r.ID)
 		switch {

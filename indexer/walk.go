@@ -8,6 +8,7 @@ import (
 
 	"inseam/indexer/cores"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -37,11 +38,11 @@ type walk struct {
 
 // load is the records of a batch that is being put together.
 type load struct {
-	ids   map[storage.RecordID]bool
+	ids   map[model.RecordID]bool
 	bytes int
 }
 
-func (l *load) add(id storage.RecordID, r *storage.Record) {
+func (l *load) add(id model.RecordID, r *model.Record) {
 	if l.ids[id] = true; r != nil && r.HasText() {
 		l.bytes += int(r.Size)
 	}
@@ -56,7 +57,7 @@ func (l *load) full() bool {
 
 // step applies one batch: what is new in the log, and then more of a scan.
 func (w *walk) step(ctx context.Context) error {
-	l := &load{ids: map[storage.RecordID]bool{}}
+	l := &load{ids: map[model.RecordID]bool{}}
 	for began := time.Now(); ; {
 		if err := w.readLog(l); err != nil {
 			return err
@@ -121,7 +122,7 @@ func (w *walk) readLog(l *load) error {
 	var failed error
 	err := view.Changes(w.network, w.at.Seq, func(change storage.Change) bool {
 		if !l.ids[change.Record] {
-			var r *storage.Record
+			var r *model.Record
 			if r, failed = view.Record(change.Record); failed != nil {
 				return false
 			}
@@ -138,14 +139,14 @@ func (w *walk) readLog(l *load) error {
 
 // readCatalog takes the scan further, and returns how many records of each
 // space it passed. At its end it adds whatever else the index has, to be deleted.
-func (w *walk) readCatalog(ctx context.Context, l *load) (map[storage.Space]int, error) {
+func (w *walk) readCatalog(ctx context.Context, l *load) (map[model.Space]int, error) {
 	if !w.scanning {
 		return nil, nil
 	}
 	view := w.store.View()
 	defer view.Close()
-	passed, more := map[storage.Space]int{}, false
-	err := view.Records(w.network, w.at.Scanned, func(r *storage.Record) bool {
+	passed, more := map[model.Space]int{}, false
+	err := view.Records(w.network, w.at.Scanned, func(r *model.Record) bool {
 		l.add(r.ID, r)
 		passed[r.Space()]++
 		w.at.Scanned, more = r.ID, l.full()
@@ -163,7 +164,7 @@ func (w *walk) readCatalog(ctx context.Context, l *load) (map[storage.Space]int,
 }
 
 // apply indexes the present state of some records.
-func (f *follower) apply(ctx context.Context, index Index, records map[storage.RecordID]bool, batch Batch) error {
+func (f *follower) apply(ctx context.Context, index Index, records map[model.RecordID]bool, batch Batch) error {
 	release, err := f.claims.take(ctx, records)
 	defer release()
 	if err != nil {
@@ -174,7 +175,7 @@ func (f *follower) apply(ctx context.Context, index Index, records map[storage.R
 	if batch.Seq, err = view.Head(f.network); err != nil {
 		return err
 	}
-	ids := make([]storage.RecordID, 0, len(records))
+	ids := make([]model.RecordID, 0, len(records))
 	for id := range records {
 		ids = append(ids, id)
 	}

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // ErrNoGrant says that a token or a grant is unknown, has ended or was revoked.
 // Any other error from authenticating is a fault of the store.
-var ErrNoGrant = storage.Forbidden.Errorf("the token or its grant is unknown, has ended or was revoked")
+var ErrNoGrant = model.Forbidden.Errorf("the token or its grant is unknown, has ended or was revoked")
 
 // Authenticate returns what an access token or an API token reaches now. While
 // nothing changes it returns the same pointer, and it never writes to disk.
-func (s *Server) Authenticate(token string) (*storage.Access, error) {
+func (s *Server) Authenticate(token string) (*model.Access, error) {
 	c, g, narrowed, err := s.present(token)
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func (s *Server) Authenticate(token string) (*storage.Access, error) {
 }
 
 // GrantAccess returns what a grant from Local reaches now, as Authenticate does.
-func (s *Server) GrantAccess(person storage.PersonID, id storage.GrantID) (*storage.Access, error) {
+func (s *Server) GrantAccess(person model.PersonID, id model.GrantID) (*model.Access, error) {
 	c, g, err := s.grant(grantRef{person, id})
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (s *Server) AwaitEnd(ctx context.Context, g Grant) error {
 
 // present finds the grant of an access token, and the scopes that the token was
 // narrowed to.
-func (s *Server) present(token string) (*cachedGrant, *grantRow, storage.Scopes, error) {
+func (s *Server) present(token string) (*cachedGrant, *grantRow, model.Scopes, error) {
 	t, ok := s.open(accessTicket, token)
 	if !ok {
 		return nil, nil, 0, ErrNoGrant
@@ -92,7 +92,7 @@ func (s *Server) present(token string) (*cachedGrant, *grantRow, storage.Scopes,
 // grant returns a grant that holds.
 func (s *Server) grant(ref grantRef) (*cachedGrant, *grantRow, error) {
 	c, err := s.cache.grant(s.store, ref)
-	if errors.Is(err, storage.NotFound) {
+	if errors.Is(err, model.NotFound) {
 		err = ErrNoGrant
 	}
 	if err != nil {
@@ -105,13 +105,13 @@ func (s *Server) grant(ref grantRef) (*cachedGrant, *grantRow, error) {
 	return c, g, nil
 }
 
-func (s *Server) accessOf(c *cachedGrant, g *grantRow, scopes storage.Scopes) (*storage.Access, error) {
+func (s *Server) accessOf(c *cachedGrant, g *grantRow, scopes model.Scopes) (*model.Access, error) {
 	now := basis{person: s.Person(g.Person), directory: s.store.Directory()}
 	if g.Kind == DeviceGrant || !now.has(g.Network) {
 		return nil, ErrNoGrant
 	}
 	s.noteUse(c, g, s.store.Now())
-	return c.access[scopes].get(now, func() (*storage.Access, error) {
+	return c.access[scopes].get(now, func() (*model.Access, error) {
 		terms := g.Terms
 		terms.Scopes = scopes
 		a := s.newAccess(now, terms)
@@ -122,13 +122,13 @@ func (s *Server) accessOf(c *cachedGrant, g *grantRow, scopes storage.Scopes) (*
 
 // PersonAccess returns all that a person reaches in a network, with the pad
 // folders of all their agents. It fails with Forbidden unless they are a member.
-func (s *Server) PersonAccess(person storage.PersonID, network storage.NetworkID) (*storage.Access, error) {
+func (s *Server) PersonAccess(person model.PersonID, network model.NetworkID) (*model.Access, error) {
 	now := basis{person: s.Person(person), directory: s.store.Directory(), folders: s.cache.folders.Load()}
 	if !now.has(network) {
-		return nil, storage.Forbidden.Errorf("you are not a member of that network")
+		return nil, model.Forbidden.Errorf("you are not a member of that network")
 	}
-	return s.cache.own(person, network).get(now, func() (*storage.Access, error) {
-		a := s.newAccess(now, Terms{Person: person, Network: network, Scopes: storage.AllScopes, Hosts: AllHosts(), Write: AllHosts()})
+	return s.cache.own(person, network).get(now, func() (*model.Access, error) {
+		a := s.newAccess(now, Terms{Person: person, Network: network, Scopes: model.AllScopes, Hosts: AllHosts(), Write: AllHosts()})
 		a.Agent = now.person.Name
 		folders, err := s.Folders(person, network)
 		for _, f := range folders {
@@ -138,23 +138,23 @@ func (s *Server) PersonAccess(person storage.PersonID, network storage.NetworkID
 	})
 }
 
-func (s *Server) newAccess(b basis, t Terms) *storage.Access {
-	return &storage.Access{
+func (s *Server) newAccess(b basis, t Terms) *model.Access {
+	return &model.Access{
 		Network: t.Network, Person: t.Person, Hosts: s.cache.hosts(b, t),
-		Pad: b.directory.HostNamed(t.Network, storage.Pad).ID,
+		Pad: b.directory.HostNamed(t.Network, model.Pad).ID,
 	}
 }
 
 // reach is where terms and their person's rights meet.
-func reach(b basis, t Terms) map[storage.HostID]storage.Scopes {
-	hosts := map[storage.HostID]storage.Scopes{}
-	add := func(h *storage.Host) {
+func reach(b basis, t Terms) map[model.HostID]model.Scopes {
+	hosts := map[model.HostID]model.Scopes{}
+	add := func(h *model.Host) {
 		if h == nil || h.Network != t.Network {
 			return
 		}
 		if scopes := b.person.Reach(h); scopes != 0 {
 			if !t.Write.Has(h.ID) {
-				scopes &^= storage.Write
+				scopes &^= model.Write
 			}
 			hosts[h.ID] = scopes & t.Scopes
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestATokenReachesWhatBothGrantAndPersonDo(t *testing.T) {
@@ -17,20 +18,20 @@ func TestATokenReachesWhatBothGrantAndPersonDo(t *testing.T) {
 	member := f.member("member")
 	docs, notes := f.host("docs", f.owner, true, false), f.host("notes", f.owner, true, true)
 	diary, own := f.host("diary", f.owner, false, true), f.host("own", member, false, true)
-	everything := func(person storage.PersonID) string {
-		return f.apiToken("all", Terms{Person: person, Network: f.home, Scopes: storage.AllScopes, Hosts: AllHosts(), Write: AllHosts()})
+	everything := func(person model.PersonID) string {
+		return f.apiToken("all", Terms{Person: person, Network: f.home, Scopes: model.AllScopes, Hosts: AllHosts(), Write: AllHosts()})
 	}
 	owners, members := everything(f.owner), everything(member)
 	picked := f.apiToken("some", Terms{
-		Person: member, Network: f.home, Scopes: storage.Search | storage.Write,
-		Hosts: Pick{Hosts: []storage.HostID{notes, diary, own}}, Write: Pick{Hosts: []storage.HostID{notes, docs}},
+		Person: member, Network: f.home, Scopes: model.Search | model.Write,
+		Hosts: Pick{Hosts: []model.HostID{notes, diary, own}}, Write: Pick{Hosts: []model.HostID{notes, docs}},
 	})
 	const r, w = ":search,read", ":search,read,write"
 	f.equal(f.reaches(owners), "diary"+w+" docs"+r+" notes"+w+" pad"+w)
 	f.equal(f.reaches(members), "docs"+r+" notes"+r+" own"+w+" pad"+w)
 	f.equal(f.reaches(picked), "notes:search own:search")
 
-	f.ok(f.SetMember(ctx, f.home, member, Role{See: Pick{Hosts: []storage.HostID{notes, diary}}, Write: AllHosts()}))
+	f.ok(f.SetMember(ctx, f.home, member, Role{See: Pick{Hosts: []model.HostID{notes, diary}}, Write: AllHosts()}))
 	f.equal(f.reaches(members), "notes"+w+" own"+w)
 	f.equal(f.reaches(picked), "notes:search,write own:search")
 
@@ -40,10 +41,10 @@ func TestATokenReachesWhatBothGrantAndPersonDo(t *testing.T) {
 	f.equal(f.reaches(picked), "own:search")
 
 	work := must(f.AddNetwork(ctx, "work", member)).ID
-	f.equal(f.reaches(f.apiToken("x", Terms{Person: member, Network: work, Scopes: storage.Read, Hosts: Pick{Hosts: []storage.HostID{own}}})), "")
-	f.fails(errOf(f.PersonAccess(f.owner, work)), storage.Forbidden)
+	f.equal(f.reaches(f.apiToken("x", Terms{Person: member, Network: work, Scopes: model.Read, Hosts: Pick{Hosts: []model.HostID{own}}})), "")
+	f.fails(errOf(f.PersonAccess(f.owner, work)), model.Forbidden)
 	_, _, err := f.CreateToken(ctx, "x", Terms{Person: f.owner, Network: work})
-	f.fails(err, storage.Forbidden)
+	f.fails(err, model.Forbidden)
 }
 
 func TestNobodyInheritsFromWhoLeft(t *testing.T) {
@@ -70,7 +71,7 @@ func TestNobodyInheritsFromWhoLeft(t *testing.T) {
 	f.ok(f.sweep(ctx))
 	f.equal(count(f, grantTable), 1)
 
-	f.fails(f.RemoveNetwork(ctx, f.home), storage.Invalid)
+	f.fails(f.RemoveNetwork(ctx, f.home), model.Invalid)
 	must(f.AddNetwork(ctx, "work", f.owner))
 	f.ok(f.RemoveNetwork(ctx, f.home))
 	must(f.AddNetwork(ctx, "home", f.owner))
@@ -92,12 +93,12 @@ func TestNamedGrants(t *testing.T) {
 	}
 	f.ok(f.RevokeNamed(ctx, f.owner, f.home, "My bot"))
 	f.fails(errOf(f.Authenticate(replacement)), ErrNoGrant)
-	f.fails(f.RevokeNamed(ctx, f.owner, f.home, "My bot"), storage.NotFound)
+	f.fails(f.RevokeNamed(ctx, f.owner, f.home, "My bot"), model.NotFound)
 
 	local := must(f.Local(ctx, "desktop", f.terms(f.owner)))
 	f.equal(must(f.Local(ctx, "desktop", f.terms(f.owner))).ID, local.ID)
 	f.equal(must(f.GrantAccess(f.owner, local.ID)).Folders, "[desktop]")
-	f.fails(f.Revoke(ctx, f.member("member"), local.ID), storage.NotFound)
+	f.fails(f.Revoke(ctx, f.member("member"), local.ID), model.NotFound)
 	f.ok(f.Revoke(ctx, f.owner, local.ID))
 	f.fails(errOf(f.GrantAccess(f.owner, local.ID)), ErrNoGrant)
 	events := must(f.store.Activity(ctx, storage.AuditQuery{Person: f.owner, Grant: local.ID, Limit: 9}))
@@ -164,7 +165,7 @@ func BenchmarkAuthenticate(b *testing.B) {
 	var tokens []string
 	f.ok(storage.CommitEach(b.Context(), f.store, storage.Control, make([]int, 100_000), func(tx *storage.Tx, _ int) error {
 		if len(tokens) < 1000 {
-			must(tx.PutHost(storage.Host{Network: f.home, Name: fmt.Sprint("h", len(tokens)), Shared: true}))
+			must(tx.PutHost(model.Host{Network: f.home, Name: fmt.Sprint("h", len(tokens)), Shared: true}))
 		}
 		tokens = append(tokens, f.issueLasting(tx, must(f.addNamedGrant(tx, TokenGrant, fmt.Sprint("t", len(tokens)), f.terms(f.owner)))))
 		return nil

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // CreateToken makes an API token, and returns its secret, which is not kept.
@@ -45,13 +46,13 @@ func (s *Server) addNamedGrant(tx *storage.Tx, kind GrantKind, name string, term
 
 // RevokeNamed ends a person's grants of one name in a network, whichever way they
 // came about.
-func (s *Server) RevokeNamed(ctx context.Context, person storage.PersonID, network storage.NetworkID, name string) error {
+func (s *Server) RevokeNamed(ctx context.Context, person model.PersonID, network model.NetworkID, name string) error {
 	named, err := s.named(person, name, func(g Grant) bool { return g.Network == network })
 	if err != nil {
 		return err
 	}
 	if len(named) == 0 {
-		return storage.NotFound.Errorf("there is no token %q in this network; see `inseam token list`", name)
+		return model.NotFound.Errorf("there is no token %q in this network; see `inseam token list`", name)
 	}
 	return storage.CommitEach(ctx, s.store, storage.Control, named, func(tx *storage.Tx, g grantRow) error {
 		return s.revoke(tx, g.ref(), "")
@@ -85,7 +86,7 @@ func (s *Server) Local(ctx context.Context, name string, terms Terms) (g Grant, 
 	return g, err
 }
 
-func (s *Server) named(person storage.PersonID, name string, keep func(Grant) bool) ([]grantRow, error) {
+func (s *Server) named(person model.PersonID, name string, keep func(Grant) bool) ([]grantRow, error) {
 	name, err := cleanName("token", name)
 	if err != nil {
 		return nil, err

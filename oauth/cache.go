@@ -9,6 +9,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -24,7 +25,7 @@ type basis struct {
 	folders uint64
 }
 
-func (b basis) has(network storage.NetworkID) bool {
+func (b basis) has(network model.NetworkID) bool {
 	return b.person != nil && b.person.In(network) && b.directory.Network(network) != nil
 }
 
@@ -42,10 +43,10 @@ type memo struct{ last atomic.Pointer[built] }
 
 type built struct {
 	stamp
-	access *storage.Access
+	access *model.Access
 }
 
-func (m *memo) get(b basis, build func() (*storage.Access, error)) (*storage.Access, error) {
+func (m *memo) get(b basis, build func() (*model.Access, error)) (*model.Access, error) {
 	last := m.last.Load()
 	if last != nil && last.person == b.person && last.directory.Value() == b.directory && last.folders == b.folders {
 		return last.access, nil
@@ -61,20 +62,20 @@ func (m *memo) get(b basis, build func() (*storage.Access, error)) (*storage.Acc
 // cachedGrant is a grant in recent use.
 type cachedGrant struct {
 	row    atomic.Pointer[grantRow]
-	access [storage.AllScopes + 1]memo
+	access [model.AllScopes + 1]memo
 	// noted is when a use was last noted, in Unix seconds.
 	noted atomic.Int64
 }
 
 type membership struct {
-	person  storage.PersonID
-	network storage.NetworkID
+	person  model.PersonID
+	network model.NetworkID
 }
 
 type hostsKey struct {
 	stamp
-	network storage.NetworkID
-	scopes  storage.Scopes
+	network model.NetworkID
+	scopes  model.Scopes
 	// writes is "" for every host, and otherwise lists the picked ones.
 	writes string
 }
@@ -85,7 +86,7 @@ type accessCache struct {
 	grants  *lru.Cache[grantRef, *cachedGrant]
 	persons *lru.Cache[membership, *memo]
 	// shared lets grants of the same terms share one map of many hosts.
-	shared  *lru.Cache[hostsKey, map[storage.HostID]storage.Scopes]
+	shared  *lru.Cache[hostsKey, map[model.HostID]model.Scopes]
 	folders atomic.Uint64
 
 	// mu is read-locked while a grant is loaded, so that no change to it is missed.
@@ -97,7 +98,7 @@ func newAccessCache() *accessCache {
 	return &accessCache{
 		grants:  newLRU[grantRef, *cachedGrant](cachedGrants),
 		persons: newLRU[membership, *memo](cachedViews),
-		shared:  newLRU[hostsKey, map[storage.HostID]storage.Scopes](cachedViews),
+		shared:  newLRU[hostsKey, map[model.HostID]model.Scopes](cachedViews),
 		change:  make(chan struct{}),
 	}
 }
@@ -153,7 +154,7 @@ func (a *accessCache) announce() {
 	a.change = make(chan struct{})
 }
 
-func (a *accessCache) own(person storage.PersonID, network storage.NetworkID) *memo {
+func (a *accessCache) own(person model.PersonID, network model.NetworkID) *memo {
 	m, ok := a.persons.Get(membership{person, network})
 	if !ok {
 		m = &memo{}
@@ -162,12 +163,12 @@ func (a *accessCache) own(person storage.PersonID, network storage.NetworkID) *m
 	return m
 }
 
-func (a *accessCache) hosts(b basis, t Terms) map[storage.HostID]storage.Scopes {
+func (a *accessCache) hosts(b basis, t Terms) map[model.HostID]model.Scopes {
 	if !t.Hosts.All {
 		return reach(b, t)
 	}
 	key := hostsKey{stamp: b.stamp(), network: t.Network, scopes: t.Scopes}
-	if t.Scopes.Has(storage.Write) && !t.Write.All {
+	if t.Scopes.Has(model.Write) && !t.Write.All {
 		key.writes = fmt.Sprint(t.Write.Hosts)
 	}
 	hosts, ok := a.shared.Get(key)

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -117,7 +118,7 @@ func (s *Server) register(r *http.Request) (any, error) {
 		return nil, err
 	}
 	c.Created = s.store.Now().UTC()
-	scopes, _ := storage.ParseScopes(strings.Fields(m.Scope))
+	scopes, _ := model.ParseScopes(strings.Fields(m.Scope))
 	accepted := clientMetadata{
 		ID: c.ID, Name: c.Name, RedirectURIs: append([]string{}, c.RedirectURIs...), GrantTypes: c.GrantTypes,
 		ResponseTypes: []string{}, Scope: scopes.String(), AuthMethod: "none", IssuedAt: c.Created.Unix(),

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestDiscovery(t *testing.T) {
@@ -144,7 +145,7 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 	}))
 	defer publisher.Close()
 	f, id := newFixture(t), publisher.URL+"/good"
-	f.fails(errOf(f.authorize(id, "")), storage.Invalid)
+	f.fails(errOf(f.authorize(id, "")), model.Invalid)
 	f.equal(fetches.Load(), 0) // The guard keeps a server from fetching from loopback.
 
 	f.options.Transport = publisher.Client().Transport
@@ -161,7 +162,7 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 	f.equal(f.access(f.connect(id, f.terms(f.owner))).Folders, []string{folder})
 	f.equal(fetches.Load(), 2)
 	for _, path := range []string{"/moved", "/secret", "/other", "/nameless", "/script", "/huge", "", "/", "/a/../good", "/good%23x"} {
-		f.fails(errOf(f.authorize(publisher.URL+path, "")), storage.Invalid)
+		f.fails(errOf(f.authorize(publisher.URL+path, "")), model.Invalid)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -65,7 +66,7 @@ func (e *RedirectError) Error() string { return "the client's request is not val
 func (s *Server) Authorization(r *http.Request) (*Request, error) {
 	params, caller := r.URL.Query(), CallerOf(r)
 	if len(params["client_id"]) != 1 || len(params["redirect_uri"]) > 1 {
-		return nil, storage.Invalid.Errorf("the app's request needs one client_id, and at most one redirect_uri")
+		return nil, model.Invalid.Errorf("the app's request needs one client_id, and at most one redirect_uri")
 	}
 	c, err := s.client(r.Context(), caller, params.Get("client_id"))
 	if err != nil {
@@ -76,7 +77,7 @@ func (s *Server) Authorization(r *http.Request) (*Request, error) {
 		uri = c.RedirectURIs[0]
 	}
 	if !slices.ContainsFunc(c.RedirectURIs, func(registered string) bool { return sameRedirect(registered, uri) }) {
-		return nil, storage.Invalid.Errorf("the app's redirect_uri is not one that it registered")
+		return nil, model.Invalid.Errorf("the app's redirect_uri is not one that it registered")
 	}
 	request := newRequest(c, params)
 	request.callback, request.challenge = callback{uri, params.Get("state"), caller.Origin}, params.Get("code_challenge")

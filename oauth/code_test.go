@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestTheCodeFlow(t *testing.T) {
@@ -149,7 +149,7 @@ func TestAClientThatShowsNoSignOfRefreshingGetsOneToken(t *testing.T) {
 func TestPadFolders(t *testing.T) {
 	f := newFixture(t)
 	client, member := f.newClient(""), f.member("member")
-	folder := func(client string, person storage.PersonID) string {
+	folder := func(client string, person model.PersonID) string {
 		return f.access(f.connect(client, f.terms(person))).Folders[0]
 	}
 	f.equal(folder(client, f.owner), client)
@@ -163,6 +163,6 @@ func TestPadFolders(t *testing.T) {
 	f.equal(folder(renamed, f.owner), renamed)
 	elsewhere := must(f.authorize(f.newClient(`,"redirect_uris":["https://other.test/"]`), "redirect_uri="))
 	f.equal(elsewhere.LastFolder(must(f.Folders(f.owner, f.home))), "")
-	f.fails(errOf(f.Approve(elsewhere, f.terms(f.owner), theirs)), storage.Invalid)
+	f.fails(errOf(f.Approve(elsewhere, f.terms(f.owner), theirs)), model.Invalid)
 	f.equal(must(f.PersonAccess(member, f.home)).Folders, []string{theirs})
 }

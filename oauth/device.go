@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -31,7 +32,7 @@ const (
 	userCodeLength  = 8
 )
 
-var errUserCode = storage.NotFound.Errorf("that code is wrong, was used or has expired; check it, or have the device show a new one")
+var errUserCode = model.NotFound.Errorf("that code is wrong, was used or has expired; check it, or have the device show a new one")
 
 // device is a request of the device flow.
 type device struct {
@@ -131,7 +132,7 @@ func grouped(typed string) string {
 
 // Activation returns the undecided request whose user code a person typed.
 // Wrong codes are throttled.
-func (s *Server) Activation(caller Caller, person storage.PersonID, typed string) (request *Request, err error) {
+func (s *Server) Activation(caller Caller, person model.PersonID, typed string) (request *Request, err error) {
 	err = s.guess(func() error {
 		return s.withUndecided(grouped(typed), func(d *device) { request = &d.request })
 	}, charge{s.limits.byAddress, caller.key()}, charge{s.limits.userCodes, storage.Key(person)})

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func (f *fixture) poll(client string, started answer) answer {
@@ -84,7 +84,7 @@ func TestALinkedDeviceGetsNoToolAndNoticesItsEnd(t *testing.T) {
 		tokens := f.granted(f.poll(LinkClient, started))
 		f.works(tokens, false)
 		g := must(f.AuthenticateDevice(tokens.get("access_token")))
-		f.equal([]any{g.Name, g.Person, g.Network, *g.Link, g.Scopes, g.Folder}, []any{"laptop", member, f.home, "{[/a /b] true}", storage.Scopes(0), ""})
+		f.equal([]any{g.Name, g.Person, g.Network, *g.Link, g.Scopes, g.Folder}, []any{"laptop", member, f.home, "{[/a /b] true}", model.Scopes(0), ""})
 		f.fails(errOf(f.GrantAccess(member, g.ID)), ErrNoGrant)
 		ended := make(chan error)
 		go func() { ended <- f.AwaitEnd(t.Context(), g) }()

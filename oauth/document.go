@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -37,7 +37,7 @@ func (s *Server) document(ctx context.Context, caller Caller, id string) (*clien
 	if cached, ok := s.documents.Get(id); ok && !passed(cached.ends, now) {
 		return cached.client, nil
 	}
-	if u, ok := plainURL(id); !ok || storage.CheckPath(strings.Trim(u.Path, "/")) != nil {
+	if u, ok := plainURL(id); !ok || model.CheckPath(strings.Trim(u.Path, "/")) != nil {
 		return nil, refuse("invalid_client", "a client id that is a URL needs a path without dot segments, and no user or fragment")
 	}
 	if err := s.limits.documents.take(caller.key(), now); err != nil {

@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const maxBody = 64 << 10
@@ -24,7 +24,7 @@ type refusal struct {
 func (r *refusal) Error() string { return r.Description }
 
 // Unwrap makes a refusal Invalid where it reaches a page.
-func (r *refusal) Unwrap() error { return storage.Invalid }
+func (r *refusal) Unwrap() error { return model.Invalid }
 
 func refuse(code, format string, args ...any) *refusal {
 	// RFC 6749 allows only printable ASCII here, without quotes and backslashes.
@@ -128,8 +128,8 @@ func require(params url.Values, names ...string) error {
 }
 
 // scopesIn drops the scopes that we lack.
-func scopesIn(params url.Values) storage.Scopes {
-	scopes, _ := storage.ParseScopes(strings.Fields(params.Get("scope")))
+func scopesIn(params url.Values) model.Scopes {
+	scopes, _ := model.ParseScopes(strings.Fields(params.Get("scope")))
 	return scopes
 }
 

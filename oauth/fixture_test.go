@@ -19,6 +19,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -43,8 +44,8 @@ type fixture struct {
 	router  *mux.Router
 	elapsed atomic.Int64
 	caller  Caller
-	home    storage.NetworkID
-	owner   storage.PersonID
+	home    model.NetworkID
+	owner   model.PersonID
 }
 
 func newFixture(t testing.TB) *fixture {
@@ -171,7 +172,7 @@ func (f *fixture) authorize(client, changes string) (*Request, error) {
 	return f.Authorization(f.request(http.MethodGet, AuthorizePath+"?"+changed(query, changes), ""))
 }
 
-func (f *fixture) terms(person storage.PersonID) Terms {
+func (f *fixture) terms(person model.PersonID) Terms {
 	return Terms{Person: person, Network: f.home, Scopes: DefaultScopes, Hosts: AllHosts()}
 }
 
@@ -195,7 +196,7 @@ func (f *fixture) renew(tokens answer) answer {
 	return f.post(tokenPath, "grant_type=refresh_token&refresh_token="+tokens.get("refresh_token"))
 }
 
-func (f *fixture) access(tokens answer) *storage.Access {
+func (f *fixture) access(tokens answer) *model.Access {
 	return must(f.Authenticate(tokens.get("access_token")))
 }
 
@@ -206,14 +207,14 @@ func (f *fixture) works(tokens answer, want bool) {
 	}
 }
 
-func (f *fixture) member(name string) storage.PersonID {
+func (f *fixture) member(name string) model.PersonID {
 	id := must(f.AddPerson(f.t.Context(), name, password, false)).ID
 	f.ok(f.SetMember(f.t.Context(), f.home, id, DefaultRole(f.store.Directory(), f.home)))
 	return id
 }
 
-func (f *fixture) host(name string, owner storage.PersonID, shared, writable bool) storage.HostID {
-	h := storage.Host{Network: f.home, Name: name, Kind: "folder", Owner: owner, Shared: shared, Writable: writable}
+func (f *fixture) host(name string, owner model.PersonID, shared, writable bool) model.HostID {
+	h := model.Host{Network: f.home, Name: name, Kind: "folder", Owner: owner, Shared: shared, Writable: writable}
 	return must(f.store.AddHost(f.t.Context(), h)).ID
 }
 

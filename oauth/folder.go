@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var (
 	// folderOwnerTable is keyed by network and name. Its rows are never removed
 	// while the network lasts, so that nobody inherits another's notes.
-	folderOwnerTable = storage.NewTable[storage.PersonID]("pad-folder-owner")
+	folderOwnerTable = storage.NewTable[model.PersonID]("pad-folder-owner")
 	// folderTable is keyed by person, network and name.
 	folderTable = storage.NewTable[Folder]("pad-folder")
 )
@@ -31,7 +32,7 @@ type Folder struct {
 }
 
 // Folders lists a person's pad folders in a network, by name.
-func (s *Server) Folders(person storage.PersonID, network storage.NetworkID) ([]Folder, error) {
+func (s *Server) Folders(person model.PersonID, network model.NetworkID) ([]Folder, error) {
 	v := s.store.View()
 	defer v.Close()
 	return rows(v, folderTable, under(person)+under(network), func(Folder) bool { return true })
@@ -62,11 +63,11 @@ func (s *Server) eraseOrphans(ctx context.Context) error {
 	v := s.store.View()
 	defer v.Close()
 	var failed error
-	err := folderOwnerTable.Each(v, "", func(key string, owner storage.PersonID) bool {
+	err := folderOwnerTable.Each(v, "", func(key string, owner model.PersonID) bool {
 		network, name, _ := strings.Cut(key, "/")
 		id, _ := strconv.ParseUint(network, 10, 64) // No network has the id 0.
-		if pad := s.store.Directory().HostNamed(storage.NetworkID(id), storage.Pad); pad != nil && s.Person(owner) == nil {
-			failed = s.erase(ctx, v, pad.ID, storage.AgentsFolder+name+"/")
+		if pad := s.store.Directory().HostNamed(model.NetworkID(id), model.Pad); pad != nil && s.Person(owner) == nil {
+			failed = s.erase(ctx, v, pad.ID, model.AgentsFolder+name+"/")
 		}
 		return failed == nil
 	})
@@ -74,14 +75,14 @@ func (s *Server) eraseOrphans(ctx context.Context) error {
 }
 
 // erase removes the files, records, forwards and versions that v sees under prefix.
-func (s *Server) erase(ctx context.Context, v *storage.View, pad storage.HostID, prefix string) error {
+func (s *Server) erase(ctx context.Context, v *storage.View, pad model.HostID, prefix string) error {
 	var paths []string
 	var versions []*storage.Version
 	note := func(path string) bool { paths = append(paths, path); return true }
 	err := errors.Join(
 		v.PadFiles(pad, prefix, func(f *storage.PadFile) bool { return note(f.Path) }),
-		v.Stamps(pad, prefix, "", func(stamp storage.Stamp) bool { return note(stamp.Path) }),
-		v.Forwards(pad, prefix, func(f *storage.Forward) bool { return note(f.Path) }),
+		v.Stamps(pad, prefix, "", func(stamp model.Stamp) bool { return note(stamp.Path) }),
+		v.Forwards(pad, prefix, func(f *model.Forward) bool { return note(f.Path) }),
 		v.HostVersions(pad, prefix, func(version *storage.Version) bool { versions = append(versions, version); return true }),
 	)
 	return errors.Join(err,
@@ -102,7 +103,7 @@ func segment(id string) string {
 	if spelt(id, 1, 64, "-._") && spelt(id[:1], 1, 1, "") {
 		return id
 	}
-	return storage.Slug(strings.TrimPrefix(id, "https://"), "agent") + suffix(id)
+	return model.Slug(strings.TrimPrefix(id, "https://"), "agent") + suffix(id)
 }
 
 func suffix(of string) string { return "-" + hex.EncodeToString(hashOf(of)[:5]) }

@@ -7,11 +7,12 @@ import (
 	"testing"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestARemovedPersonsFoldersAreErased(t *testing.T) {
 	f := newFixture(t)
-	leaver, pad := f.member("leaver"), f.store.Directory().HostNamed(f.home, storage.Pad).ID
+	leaver, pad := f.member("leaver"), f.store.Directory().HostNamed(f.home, model.Pad).ID
 	f.apiToken("notes", f.terms(leaver))
 	f.apiToken("notes2", f.terms(f.owner))
 	put := func(path string) {
@@ -21,7 +22,7 @@ func TestARemovedPersonsFoldersAreErased(t *testing.T) {
 		f.ok(f.commit(t.Context(), func(tx *storage.Tx) error {
 			tx.PutBlob(claim)
 			tx.PutPadFile(pad, &storage.PadFile{Path: path, Source: claim.Key})
-			r := &storage.Record{Host: pad, Path: path, Source: claim.Key}
+			r := &model.Record{Host: pad, Path: path, Source: claim.Key}
 			err := tx.PutRecord(r)
 			tx.KeepVersion(r, "agent")
 			return err
@@ -33,7 +34,7 @@ func TestARemovedPersonsFoldersAreErased(t *testing.T) {
 		var paths []string
 		note := func(path string) bool { paths = append(paths, path); return true }
 		f.ok(v.PadFiles(pad, "", func(file *storage.PadFile) bool { return note(file.Path) }))
-		f.ok(v.Stamps(pad, "", "", func(stamp storage.Stamp) bool { return note(stamp.Path) }))
+		f.ok(v.Stamps(pad, "", "", func(stamp model.Stamp) bool { return note(stamp.Path) }))
 		f.ok(v.HostVersions(pad, "", func(version *storage.Version) bool { return note(version.Path) }))
 		return fmt.Sprint(paths)
 	}
@@ -57,9 +58,9 @@ func TestAPersonsGrantsAreBounded(t *testing.T) {
 	last := must(f.Local(t.Context(), "desktop", terms))
 	f.equal(must(f.Local(t.Context(), "desktop", terms)).ID, last.ID)
 	_, _, err := f.CreateToken(t.Context(), "more", terms)
-	f.fails(err, storage.TooLarge)
-	f.fails(errOf(f.Local(t.Context(), "more", terms)), storage.TooLarge)
-	f.fails(errOf(f.Approve(must(f.authorize(f.newClient(""), "")), terms, "")), storage.TooLarge)
+	f.fails(err, model.TooLarge)
+	f.fails(errOf(f.Local(t.Context(), "more", terms)), model.TooLarge)
+	f.fails(errOf(f.Approve(must(f.authorize(f.newClient(""), "")), terms, "")), model.TooLarge)
 	f.apiToken("another's", f.terms(f.member("other")))
 	f.ok(f.Revoke(t.Context(), f.owner, last.ID))
 	f.apiToken("more", terms)

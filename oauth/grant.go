@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxGrants bounds one person's agents, tokens and devices together.
@@ -31,10 +32,10 @@ const (
 
 // Terms are what a person allows an agent.
 type Terms struct {
-	Person  storage.PersonID  `json:"person"`
-	Network storage.NetworkID `json:"network"`
-	Scopes  storage.Scopes    `json:"scopes,omitempty"`
-	Hosts   Pick              `json:"hosts,omitzero"`
+	Person  model.PersonID  `json:"person"`
+	Network model.NetworkID `json:"network"`
+	Scopes  model.Scopes    `json:"scopes,omitempty"`
+	Hosts   Pick            `json:"hosts,omitzero"`
 	// Write narrows Hosts to where the write scope holds.
 	Write Pick `json:"write,omitzero"`
 	// Ends is zero for "until revoked".
@@ -43,8 +44,8 @@ type Terms struct {
 
 // Grant is what a person approved for one client. It holds no secret.
 type Grant struct {
-	ID   storage.GrantID `json:"id"`
-	Kind GrantKind       `json:"kind"`
+	ID   model.GrantID `json:"id"`
+	Kind GrantKind     `json:"kind"`
 	Terms
 	ClientID string `json:"clientId"`
 	// Name is what the client, the token or the device is called.
@@ -77,7 +78,7 @@ type pair struct {
 	Access     hash
 	AccessEnds time.Time
 	// Scopes, unless 0, narrow the grant's for this access token.
-	Scopes      storage.Scopes
+	Scopes      model.Scopes
 	Refresh     hash
 	RefreshEnds time.Time
 	// Parent is the refresh token that this pair came from, until this one's is used.
@@ -90,13 +91,13 @@ func (p pair) spent(now time.Time) bool {
 
 // grantRef finds a grant's row.
 type grantRef struct {
-	person storage.PersonID
-	id     storage.GrantID
+	person model.PersonID
+	id     model.GrantID
 }
 
 func (r grantRef) key() string { return under(r.person) + storage.Key(r.id) }
 func (g *Grant) ref() grantRef { return grantRef{g.Person, g.ID} }
-func (t ticket) ref() grantRef { return grantRef{storage.PersonID(t.owner), storage.GrantID(t.row)} }
+func (t ticket) ref() grantRef { return grantRef{model.PersonID(t.owner), model.GrantID(t.row)} }
 
 func (g *Grant) ticket(ends time.Time) ticket {
 	return ticket{owner: uint64(g.Person), row: uint64(g.ID), ends: ends}
@@ -114,7 +115,7 @@ func (s *Server) alive(g *grantRow, now time.Time) bool {
 }
 
 // Grants lists a person's agents, tokens and devices, newest first.
-func (s *Server) Grants(person storage.PersonID) ([]Grant, error) {
+func (s *Server) Grants(person model.PersonID) ([]Grant, error) {
 	v := s.store.View()
 	defer v.Close()
 	grants, now := []Grant{}, s.store.Now()
@@ -130,16 +131,16 @@ func (s *Server) Grants(person storage.PersonID) ([]Grant, error) {
 }
 
 // checkRoom fails if a person may have no further grant.
-func (s *Server) checkRoom(person storage.PersonID) error {
+func (s *Server) checkRoom(person model.PersonID) error {
 	grants, err := s.Grants(person)
 	if len(grants) >= maxGrants {
-		return storage.TooLarge.Errorf("you have %d agents, tokens and devices, which is the limit; revoke one first", maxGrants)
+		return model.TooLarge.Errorf("you have %d agents, tokens and devices, which is the limit; revoke one first", maxGrants)
 	}
 	return err
 }
 
 // Revoke ends one of a person's grants, from the next request on.
-func (s *Server) Revoke(ctx context.Context, person storage.PersonID, id storage.GrantID) error {
+func (s *Server) Revoke(ctx context.Context, person model.PersonID, id model.GrantID) error {
 	return s.commit(ctx, func(tx *storage.Tx) error { return s.revoke(tx, grantRef{person, id}, "") })
 }
 
@@ -157,7 +158,7 @@ func (s *Server) revoke(tx *storage.Tx, ref grantRef, why string) error {
 func grantIn(v *storage.View, ref grantRef) (*grantRow, error) {
 	g, found, err := grantTable.Get(v, ref.key())
 	if err == nil && !found {
-		err = storage.NotFound.Errorf("that grant has ended already")
+		err = model.NotFound.Errorf("that grant has ended already")
 	}
 	return &g, err
 }
@@ -174,12 +175,12 @@ func (s *Server) addGrant(tx *storage.Tx, g Grant) (*grantRow, error) {
 		return nil, err
 	}
 	if !p.In(g.Network) {
-		return nil, storage.Forbidden.Errorf("%s is not a member of that network", p.Name)
+		return nil, model.Forbidden.Errorf("%s is not a member of that network", p.Name)
 	}
 	if passed(g.Ends, tx.Now()) {
-		return nil, storage.Invalid.Errorf("the grant would end before it starts; give a positive duration")
+		return nil, model.Invalid.Errorf("the grant would end before it starts; give a positive duration")
 	}
-	g.ID, g.Created = storage.GrantID(tx.NewID()), tx.Now()
+	g.ID, g.Created = model.GrantID(tx.NewID()), tx.Now()
 	detail := "link"
 	if g.Kind != DeviceGrant {
 		detail = g.Scopes.String()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // InvitePath, with a link's secret after it, is the page that joins a network.
@@ -18,10 +19,10 @@ var invitationTable = storage.NewTable[invitationRow]("invitation")
 // Invitation lets whoever has its link join a network, once. It works for a
 // week, and only while the person who made it owns the network.
 type Invitation struct {
-	ID      uint64            `json:"id"`
-	Network storage.NetworkID `json:"network"`
-	Role    Role              `json:"role"`
-	By      storage.PersonID  `json:"by"`
+	ID      uint64          `json:"id"`
+	Network model.NetworkID `json:"network"`
+	Role    Role            `json:"role"`
+	By      model.PersonID  `json:"by"`
 	// Note reminds the owners whom it is for.
 	Note string    `json:"note,omitempty"`
 	Ends time.Time `json:"ends"`
@@ -43,12 +44,12 @@ func (s *Server) stands(i invitationRow) bool {
 // link's path, to go after the public URL, which is not kept.
 func (s *Server) Invite(ctx context.Context, i Invitation) (path string, err error) {
 	if by := s.Person(i.By); by == nil || !by.Owns(i.Network) {
-		return "", storage.Forbidden.Errorf("only an owner of the network may invite")
+		return "", model.Forbidden.Errorf("only an owner of the network may invite")
 	}
 	err = s.commit(ctx, func(tx *storage.Tx) error {
 		open, err := rows(tx.View, invitationTable, under(i.Network), s.stands)
 		if len(open) >= maxInvitations {
-			return storage.TooLarge.Errorf("%d invitations are open, which is the limit; withdraw one first", maxInvitations)
+			return model.TooLarge.Errorf("%d invitations are open, which is the limit; withdraw one first", maxInvitations)
 		}
 		i.ID, i.Ends, i.Note = tx.NewID(), tx.Now().Add(linkLife), displayName(i.Note)
 		text, hashed := s.mint(inviteTicket, ticket{owner: uint64(i.Network), row: i.ID, ends: i.Ends})
@@ -60,7 +61,7 @@ func (s *Server) Invite(ctx context.Context, i Invitation) (path string, err err
 }
 
 // Invitations lists those of a network that still work.
-func (s *Server) Invitations(network storage.NetworkID) (open []Invitation, err error) {
+func (s *Server) Invitations(network model.NetworkID) (open []Invitation, err error) {
 	v := s.store.View()
 	defer v.Close()
 	standing, err := rows(v, invitationTable, under(network), s.stands)
@@ -71,7 +72,7 @@ func (s *Server) Invitations(network storage.NetworkID) (open []Invitation, err 
 }
 
 // Withdraw ends an invitation.
-func (s *Server) Withdraw(ctx context.Context, network storage.NetworkID, id uint64) error {
+func (s *Server) Withdraw(ctx context.Context, network model.NetworkID, id uint64) error {
 	return s.commit(ctx, func(tx *storage.Tx) error {
 		invitationTable.Delete(tx, (&Invitation{ID: id, Network: network}).key())
 		return nil
@@ -93,7 +94,7 @@ func (s *Server) invitationIn(v *storage.View, secret string) (*Invitation, erro
 }
 
 // Join uses an invitation for someone who has an account.
-func (s *Server) Join(ctx context.Context, secret string, id storage.PersonID) error {
+func (s *Server) Join(ctx context.Context, secret string, id model.PersonID) error {
 	return s.commit(ctx, func(tx *storage.Tx) error {
 		p, err := personIn(tx, id)
 		if err != nil {
@@ -126,7 +127,7 @@ func (s *Server) join(tx *storage.Tx, secret string, p *Person) error {
 		return err
 	}
 	if p.In(i.Network) {
-		return storage.Conflict.Errorf("you are a member of this network already, and the link is still unused")
+		return model.Conflict.Errorf("you are a member of this network already, and the link is still unused")
 	}
 	invitationTable.Delete(tx, i.key())
 	p.Roles[i.Network] = i.Role

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const linkLife = 7 * 24 * time.Hour
@@ -15,7 +16,7 @@ const SetupPath = "/setup/"
 
 var (
 	loginTable = storage.NewTable[login]("login")
-	errLink    = storage.NotFound.Errorf("this link was used, replaced or withdrawn, or has expired; ask for a new one")
+	errLink    = model.NotFound.Errorf("this link was used, replaced or withdrawn, or has expired; ask for a new one")
 )
 
 // login is a person's ways in.
@@ -37,7 +38,7 @@ type Security struct {
 }
 
 // Security tells how a person can sign in.
-func (s *Server) Security(id storage.PersonID) (Security, error) {
+func (s *Server) Security(id model.PersonID) (Security, error) {
 	l, err := s.login(id)
 	security := Security{Passkeys: l.Passkeys}
 	if l.TOTP != nil {
@@ -46,18 +47,18 @@ func (s *Server) Security(id storage.PersonID) (Security, error) {
 	return security, err
 }
 
-func (s *Server) login(id storage.PersonID) (login, error) {
+func (s *Server) login(id model.PersonID) (login, error) {
 	v := s.store.View()
 	defer v.Close()
 	l, _, err := loginTable.Get(v, storage.Key(id))
 	return l, err
 }
 
-func auditLogin(tx *storage.Tx, id storage.PersonID, what string) {
+func auditLogin(tx *storage.Tx, id model.PersonID, what string) {
 	tx.Audit(storage.AuditEvent{Person: id, Action: "security", Detail: what})
 }
 
-func (s *Server) changeLogin(ctx context.Context, id storage.PersonID, change func(*storage.Tx, *login) error) error {
+func (s *Server) changeLogin(ctx context.Context, id model.PersonID, change func(*storage.Tx, *login) error) error {
 	return s.commit(ctx, func(tx *storage.Tx) error {
 		if _, err := personIn(tx, id); err != nil {
 			return err
@@ -83,7 +84,7 @@ func (s *Server) SetupLink(ctx context.Context) (string, error) {
 
 // ResetLink returns the path, to go after the public URL, of a page that does
 // what ResetPassword does. It works once, for a week, and ends earlier links.
-func (s *Server) ResetLink(ctx context.Context, id storage.PersonID) (string, error) {
+func (s *Server) ResetLink(ctx context.Context, id model.PersonID) (string, error) {
 	text, hashed := s.mint(resetTicket, ticket{owner: uint64(id), ends: s.store.Now().Add(linkLife)})
 	return SetupPath + text, s.changeLogin(ctx, id, func(_ *storage.Tx, l *login) error { l.Link = hashed; return nil })
 }
@@ -91,7 +92,7 @@ func (s *Server) ResetLink(ctx context.Context, id storage.PersonID) (string, er
 // ResetPassword is the way back in for someone who is locked out. It sets their
 // password, removes their authenticator and passkeys, and signs them out
 // everywhere. Their agents go on working.
-func (s *Server) ResetPassword(ctx context.Context, id storage.PersonID, password string) error {
+func (s *Server) ResetPassword(ctx context.Context, id model.PersonID, password string) error {
 	hashed, err := hashPassword(ctx, password)
 	if err != nil {
 		return err
@@ -109,8 +110,8 @@ func (s *Server) ResetPassword(ctx context.Context, id storage.PersonID, passwor
 // Resetting returns the person whom the secret of a set-up or reset link is for.
 func (s *Server) Resetting(secret string) (*Person, error) {
 	t, ok := s.open(resetTicket, secret)
-	l, err := s.login(storage.PersonID(t.owner))
-	p := s.Person(storage.PersonID(t.owner))
+	l, err := s.login(model.PersonID(t.owner))
+	p := s.Person(model.PersonID(t.owner))
 	if err == nil && (!ok || p == nil || !l.Link.equal(t.hash)) {
 		err = errLink
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/pquerna/otp"
 	"github.com/pquerna/otp/totp"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func (f *fixture) try(name, password string) (string, error) {
@@ -28,15 +28,15 @@ func TestTheSetUpLinkClaimsTheFirstOwnerOnce(t *testing.T) {
 	token := f.apiToken("script", f.terms(f.owner))
 	replaced, secret := must(f.SetupLink(ctx))[len(SetupPath):], must(f.SetupLink(ctx))[len(SetupPath):]
 	f.fails(errOf(f.UseResetLink(ctx, replaced, "first", password)), errLink)
-	f.fails(errOf(f.UseResetLink(ctx, secret, "first", "short")), storage.Invalid)
-	f.fails(errOf(f.UseResetLink(ctx, secret, " ", password)), storage.Invalid)
+	f.fails(errOf(f.UseResetLink(ctx, secret, "first", "short")), model.Invalid)
+	f.fails(errOf(f.UseResetLink(ctx, secret, " ", password)), model.Invalid)
 	p := must(f.Session(must(f.UseResetLink(ctx, secret, "Zoe\u0308", password))))
 	f.equal([]any{p.ID, p.Name, p.Admin, p.Owns(f.home)}, []any{must(f.Authenticate(token)).Person, "Zoë", true, true})
 	f.fails(errOf(f.UseResetLink(ctx, secret, "second", password)), errLink)
 	f.restart()
 	f.equal(must(f.SetupLink(ctx)), "")
 	f.equal(f.signedIn(f.signIn(" ZOË ")), true)
-	f.fails(errOf(f.AddPerson(ctx, "zoë", password, false)), storage.Conflict)
+	f.fails(errOf(f.AddPerson(ctx, "zoë", password, false)), model.Conflict)
 }
 
 func TestTheFirstAdminAddedIsTheFirstOwner(t *testing.T) {
@@ -46,9 +46,9 @@ func TestTheFirstAdminAddedIsTheFirstOwner(t *testing.T) {
 	f.fails(errOf(f.Resetting(link)), errLink)
 	second := must(f.AddPerson(ctx, "second", password, true))
 	f.equal(second.In(f.home), false)
-	f.fails(f.SetMember(ctx, f.home, f.owner, Role{}), storage.Conflict)
-	f.fails(f.RemoveMember(ctx, f.home, f.owner), storage.Conflict)
-	f.fails(f.RemovePerson(ctx, f.owner), storage.Invalid)
+	f.fails(f.SetMember(ctx, f.home, f.owner, Role{}), model.Conflict)
+	f.fails(f.RemoveMember(ctx, f.home, f.owner), model.Conflict)
+	f.fails(f.RemovePerson(ctx, f.owner), model.Invalid)
 	f.ok(f.SetMember(ctx, f.home, second.ID, Role{Owner: true}))
 	f.ok(f.RemoveMember(ctx, f.home, f.owner))
 }
@@ -105,7 +105,7 @@ func TestTOTP(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	member := f.member("member")
 	session, key := f.signIn("member"), must(TOTPKey(f.Person(member), ""))
-	f.fails(errOf(f.EnableTOTP(ctx, member, session, key, "12345")), storage.Invalid)
+	f.fails(errOf(f.EnableTOTP(ctx, member, session, key, "12345")), model.Invalid)
 	recovery := must(f.EnableTOTP(ctx, member, session, key, f.totp(key)))
 	half := f.signIn("member")
 	f.equal(f.signedIn(half), false)
@@ -135,13 +135,13 @@ func TestTOTP(t *testing.T) {
 func TestInvitations(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	docs, host := f.host("docs", f.owner, true, false), f.member("host")
-	invite := func(by storage.PersonID) string {
-		return must(f.Invite(ctx, Invitation{Network: f.home, By: by, Role: Role{See: Pick{Hosts: []storage.HostID{docs}}}}))[len(InvitePath):]
+	invite := func(by model.PersonID) string {
+		return must(f.Invite(ctx, Invitation{Network: f.home, By: by, Role: Role{See: Pick{Hosts: []model.HostID{docs}}}}))[len(InvitePath):]
 	}
-	f.fails(errOf(f.Invite(ctx, Invitation{Network: f.home, By: host})), storage.Forbidden)
+	f.fails(errOf(f.Invite(ctx, Invitation{Network: f.home, By: host})), model.Forbidden)
 	secret := invite(f.owner)
-	f.fails(f.Join(ctx, secret, f.owner), storage.Conflict)
-	f.fails(errOf(f.JoinAsNew(ctx, secret, "HOST", password)), storage.Conflict)
+	f.fails(f.Join(ctx, secret, f.owner), model.Conflict)
+	f.fails(errOf(f.JoinAsNew(ctx, secret, "HOST", password)), model.Conflict)
 	guest := must(f.Session(must(f.JoinAsNew(ctx, secret, "guest", password))))
 	f.equal([]any{guest.Admin, f.reaches(f.apiToken("x", f.terms(guest.ID)))}, []any{false, "docs:search,read"})
 	f.fails(errOf(f.JoinAsNew(ctx, secret, "another", password)), errLink)

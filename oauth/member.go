@@ -5,20 +5,21 @@ import (
 	"slices"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Pick is a choice of hosts. The zero value is none.
 type Pick struct {
 	// All includes hosts that are added later.
-	All   bool             `json:"all,omitempty"`
-	Hosts []storage.HostID `json:"hosts,omitempty"`
+	All   bool           `json:"all,omitempty"`
+	Hosts []model.HostID `json:"hosts,omitempty"`
 }
 
 // AllHosts picks every host, now and later.
 func AllHosts() Pick { return Pick{All: true} }
 
 // Has reports whether a host is picked.
-func (p Pick) Has(id storage.HostID) bool { return p.All || slices.Contains(p.Hosts, id) }
+func (p Pick) Has(id model.HostID) bool { return p.All || slices.Contains(p.Hosts, id) }
 
 // Role is what a member may do with a network's shared hosts.
 type Role struct {
@@ -29,54 +30,54 @@ type Role struct {
 }
 
 // DefaultRole reads every shared host of a network, and writes only its pad.
-func DefaultRole(d *storage.Directory, network storage.NetworkID) Role {
+func DefaultRole(d *storage.Directory, network model.NetworkID) Role {
 	role := Role{See: AllHosts()}
-	if pad := d.HostNamed(network, storage.Pad); pad != nil {
-		role.Write.Hosts = []storage.HostID{pad.ID}
+	if pad := d.HostNamed(network, model.Pad); pad != nil {
+		role.Write.Hosts = []model.HostID{pad.ID}
 	}
 	return role
 }
 
 // In reports whether p is a member of a network.
-func (p *Person) In(network storage.NetworkID) bool {
+func (p *Person) In(network model.NetworkID) bool {
 	_, member := p.Roles[network]
 	return member
 }
 
 // Owns reports whether p is an owner of a network.
-func (p *Person) Owns(network storage.NetworkID) bool { return p.Roles[network].Owner }
+func (p *Person) Owns(network model.NetworkID) bool { return p.Roles[network].Owner }
 
 // Manages reports whether p may change or remove a host: their own, or as an
 // owner of its network one that is not another's private host.
-func (p *Person) Manages(h *storage.Host) bool {
+func (p *Person) Manages(h *model.Host) bool {
 	return p.In(h.Network) && h.Owner == p.ID || p.Owns(h.Network) && (h.Shared || h.Owner == 0)
 }
 
 // Reach returns what p may do on a host, which is nothing where they may not
 // know of it.
-func (p *Person) Reach(h *storage.Host) storage.Scopes {
+func (p *Person) Reach(h *model.Host) model.Scopes {
 	role, manages := p.Roles[h.Network], p.Manages(h)
 	switch {
 	case !manages && (!h.Shared || !role.See.Has(h.ID)):
 		return 0
 	case h.Writable && (manages || role.Write.Has(h.ID)):
-		return storage.AllScopes
+		return model.AllScopes
 	}
-	return storage.Search | storage.Read
+	return model.Search | model.Read
 }
 
 // Networks lists those that p is a member of, oldest first.
-func (p *Person) Networks(d *storage.Directory) []*storage.Network {
-	return slices.DeleteFunc(d.Networks(), func(n *storage.Network) bool { return !p.In(n.ID) })
+func (p *Person) Networks(d *storage.Directory) []*model.Network {
+	return slices.DeleteFunc(d.Networks(), func(n *model.Network) bool { return !p.In(n.ID) })
 }
 
 // Members lists a network's people, oldest first.
-func (s *Server) Members(network storage.NetworkID) []*Person {
+func (s *Server) Members(network model.NetworkID) []*Person {
 	return slices.DeleteFunc(s.People(), func(p *Person) bool { return !p.In(network) })
 }
 
 // AddNetwork makes a network with its first owner.
-func (s *Server) AddNetwork(ctx context.Context, name string, owner storage.PersonID) (n *storage.Network, err error) {
+func (s *Server) AddNetwork(ctx context.Context, name string, owner model.PersonID) (n *model.Network, err error) {
 	err = s.commit(ctx, func(tx *storage.Tx) error {
 		if n, err = tx.AddNetwork(name); err != nil {
 			return err
@@ -87,10 +88,10 @@ func (s *Server) AddNetwork(ctx context.Context, name string, owner storage.Pers
 }
 
 // RemoveNetwork removes a network with its hosts, pad and grants.
-func (s *Server) RemoveNetwork(ctx context.Context, network storage.NetworkID) error {
+func (s *Server) RemoveNetwork(ctx context.Context, network model.NetworkID) error {
 	return s.commit(ctx, func(tx *storage.Tx) error {
 		if networks := tx.Directory().Networks(); len(networks) == 1 && networks[0].ID == network {
-			return storage.Invalid.Errorf("%s is the only network; add another first", networks[0].Name)
+			return model.Invalid.Errorf("%s is the only network; add another first", networks[0].Name)
 		}
 		for _, member := range s.Members(network) {
 			if p, err := personIn(tx, member.ID); err == nil {
@@ -104,17 +105,17 @@ func (s *Server) RemoveNetwork(ctx context.Context, network storage.NetworkID) e
 }
 
 // SetMember makes a person a member with exactly this role.
-func (s *Server) SetMember(ctx context.Context, network storage.NetworkID, person storage.PersonID, role Role) error {
+func (s *Server) SetMember(ctx context.Context, network model.NetworkID, person model.PersonID, role Role) error {
 	return s.commit(ctx, func(tx *storage.Tx) error { return s.setRole(tx, network, person, role) })
 }
 
-func (s *Server) setRole(tx *storage.Tx, network storage.NetworkID, person storage.PersonID, role Role) error {
+func (s *Server) setRole(tx *storage.Tx, network model.NetworkID, person model.PersonID, role Role) error {
 	p, err := personIn(tx, person)
 	if err != nil {
 		return err
 	}
 	if tx.Directory().Network(network) == nil {
-		return storage.NotFound.Errorf("that network was removed")
+		return model.NotFound.Errorf("that network was removed")
 	}
 	if !role.Owner {
 		err = s.needOtherOwner(tx, p, network)
@@ -126,14 +127,14 @@ func (s *Server) setRole(tx *storage.Tx, network storage.NetworkID, person stora
 
 // RemoveMember takes a person out of a network. Their grants there end for good
 // and their private hosts are removed; hosts that they shared stay.
-func (s *Server) RemoveMember(ctx context.Context, network storage.NetworkID, person storage.PersonID) error {
+func (s *Server) RemoveMember(ctx context.Context, network model.NetworkID, person model.PersonID) error {
 	return s.commit(ctx, func(tx *storage.Tx) error {
 		p, err := personIn(tx, person)
 		if err != nil {
 			return err
 		}
 		if !p.In(network) {
-			return storage.NotFound.Errorf("%s is not a member of that network", p.Name)
+			return model.NotFound.Errorf("%s is not a member of that network", p.Name)
 		}
 		err = s.leave(tx, p, network)
 		s.putPerson(tx, p)
@@ -141,7 +142,7 @@ func (s *Server) RemoveMember(ctx context.Context, network storage.NetworkID, pe
 	})
 }
 
-func (s *Server) leave(tx *storage.Tx, p *Person, network storage.NetworkID) error {
+func (s *Server) leave(tx *storage.Tx, p *Person, network model.NetworkID) error {
 	if err := s.needOtherOwner(tx, p, network); err != nil {
 		return err
 	}
@@ -154,21 +155,21 @@ func (s *Server) leave(tx *storage.Tx, p *Person, network storage.NetworkID) err
 	}
 	delete(p.Roles, network)
 	if p.Left == nil {
-		p.Left = map[storage.NetworkID]storage.GrantID{}
+		p.Left = map[model.NetworkID]model.GrantID{}
 	}
-	p.Left[network] = storage.GrantID(tx.NewID())
+	p.Left[network] = model.GrantID(tx.NewID())
 	return nil
 }
 
 // needOtherOwner fails if the network would be left without an owner but p.
-func (s *Server) needOtherOwner(tx *storage.Tx, p *Person, network storage.NetworkID) error {
+func (s *Server) needOtherOwner(tx *storage.Tx, p *Person, network model.NetworkID) error {
 	n := tx.Directory().Network(network)
 	if n == nil || !p.Owns(network) {
 		return nil
 	}
 	others, err := rows(tx.View, personTable, "", func(other Person) bool { return other.ID != p.ID && other.Owns(network) })
 	if err == nil && len(others) == 0 {
-		return storage.Conflict.Errorf("%s is the only owner of %s; make someone else an owner first", p.Name, n.Name)
+		return model.Conflict.Errorf("%s is the only owner of %s; make someone else an owner first", p.Name, n.Name)
 	}
 	return err
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The pages that the flows send people to.
@@ -51,7 +51,7 @@ func resourceMetadata(path string) http.HandlerFunc {
 			"resource":                 origin + path,
 			"resource_name":            "inseam",
 			"authorization_servers":    []string{origin},
-			"scopes_supported":         storage.AllScopes.Names(),
+			"scopes_supported":         model.AllScopes.Names(),
 			"bearer_methods_supported": []string{"header"},
 		})
 	}
@@ -68,7 +68,7 @@ func serverMetadata(w http.ResponseWriter, r *http.Request) {
 		"revocation_endpoint":           origin + revokePath,
 		"device_authorization_endpoint": origin + devicePath,
 
-		"scopes_supported":                               storage.AllScopes.Names(),
+		"scopes_supported":                               model.AllScopes.Names(),
 		"response_types_supported":                       []string{"code"},
 		"response_modes_supported":                       []string{"query"},
 		"grant_types_supported":                          grantTypes,

@@ -14,6 +14,7 @@ import (
 	"github.com/go-webauthn/webauthn/webauthn"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 	handleIDSize = 8
 )
 
-var errPasskey = storage.Forbidden.Errorf("that passkey was not accepted; try again, or use your password")
+var errPasskey = model.Forbidden.Errorf("that passkey was not accepted; try again, or use your password")
 
 // Passkey is a WebAuthn credential. It holds no secret.
 type Passkey struct {
@@ -60,11 +61,11 @@ func (h holder) WebAuthnCredentials() (credentials []webauthn.Credential) {
 	return credentials
 }
 
-func personOfHandle(handle []byte) storage.PersonID {
+func personOfHandle(handle []byte) model.PersonID {
 	if len(handle) < handleIDSize {
 		return 0
 	}
-	return storage.PersonID(binary.BigEndian.Uint64(handle))
+	return model.PersonID(binary.BigEndian.Uint64(handle))
 }
 
 // ceremony is a challenge that waits for its answer.
@@ -83,7 +84,7 @@ func (c Caller) PasskeysWork() bool {
 func (c Caller) relyingParty() (*webauthn.WebAuthn, error) {
 	u, err := url.Parse(c.Origin)
 	if err != nil || protocol.ValidateRPID(u.Hostname()) != nil || u.Scheme != "https" && !loopback(u) {
-		return nil, storage.Invalid.Errorf("passkeys work only at localhost, or at a host name with HTTPS")
+		return nil, model.Invalid.Errorf("passkeys work only at localhost, or at a host name with HTTPS")
 	}
 	return webauthn.New(&webauthn.Config{
 		RPID: u.Hostname(), RPDisplayName: "inseam", RPOrigins: []string{c.Origin},
@@ -141,11 +142,11 @@ func (s *Server) AddPasskey(ctx context.Context, caller Caller, p *Person, name 
 	}
 	c, err := party.CreateCredential(holder{name: p.Name, handle: session.UserID}, session, parsed)
 	if err != nil {
-		return storage.Invalid.Errorf("that passkey cannot be used: %w", err)
+		return model.Invalid.Errorf("that passkey cannot be used: %w", err)
 	}
 	return s.changeLogin(ctx, p.ID, func(tx *storage.Tx, l *login) error {
 		if len(l.Passkeys) >= maxPasskeys {
-			return storage.TooLarge.Errorf("you have %d passkeys, which is the limit; remove one first", maxPasskeys)
+			return model.TooLarge.Errorf("you have %d passkeys, which is the limit; remove one first", maxPasskeys)
 		}
 		l.Passkeys = append(l.Passkeys, Passkey{
 			ID: c.ID, Name: cmp.Or(displayName(name), "Passkey"), Handle: session.UserID, PublicKey: c.PublicKey,
@@ -157,7 +158,7 @@ func (s *Server) AddPasskey(ctx context.Context, caller Caller, p *Person, name 
 }
 
 // RemovePasskey removes one of a person's passkeys.
-func (s *Server) RemovePasskey(ctx context.Context, id storage.PersonID, passkey []byte) error {
+func (s *Server) RemovePasskey(ctx context.Context, id model.PersonID, passkey []byte) error {
 	return s.changeLogin(ctx, id, func(tx *storage.Tx, l *login) error {
 		l.Passkeys = slices.DeleteFunc(l.Passkeys, func(k Passkey) bool { return bytes.Equal(k.ID, passkey) })
 		auditLogin(tx, id, "passkey removed")

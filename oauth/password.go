@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/text/unicode/norm"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The bounds of a password, in characters.
@@ -44,7 +44,7 @@ func (c argonCost) hash(ctx context.Context, password string, salt []byte) (stri
 
 func hashPassword(ctx context.Context, password string) (string, error) {
 	if n := utf8.RuneCountInString(password); n < MinPassword || n > MaxPassword {
-		return "", storage.Invalid.Errorf("a password needs %d to %d characters", MinPassword, MaxPassword)
+		return "", model.Invalid.Errorf("a password needs %d to %d characters", MinPassword, MaxPassword)
 	}
 	return passwordCost.hash(ctx, password, []byte(rand.Text()))
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -24,35 +25,35 @@ const (
 var (
 	personTable = storage.NewTable[Person]("person")
 	// nameTable keeps names unique. Its keys are folded.
-	nameTable = storage.NewTable[storage.PersonID]("person-name")
+	nameTable = storage.NewTable[model.PersonID]("person-name")
 )
 
 // Person is someone who can sign in. It holds no secret. A *Person is shared
 // and never changed: each change makes a new one.
 type Person struct {
-	ID      storage.PersonID `json:"id"`
-	Name    string           `json:"name"`
-	Created time.Time        `json:"created"`
+	ID      model.PersonID `json:"id"`
+	Name    string         `json:"name"`
+	Created time.Time      `json:"created"`
 	// Admin may add networks and people, and hosts that reach the server's own
 	// disk, programs or private addresses. It gives no access to documents.
 	Admin bool `json:"admin,omitempty"`
 	// Unclaimed marks the first owner until they have a name and a password.
 	Unclaimed bool `json:"unclaimed,omitempty"`
 	// Roles has the networks that the person is a member of.
-	Roles map[storage.NetworkID]Role `json:"roles,omitempty"`
+	Roles map[model.NetworkID]Role `json:"roles,omitempty"`
 	// Left has an id drawn when they last left a network. Their grants there with
 	// lower ids are void, however many those are, even if they come back.
-	Left map[storage.NetworkID]storage.GrantID `json:"left,omitempty"`
+	Left map[model.NetworkID]model.GrantID `json:"left,omitempty"`
 }
 
 // roster is the people at one moment. Like its people, it is never changed.
 type roster struct {
-	byID  map[storage.PersonID]*Person
-	first storage.PersonID
+	byID  map[model.PersonID]*Person
+	first model.PersonID
 }
 
 func (s *Server) loadPeople(ctx context.Context) error {
-	r := &roster{byID: map[storage.PersonID]*Person{}}
+	r := &roster{byID: map[model.PersonID]*Person{}}
 	v := s.store.View()
 	defer v.Close()
 	err := personTable.Each(v, "", func(_ string, p Person) bool { r.byID[p.ID] = &p; return true })
@@ -83,7 +84,7 @@ func (s *Server) FirstOwner() *Person {
 }
 
 // Person returns a person, or nil.
-func (s *Server) Person(id storage.PersonID) *Person { return s.people.Load().byID[id] }
+func (s *Server) Person(id model.PersonID) *Person { return s.people.Load().byID[id] }
 
 // People lists everyone, oldest first.
 func (s *Server) People() []*Person {
@@ -94,7 +95,7 @@ func (s *Server) People() []*Person {
 func (s *Server) PersonNamed(name string) (*Person, error) {
 	v := s.store.View()
 	defer v.Close()
-	var id storage.PersonID
+	var id model.PersonID
 	var err error
 	if len(name) <= 4*maxNameLength {
 		id, _, err = nameTable.Get(v, fold(name))
@@ -102,7 +103,7 @@ func (s *Server) PersonNamed(name string) (*Person, error) {
 	if p := s.Person(id); p != nil || err != nil {
 		return p, err
 	}
-	return nil, storage.NotFound.Errorf("nobody is called %.100q", name)
+	return nil, model.NotFound.Errorf("nobody is called %.100q", name)
 }
 
 // AddPerson adds someone who is not yet a member of any network. While the first
@@ -136,9 +137,9 @@ func (s *Server) enrol(tx *storage.Tx, p *Person, name string, l login) error {
 }
 
 // RemovePerson removes someone, with their grants, private hosts and pad folders.
-func (s *Server) RemovePerson(ctx context.Context, id storage.PersonID) error {
+func (s *Server) RemovePerson(ctx context.Context, id model.PersonID) error {
 	if id == s.FirstOwner().ID {
-		return storage.Invalid.Errorf("the first owner, whom the command line acts as, cannot be removed")
+		return model.Invalid.Errorf("the first owner, whom the command line acts as, cannot be removed")
 	}
 	err := s.commit(ctx, func(tx *storage.Tx) error {
 		p, err := personIn(tx, id)
@@ -163,17 +164,17 @@ func (s *Server) RemovePerson(ctx context.Context, id storage.PersonID) error {
 }
 
 func newPerson(tx *storage.Tx) *Person {
-	return &Person{ID: storage.PersonID(tx.NewID()), Created: tx.Now(), Roles: map[storage.NetworkID]Role{}}
+	return &Person{ID: model.PersonID(tx.NewID()), Created: tx.Now(), Roles: map[model.NetworkID]Role{}}
 }
 
 // personIn returns a copy of a person that the transaction may change.
-func personIn(tx *storage.Tx, id storage.PersonID) (*Person, error) {
+func personIn(tx *storage.Tx, id model.PersonID) (*Person, error) {
 	p, found, err := personTable.Get(tx.View, storage.Key(id))
 	if err == nil && !found {
-		err = storage.NotFound.Errorf("that person was removed")
+		err = model.NotFound.Errorf("that person was removed")
 	}
 	if p.Roles == nil {
-		p.Roles = map[storage.NetworkID]Role{}
+		p.Roles = map[model.NetworkID]Role{}
 	}
 	return &p, err
 }
@@ -184,7 +185,7 @@ func (s *Server) putPerson(tx *storage.Tx, p *Person) {
 }
 
 // publish replaces a person in memory, or with nil removes them.
-func (s *Server) publish(id storage.PersonID, p *Person) {
+func (s *Server) publish(id model.PersonID, p *Person) {
 	old := s.people.Load()
 	r := &roster{byID: maps.Clone(old.byID), first: old.first}
 	if r.byID[id] = p; p == nil {
@@ -201,7 +202,7 @@ func rename(tx *storage.Tx, p *Person, name string) error {
 	}
 	other, taken, err := nameTable.Get(tx.View, fold(name))
 	if taken && other != p.ID {
-		return storage.Conflict.Errorf("the name %s is taken; choose another", name)
+		return model.Conflict.Errorf("the name %s is taken; choose another", name)
 	}
 	nameTable.Delete(tx, fold(p.Name))
 	nameTable.Put(tx, fold(name), p.ID)
@@ -214,7 +215,7 @@ func cleanName(what, name string) (string, error) {
 	name = norm.NFC.String(strings.TrimSpace(name))
 	hidden := func(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }
 	if name == "" || len([]rune(name)) > maxNameLength || strings.ContainsFunc(name, hidden) {
-		return "", storage.Invalid.Errorf("a %s's name needs 1 to %d visible characters", what, maxNameLength)
+		return "", model.Invalid.Errorf("a %s's name needs 1 to %d visible characters", what, maxNameLength)
 	}
 	return name, nil
 }

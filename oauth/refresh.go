@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s *Server) refresh(ctx context.Context, params url.Values) (tokens *tokenR
 		tokens = s.issuePair(tx, g, scopes, t.hash)
 		return nil
 	})
-	if errors.Is(err, storage.NotFound) || err == nil && tokens == nil {
+	if errors.Is(err, model.NotFound) || err == nil && tokens == nil {
 		err = errInvalidGrant
 	}
 	return tokens, err

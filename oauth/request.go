@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // DefaultScopes are the ones that are on until a person chooses.
-const DefaultScopes = storage.Search | storage.Read
+const DefaultScopes = model.Search | model.Read
 
 // Request is a client's checked request for a grant, as its person is to see it.
 type Request struct {
@@ -20,7 +20,7 @@ type Request struct {
 	// Publisher is the host that serves the client's metadata, if one does.
 	Publisher string
 	// Scopes are those that it asked for and we have.
-	Scopes storage.Scopes
+	Scopes model.Scopes
 	// Site is where the browser goes next, in the code flow. Loopback says that
 	// this is a program on the person's own computer.
 	Site     string
@@ -46,7 +46,7 @@ func newRequest(c *client, params url.Values) Request {
 }
 
 // Offered returns the scopes that start out on. Write never does.
-func (r *Request) Offered() storage.Scopes { return cmp.Or(r.Scopes&DefaultScopes, DefaultScopes) }
+func (r *Request) Offered() model.Scopes { return cmp.Or(r.Scopes&DefaultScopes, DefaultScopes) }
 
 // LastFolder picks the folder last given to a client of this name and site, so
 // that one that registers afresh finds its notes. It returns "" if there is none.
@@ -71,7 +71,7 @@ type approval struct {
 // in the device flow.
 func (s *Server) Approve(r *Request, terms Terms, folder string) (location string, err error) {
 	if p := s.Person(terms.Person); p == nil || !p.In(terms.Network) {
-		return "", storage.Forbidden.Errorf("you are not a member of that network")
+		return "", model.Forbidden.Errorf("you are not a member of that network")
 	}
 	if err := s.checkRoom(terms.Person); err != nil {
 		return "", err
@@ -81,7 +81,7 @@ func (s *Server) Approve(r *Request, terms Terms, folder string) (location strin
 		return "", err
 	}
 	if folder != "" && !slices.ContainsFunc(folders, func(f Folder) bool { return f.Name == folder }) {
-		return "", storage.Invalid.Errorf("you have no pad folder called %.100q", folder)
+		return "", model.Invalid.Errorf("you have no pad folder called %.100q", folder)
 	}
 	a := approval{refreshes: r.refreshes, grant: Grant{
 		Kind: ClientGrant, Terms: terms, ClientID: r.ClientID, Name: r.Name, Site: r.Site, Folder: strings.Clone(folder),

@@ -1,6 +1,9 @@
 package oauth
 
-import "inseam/storage"
+import (
+	"inseam/storage"
+	"inseam/storage/model"
+)
 
 // Fields implements storage.Row: a token that is not cached waits for this.
 func (g *grantRow) Fields(c storage.Codec) {
@@ -13,7 +16,7 @@ func (g *grantRow) Fields(c storage.Codec) {
 	}
 	for _, pick := range []*Pick{&g.Hosts, &g.Write} {
 		c.Flags(&pick.All)
-		storage.List(c, &pick.Hosts, storage.Number[storage.HostID])
+		storage.List(c, &pick.Hosts, storage.Number[model.HostID])
 	}
 	c.Time(&g.Ends)
 	c.Time(&g.Created)

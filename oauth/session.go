@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -18,15 +19,15 @@ const (
 	halfSignInLife = 10 * time.Minute
 )
 
-var errPassword = storage.Forbidden.Errorf("the name or the password is wrong")
+var errPassword = model.Forbidden.Errorf("the name or the password is wrong")
 
 // SignIn checks a name and a password, and returns a session's secret. If the
 // person has an authenticator, it returns instead what SecondFactor takes.
 func (s *Server) SignIn(ctx context.Context, caller Caller, name, password string) (session, half string, err error) {
-	var id storage.PersonID
+	var id model.PersonID
 	if p, err := s.PersonNamed(name); err == nil {
 		id = p.ID
-	} else if !errors.Is(err, storage.NotFound) {
+	} else if !errors.Is(err, model.NotFound) {
 		return "", "", err
 	}
 	checked, err := s.checkPassword(ctx, caller, id, name, password)
@@ -51,13 +52,13 @@ func (s *Server) SignIn(ctx context.Context, caller Caller, name, password strin
 func (s *Server) Confirm(ctx context.Context, caller Caller, p *Person, password string) error {
 	_, err := s.checkPassword(ctx, caller, p.ID, p.Name, password)
 	if errors.Is(err, errPassword) {
-		return storage.Forbidden.Errorf("that is not your current password")
+		return model.Forbidden.Errorf("that is not your current password")
 	}
 	return err
 }
 
 // checkPassword treats a name that nobody has, whose id is 0, like any other.
-func (s *Server) checkPassword(ctx context.Context, caller Caller, id storage.PersonID, name, password string) (login, error) {
+func (s *Server) checkPassword(ctx context.Context, caller Caller, id model.PersonID, name, password string) (login, error) {
 	l, err := s.login(id)
 	if err != nil {
 		return l, err
@@ -77,7 +78,7 @@ func (s *Server) checkPassword(ctx context.Context, caller Caller, id storage.Pe
 func (l *login) passwordID() uint64 { return binary.BigEndian.Uint64(hashOf(l.Password)) }
 
 // openSession starts a session in the same commit as admit, which may refuse it.
-func (s *Server) openSession(ctx context.Context, id storage.PersonID, admit func(*storage.Tx, *login) error) (session string, err error) {
+func (s *Server) openSession(ctx context.Context, id model.PersonID, admit func(*storage.Tx, *login) error) (session string, err error) {
 	err = s.changeLogin(ctx, id, func(tx *storage.Tx, l *login) error {
 		if err := admit(tx, l); err != nil {
 			return err
@@ -88,7 +89,7 @@ func (s *Server) openSession(ctx context.Context, id storage.PersonID, admit fun
 	return session, err
 }
 
-func (s *Server) addSession(tx *storage.Tx, id storage.PersonID, l *login) string {
+func (s *Server) addSession(tx *storage.Tx, id model.PersonID, l *login) string {
 	session, hashed := s.mint(sessionTicket, ticket{owner: uint64(id), ends: tx.Now().Add(SessionLife)})
 	l.Sessions = append(l.Sessions[max(0, len(l.Sessions)+1-maxSessions):], hashed)
 	tx.Audit(storage.AuditEvent{Person: id, Action: "sign-in"})
@@ -101,15 +102,15 @@ func (s *Server) Session(session string) (*Person, error) {
 	if !ok {
 		return nil, nil
 	}
-	l, err := s.login(storage.PersonID(t.owner))
+	l, err := s.login(model.PersonID(t.owner))
 	if err != nil || !slices.ContainsFunc(l.Sessions, t.hash.equal) {
 		return nil, err
 	}
-	return s.Person(storage.PersonID(t.owner)), nil
+	return s.Person(model.PersonID(t.owner)), nil
 }
 
 // SignOut ends one of a person's sessions.
-func (s *Server) SignOut(ctx context.Context, id storage.PersonID, session string) error {
+func (s *Server) SignOut(ctx context.Context, id model.PersonID, session string) error {
 	return s.changeLogin(ctx, id, func(_ *storage.Tx, l *login) error {
 		l.Sessions = slices.DeleteFunc(l.Sessions, hashOf(session).equal)
 		return nil
@@ -117,7 +118,7 @@ func (s *Server) SignOut(ctx context.Context, id storage.PersonID, session strin
 }
 
 // SignOutOthers ends all of a person's sessions but one.
-func (s *Server) SignOutOthers(ctx context.Context, id storage.PersonID, session string) error {
+func (s *Server) SignOutOthers(ctx context.Context, id model.PersonID, session string) error {
 	return s.changeLogin(ctx, id, func(_ *storage.Tx, l *login) error { l.keepOnly(session); return nil })
 }
 
@@ -126,7 +127,7 @@ func (l *login) keepOnly(session string) {
 }
 
 // ChangePassword sets a password, and ends every session but the given one.
-func (s *Server) ChangePassword(ctx context.Context, id storage.PersonID, session, password string) error {
+func (s *Server) ChangePassword(ctx context.Context, id model.PersonID, session, password string) error {
 	hashed, err := hashPassword(ctx, password)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // sweep removes the rows that can never matter again.
@@ -15,18 +16,18 @@ func (s *Server) sweep(ctx context.Context) error {
 	gone := func(key string) bool {
 		network, _, _ := strings.Cut(key, "/")
 		id, err := strconv.ParseUint(network, 10, 64)
-		return err == nil && s.store.Directory().Network(storage.NetworkID(id)) == nil
+		return err == nil && s.store.Directory().Network(model.NetworkID(id)) == nil
 	}
 	return errors.Join(
 		s.eraseOrphans(ctx),
 		sweepTable(ctx, s.store, grantTable, func(_ string, g grantRow) bool { return !s.alive(&g, s.store.Now()) }),
 		sweepTable(ctx, s.store, clientTable, func(_ string, c client) bool { return c.expired(s.store.Now()) }),
 		sweepTable(ctx, s.store, invitationTable, func(_ string, i invitationRow) bool { return !s.stands(i) }),
-		sweepTable(ctx, s.store, folderOwnerTable, func(key string, _ storage.PersonID) bool { return gone(key) }),
+		sweepTable(ctx, s.store, folderOwnerTable, func(key string, _ model.PersonID) bool { return gone(key) }),
 		sweepTable(ctx, s.store, folderTable, func(key string, _ Folder) bool {
 			person, rest, _ := strings.Cut(key, "/")
 			id, err := strconv.ParseUint(person, 10, 64)
-			return gone(rest) || err == nil && s.Person(storage.PersonID(id)) == nil
+			return gone(rest) || err == nil && s.Person(model.PersonID(id)) == nil
 		}),
 	)
 }

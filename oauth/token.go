@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -83,14 +84,14 @@ func (s *Server) collect(ctx context.Context, a approval) (tokens *tokenReply, r
 
 // orInvalidGrant lets only a fault of the store through.
 func orInvalidGrant(err error) error {
-	if err != nil && storage.KindOf(err) == storage.Unavailable {
+	if err != nil && model.KindOf(err) == model.Unavailable {
 		return err
 	}
 	return errInvalidGrant
 }
 
 // issuePair stores a grant with one more access and refresh token.
-func (s *Server) issuePair(tx *storage.Tx, g *grantRow, scopes storage.Scopes, parent hash) *tokenReply {
+func (s *Server) issuePair(tx *storage.Tx, g *grantRow, scopes model.Scopes, parent hash) *tokenReply {
 	p := pair{
 		AccessEnds: sooner(tx.Now().Add(accessLife), g.Ends), RefreshEnds: sooner(tx.Now().Add(refreshLife), g.Ends),
 		Scopes: scopes, Parent: parent,
@@ -132,13 +133,13 @@ func (s *Server) revokeToken(r *http.Request) (any, error) {
 		case isRefresh || i >= 0 && g.Pairs[i].Refresh == nil:
 			return s.revoke(tx, t.ref(), "by the client")
 		case i < 0:
-			return storage.NotFound
+			return model.NotFound
 		}
 		g.Pairs[i].Access = nil
 		s.putGrant(tx, g)
 		return nil
 	})
-	if errors.Is(err, storage.NotFound) {
+	if errors.Is(err, model.NotFound) {
 		err = nil
 	}
 	return struct{}{}, err

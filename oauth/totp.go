@@ -13,6 +13,7 @@ import (
 	"github.com/pquerna/otp/totp"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -28,9 +29,9 @@ var (
 	// lookalikes are digits that no recovery code has, and the letters mistaken for them.
 	lookalikes = strings.NewReplacer("0", "O", "1", "I", "8", "B")
 
-	errSecondFactor = storage.Forbidden.Errorf("that code is wrong or was used already")
+	errSecondFactor = model.Forbidden.Errorf("that code is wrong or was used already")
 	// ErrSignInAgain says that the password has to be given once more.
-	ErrSignInAgain = storage.Forbidden.Errorf("that took too long; sign in again")
+	ErrSignInAgain = model.Forbidden.Errorf("that took too long; sign in again")
 )
 
 // authenticator is a person's TOTP app.
@@ -46,7 +47,7 @@ type authenticator struct {
 func TOTPKey(p *Person, secret string) (*otp.Key, error) {
 	raw, err := base32.StdEncoding.DecodeString(secret)
 	if err != nil || secret != "" && len(raw) != totpSecretSize {
-		return nil, storage.Invalid.Errorf("the authenticator's secret is damaged; start again")
+		return nil, model.Invalid.Errorf("the authenticator's secret is damaged; start again")
 	}
 	return totp.Generate(totp.GenerateOpts{Issuer: "inseam", AccountName: p.Name, Secret: raw, SecretSize: totpSecretSize})
 }
@@ -65,10 +66,10 @@ func (a *authenticator) take(secret, code string, now time.Time) bool {
 
 // EnableTOTP makes signing in by password need a code, once code shows that the
 // app has the key. It ends other sessions, and returns new recovery codes.
-func (s *Server) EnableTOTP(ctx context.Context, id storage.PersonID, session string, key *otp.Key, code string) (recovery []string, err error) {
+func (s *Server) EnableTOTP(ctx context.Context, id model.PersonID, session string, key *otp.Key, code string) (recovery []string, err error) {
 	a := &authenticator{Secret: s.store.Seal(totpPurpose, []byte(key.Secret()))}
 	if !a.take(key.Secret(), code, s.store.Now()) {
-		return nil, storage.Invalid.Errorf("that is not the code for this key; check the device's clock, and try the next one")
+		return nil, model.Invalid.Errorf("that is not the code for this key; check the device's clock, and try the next one")
 	}
 	for range recoveryCodes {
 		code := grouped(rand.Text()[:recoveryLength])
@@ -83,7 +84,7 @@ func (s *Server) EnableTOTP(ctx context.Context, id storage.PersonID, session st
 }
 
 // DisableTOTP removes a person's authenticator and recovery codes.
-func (s *Server) DisableTOTP(ctx context.Context, id storage.PersonID) error {
+func (s *Server) DisableTOTP(ctx context.Context, id model.PersonID) error {
 	return s.changeLogin(ctx, id, func(tx *storage.Tx, l *login) error {
 		l.TOTP = nil
 		auditLogin(tx, id, "authenticator removed")
@@ -103,7 +104,7 @@ func (s *Server) SecondFactor(ctx context.Context, half, code string) (session s
 		}
 		if i := slices.IndexFunc(l.TOTP.Recovery, hashOf(grouped(lookalikes.Replace(code))).equal); i >= 0 {
 			l.TOTP.Recovery = slices.Delete(l.TOTP.Recovery, i, i+1)
-			auditLogin(tx, storage.PersonID(t.owner), "recovery code used")
+			auditLogin(tx, model.PersonID(t.owner), "recovery code used")
 			return nil
 		}
 		secret, err := s.store.Unseal(totpPurpose, l.TOTP.Secret)
@@ -113,7 +114,7 @@ func (s *Server) SecondFactor(ctx context.Context, half, code string) (session s
 		return err
 	}
 	err = s.guess(func() (err error) {
-		session, err = s.openSession(ctx, storage.PersonID(t.owner), admit)
+		session, err = s.openSession(ctx, model.PersonID(t.owner), admit)
 		return err
 	}, charge{s.limits.secondFactors, storage.Key(t.row)})
 	return session, err

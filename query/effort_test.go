@@ -10,7 +10,7 @@ import (
 	"inseam/indexer"
 	"inseam/query"
 	"inseam/query/searchtest"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // ranker stands between a search and the index.
@@ -31,12 +31,12 @@ type watchedView struct {
 	rank ranker
 }
 
-func (e watchedEngine) Open(ctx context.Context, network storage.NetworkID) (indexer.Index, error) {
+func (e watchedEngine) Open(ctx context.Context, network model.NetworkID) (indexer.Index, error) {
 	index, err := e.Engine.Open(ctx, network)
 	return watchedIndex{index, e.rank}, err
 }
 
-func (x watchedIndex) View(ctx context.Context, spaces []storage.Space) (indexer.View, error) {
+func (x watchedIndex) View(ctx context.Context, spaces []model.Space) (indexer.View, error) {
 	view, err := x.Index.View(ctx, spaces)
 	return watchedView{view, x.rank}, err
 }

@@ -11,6 +11,7 @@ import (
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 // The limits of a grep.
@@ -27,7 +28,7 @@ type GrepRequest struct {
 	Pattern             string
 	Literal, IgnoreCase bool
 	// Hosts narrows the search, unless it is nil.
-	Hosts []storage.HostID
+	Hosts []model.HostID
 	// Path is a glob on the path within a host.
 	Path string
 	// Limit is DefaultGrepLimit if 0.
@@ -45,14 +46,14 @@ type GrepResult struct {
 	Next string
 	// Skipped has the documents that were not searched in full: their text is
 	// damaged, or has a line too long for this pattern.
-	Skipped []*storage.Record
+	Skipped []*model.Record
 	// NoPath says that no document has such a path.
 	NoPath bool
 }
 
 // Match is a matching line, counted from 1, without its line end.
 type Match struct {
-	Record *storage.Record
+	Record *model.Record
 	Line   int
 	Text   string
 	// InSource says that the line is one of the source, not of the extracted text.
@@ -61,7 +62,7 @@ type Match struct {
 
 // position is the first line that a grep has not dealt with.
 type position struct {
-	record storage.RecordID
+	record model.RecordID
 	line   int
 }
 
@@ -78,16 +79,16 @@ type grep struct {
 }
 
 // Grep finds matching lines in the stored text that access may read.
-func (s *Searcher) Grep(ctx context.Context, access *storage.Access, request GrepRequest) (*GrepResult, error) {
+func (s *Searcher) Grep(ctx context.Context, access *model.Access, request GrepRequest) (*GrepResult, error) {
 	g := &grep{limit: cmp.Or(request.Limit, DefaultGrepLimit), budget: s.budget}
 	if g.limit < 0 || g.limit > MaxGrepLimit {
-		return nil, storage.Invalid.Errorf("limit must be from 1 to %d", MaxGrepLimit)
+		return nil, model.Invalid.Errorf("limit must be from 1 to %d", MaxGrepLimit)
 	}
 	var err error
 	if g.lines.pattern, err = newPattern(request.Pattern, request.Literal, request.IgnoreCase); err != nil {
 		return nil, err
 	}
-	if g.scope, err = s.scope(access, storage.Read, request.Hosts, request.Path); err != nil {
+	if g.scope, err = s.scope(access, model.Read, request.Hosts, request.Path); err != nil {
 		return nil, err
 	}
 	if g.at, err = s.parseCursor(request.After); err != nil {
@@ -121,7 +122,7 @@ func (s *Searcher) parseCursor(cursor string) (at position, err error) {
 	var epoch uint32
 	_, err = fmt.Sscanf(cursor, cursorFormat, &epoch, &at.record, &at.line)
 	if err != nil || at.line < 0 || cursor != fmt.Sprintf(cursorFormat, uint32(s.store.Epoch()), at.record, at.line) {
-		return at, storage.Invalid.Errorf("after is not the next of an earlier grep on this store; start again without it")
+		return at, model.Invalid.Errorf("after is not the next of an earlier grep on this store; start again without it")
 	}
 	return at, nil
 }
@@ -153,7 +154,7 @@ func (g *grep) run(ctx, limited context.Context, index indexer.View) error {
 
 // candidates gives up narrowing if that takes a third of the time: any document
 // is then a candidate, so every call gets further.
-func (g *grep) candidates(ctx, limited context.Context, index indexer.View) ([]storage.RecordID, error) {
+func (g *grep) candidates(ctx, limited context.Context, index indexer.View) ([]model.RecordID, error) {
 	brief, cancel := context.WithTimeout(limited, g.budget/3)
 	defer cancel()
 	ids, err := index.Candidates(brief, g.filter, g.at.record, candidatePage)
@@ -187,7 +188,7 @@ func (g *grep) document(ctx context.Context, first bool) error {
 	return nil
 }
 
-func (g *grep) search(ctx context.Context, r *storage.Record) error {
+func (g *grep) search(ctx context.Context, r *model.Record) error {
 	key := indexer.GrepKey(r)
 	text, err := g.catalog.Blob(key)
 	if err != nil {
@@ -228,7 +229,7 @@ func (g *grep) search(ctx context.Context, r *storage.Record) error {
 	return err
 }
 
-func (g *grep) scan(ctx context.Context, r *storage.Record, text []byte, line int) error {
+func (g *grep) scan(ctx context.Context, r *model.Record, text []byte, line int) error {
 	reached, err := g.lines.scan(ctx, text, line, g.at.line, func(number int, line string) bool {
 		if g.More = len(g.Matches) == g.limit; !g.More {
 			g.Matches = append(g.Matches, Match{Record: r, Line: number, Text: line, InSource: indexer.GrepKey(r) != r.Text})

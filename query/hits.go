@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"inseam/indexer"
-	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 const maxCopies = 20
@@ -38,7 +38,7 @@ func (c *search) pull(ctx context.Context, ranking *indexer.Ranking, count int) 
 
 // hasCopies reports whether a record's digest tells its copies. Empty files
 // are all alike, but nobody means them as copies.
-func hasCopies(r *storage.Record) bool { return !r.Partial && r.Size > 0 }
+func hasCopies(r *model.Record) bool { return !r.Partial && r.Size > 0 }
 
 func (c *search) admit(ctx context.Context, candidate indexer.Hit) error {
 	r, err := c.catalog.Record(candidate.ID)
@@ -120,7 +120,7 @@ func (c *search) addCopies(hit *Hit) error {
 	if c.indexed[hit.Record.ID].Alone || !hasCopies(hit.Record) {
 		return nil
 	}
-	return c.catalog.Copies(c.access.Network, hit.Record.Digest, func(r *storage.Record) bool {
+	return c.catalog.Copies(c.access.Network, hit.Record.Digest, func(r *model.Record) bool {
 		if r.ID != hit.Record.ID && c.holds(r) {
 			hit.AlsoAt = append(hit.AlsoAt, r)
 		}

@@ -10,19 +10,20 @@ import (
 	"inseam/query"
 	"inseam/query/searchtest"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestBadRequestsAreRefused(t *testing.T) {
 	w := searchtest.NewWorld(t, embedded)
 	long := strings.Repeat("x", query.MaxQuery+1)
-	for want, requests := range map[storage.ErrorKind][]any{
-		storage.Invalid: {
+	for want, requests := range map[model.ErrorKind][]any{
+		model.Invalid: {
 			query.SearchRequest{Q: ""}, query.SearchRequest{Q: "a", TopK: 101}, query.SearchRequest{Q: "a", Offset: -1},
 			query.SearchRequest{Q: "a", Path: "[a"}, query.SearchRequest{Q: "a", Path: strings.Repeat("{a,b}", 30)},
 			query.GrepRequest{}, query.GrepRequest{Pattern: "(a"}, query.GrepRequest{Pattern: `(?<=a)b`}, query.GrepRequest{Pattern: `a\nb`},
 			query.GrepRequest{Pattern: "a", Limit: 1001}, query.GrepRequest{Pattern: "a", After: "0-1-1"},
 		},
-		storage.TooLarge: {query.SearchRequest{Q: long}, query.SearchRequest{Q: "a", Exclude: long}, query.GrepRequest{Pattern: long}},
+		model.TooLarge: {query.SearchRequest{Q: long}, query.SearchRequest{Q: "a", Exclude: long}, query.GrepRequest{Pattern: long}},
 	} {
 		for _, request := range requests {
 			var err error

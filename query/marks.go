@@ -3,15 +3,15 @@ package query
 import (
 	"context"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Marks returns the words of text that a search for q matches, in order and apart.
-func (s *Searcher) Marks(ctx context.Context, access *storage.Access, q string, text []byte) ([]Span, error) {
+func (s *Searcher) Marks(ctx context.Context, access *model.Access, q string, text []byte) ([]Span, error) {
 	if err := checkLength("q", q); err != nil {
 		return nil, err
 	}
-	index, err := s.indexer.View(ctx, access.Network, access.Spaces(storage.Search))
+	index, err := s.indexer.View(ctx, access.Network, access.Spaces(model.Search))
 	if err != nil {
 		return nil, err
 	}

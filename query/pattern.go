@@ -8,8 +8,8 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 // pattern is a regular expression, with what any line that it matches must have.
@@ -26,7 +26,7 @@ type pattern struct {
 
 func newPattern(expression string, literal, ignoreCase bool) (*pattern, error) {
 	if expression == "" {
-		return nil, storage.Invalid.Errorf("pattern is empty; give a regular expression, or plain text with literal")
+		return nil, model.Invalid.Errorf("pattern is empty; give a regular expression, or plain text with literal")
 	}
 	if err := checkLength("pattern", expression); err != nil {
 		return nil, err
@@ -44,12 +44,12 @@ func newPattern(expression string, literal, ignoreCase bool) (*pattern, error) {
 		p.Regexp, err = regexp.Compile(expression)
 	}
 	if err != nil {
-		return nil, storage.Invalid.Errorf("pattern is no RE2 expression (%.200w); mend it, or set literal to search for plain text", err)
+		return nil, model.Invalid.Errorf("pattern is no RE2 expression (%.200w); mend it, or set literal to search for plain text", err)
 	}
 	p.size = sizeOf(tree)
 	facts := examine(tree)
 	if facts.lineFeed {
-		return nil, storage.Invalid.Errorf("pattern needs a line break, but lines are matched one at a time; search for one of the lines")
+		return nil, model.Invalid.Errorf("pattern needs a line break, but lines are matched one at a time; search for one of the lines")
 	}
 	if !facts.need.Always() {
 		p.need = indexer.Need{Op: indexer.AnyOf, Of: []indexer.Need{facts.need, {Op: indexer.HasTerm, Text: analysis.Opaque}}}

@@ -16,6 +16,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -45,17 +46,17 @@ func (s *Searcher) SetBudget(budget time.Duration) { s.budget = budget }
 
 // scope is the documents that one call is about.
 type scope struct {
-	access    *storage.Access
-	need      storage.Scopes
-	hosts     map[storage.HostID]bool // nil for all
+	access    *model.Access
+	need      model.Scopes
+	hosts     map[model.HostID]bool // nil for all
 	filter    indexer.Filter
 	directory *storage.Directory
 }
 
-func (s *Searcher) scope(access *storage.Access, need storage.Scopes, hosts []storage.HostID, glob string) (*scope, error) {
+func (s *Searcher) scope(access *model.Access, need model.Scopes, hosts []model.HostID, glob string) (*scope, error) {
 	c := &scope{access: access, need: need, directory: s.store.Directory()}
 	if hosts != nil {
-		c.hosts = make(map[storage.HostID]bool, len(hosts))
+		c.hosts = make(map[model.HostID]bool, len(hosts))
 		for _, host := range hosts {
 			c.hosts[host] = true
 		}
@@ -65,16 +66,16 @@ func (s *Searcher) scope(access *storage.Access, need storage.Scopes, hosts []st
 	return c, err
 }
 
-func (c *scope) spaces() []storage.Space {
+func (c *scope) spaces() []model.Space {
 	spaces := c.access.Spaces(c.need)
 	if c.hosts == nil {
 		return spaces
 	}
-	return slices.DeleteFunc(slices.Clone(spaces), func(space storage.Space) bool { return !c.hosts[space.Host] })
+	return slices.DeleteFunc(slices.Clone(spaces), func(space model.Space) bool { return !c.hosts[space.Host] })
 }
 
 // holds reports whether a record, which may be nil, is in scope as it is now.
-func (c *scope) holds(r *storage.Record) bool {
+func (c *scope) holds(r *model.Record) bool {
 	return r != nil && r.Network == c.access.Network && c.access.Allows(c.need, r.Space()) &&
 		(c.hosts == nil || c.hosts[r.Host]) && c.directory.Host(r.Host) != nil &&
 		c.filter.PassesTime(r.Modified) && c.filter.PassesPath(r.Path)
@@ -92,7 +93,7 @@ func (c *scope) globMisses(ctx context.Context, index indexer.View) bool {
 
 func checkLength(name, value string) error {
 	if len(value) > MaxQuery {
-		return storage.TooLarge.Errorf("%s has %d bytes, and the limit is %d; use a shorter one", name, len(value), MaxQuery)
+		return model.TooLarge.Errorf("%s has %d bytes, and the limit is %d; use a shorter one", name, len(value), MaxQuery)
 	}
 	return nil
 }
@@ -102,13 +103,13 @@ func parseGlob(glob string) (string, error) {
 	if err := checkLength("path", glob); err != nil {
 		return "", err
 	}
-	if strings.HasPrefix(glob, storage.Scheme) || !doublestar.ValidatePattern(glob) {
-		return "", storage.Invalid.Errorf("path %.200q is no glob on the path within a host; use one like **/*.pdf or notes/**", glob)
+	if strings.HasPrefix(glob, model.Scheme) || !doublestar.ValidatePattern(glob) {
+		return "", model.Invalid.Errorf("path %.200q is no glob on the path within a host; use one like **/*.pdf or notes/**", glob)
 	}
 	choices := 1
 	for _, group := range strings.Split(glob, "{")[1:] {
 		if choices *= max(2, strings.Count(group, ",")+1); choices > maxChoices {
-			return "", storage.Invalid.Errorf("path %.200q has over %d combinations of {a,b}; use fewer", glob, maxChoices)
+			return "", model.Invalid.Errorf("path %.200q has over %d combinations of {a,b}; use fewer", glob, maxChoices)
 		}
 	}
 	if strings.HasSuffix(glob, "/") {

@@ -13,7 +13,7 @@ import (
 	"inseam/indexer"
 	"inseam/query"
 	"inseam/query/searchtest"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // lateEngine opens no index until it may.
@@ -22,7 +22,7 @@ type lateEngine struct {
 	may chan struct{}
 }
 
-func (e lateEngine) Open(ctx context.Context, network storage.NetworkID) (indexer.Index, error) {
+func (e lateEngine) Open(ctx context.Context, network model.NetworkID) (indexer.Index, error) {
 	select {
 	case <-e.may:
 	case <-ctx.Done():
@@ -94,7 +94,7 @@ type stuckIndex struct {
 	stuckEngine
 }
 
-func (e stuckEngine) Open(ctx context.Context, network storage.NetworkID) (indexer.Index, error) {
+func (e stuckEngine) Open(ctx context.Context, network model.NetworkID) (indexer.Index, error) {
 	index, err := e.Engine.Open(ctx, network)
 	return stuckIndex{index, e}, err
 }

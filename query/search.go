@@ -11,6 +11,7 @@ import (
 	"inseam/indexer"
 	"inseam/indexer/cores"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The limits of a search.
@@ -24,7 +25,7 @@ const (
 type SearchRequest struct {
 	Q string
 	// Hosts narrows the search, unless it is nil.
-	Hosts []storage.HostID
+	Hosts []model.HostID
 	// TopK is DefaultTopK if 0.
 	TopK, Offset int
 	// Path is a glob on the path within a host.
@@ -50,7 +51,7 @@ type SearchResult struct {
 
 // Hit is a document that was found.
 type Hit struct {
-	Record *storage.Record
+	Record *model.Record
 	Score  float64
 	// Snippet is a stretch of the text, unchanged. Marks are the matched words in
 	// it, in order and apart.
@@ -61,7 +62,7 @@ type Hit struct {
 	// Offset is where the snippet starts in the text, in bytes.
 	Offset int
 	// AlsoAt has up to maxCopies identical copies that the search also covers.
-	AlsoAt []*storage.Record
+	AlsoAt []*model.Record
 
 	phraseAt int // where a required phrase is in the text, or -1
 }
@@ -69,22 +70,22 @@ type Hit struct {
 func (r *SearchRequest) check() error {
 	switch {
 	case r.Q == "":
-		return storage.Invalid.Errorf("q is empty; give some words to search for")
+		return model.Invalid.Errorf("q is empty; give some words to search for")
 	case r.TopK < 0 || r.TopK > MaxTopK:
-		return storage.Invalid.Errorf("topK must be from 1 to %d", MaxTopK)
+		return model.Invalid.Errorf("topK must be from 1 to %d", MaxTopK)
 	case r.Offset < 0 || r.Offset > MaxOffset:
-		return storage.Invalid.Errorf("offset must be from 0 to %d; narrow the search to see more", MaxOffset)
+		return model.Invalid.Errorf("offset must be from 0 to %d; narrow the search to see more", MaxOffset)
 	}
 	return cmp.Or(checkLength("q", r.Q), checkLength("exclude", r.Exclude))
 }
 
 // Search ranks the documents that access may search.
-func (s *Searcher) Search(ctx context.Context, access *storage.Access, request SearchRequest) (*SearchResult, error) {
+func (s *Searcher) Search(ctx context.Context, access *model.Access, request SearchRequest) (*SearchResult, error) {
 	if err := request.check(); err != nil {
 		return nil, err
 	}
 	cores.Want()
-	scope, err := s.scope(access, storage.Search, request.Hosts, request.Path)
+	scope, err := s.scope(access, model.Search, request.Hosts, request.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -99,10 +100,10 @@ func (s *Searcher) Search(ctx context.Context, access *storage.Access, request S
 
 	limited, cancel := context.WithTimeout(ctx, s.budget)
 	defer cancel()
-	c := &search{scope: scope, catalog: catalog, seen: map[storage.Digest]bool{}, indexed: map[storage.RecordID]indexer.Hit{}}
+	c := &search{scope: scope, catalog: catalog, seen: map[model.Digest]bool{}, indexed: map[model.RecordID]indexer.Hit{}}
 	ranking, err := c.rankInTime(limited, index, request, s.budget)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, storage.Unavailable.Errorf("the index did not answer in time; try again, and if q and exclude are long, with fewer words")
+		return nil, model.Unavailable.Errorf("the index did not answer in time; try again, and if q and exclude are long, with fewer words")
 	} else if err != nil {
 		return nil, err
 	}
@@ -121,8 +122,8 @@ type search struct {
 	*scope
 	catalog *storage.View
 	plan    *plan
-	seen    map[storage.Digest]bool
-	indexed map[storage.RecordID]indexer.Hit
+	seen    map[model.Digest]bool
+	indexed map[model.RecordID]indexer.Hit
 	phrases phraseFinder
 	veto    *veto // nil while the index checks all of exclude
 }

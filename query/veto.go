@@ -6,6 +6,7 @@ import (
 
 	"inseam/indexer/analysis"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // veto finds excluded prefixes in a document's own words. The index reads all the
@@ -34,7 +35,7 @@ func newVeto(excluded []string) (v *veto, rest []string) {
 }
 
 // clears reports whether a document is known to have none of the prefixes.
-func (v *veto) clears(ctx context.Context, catalog *storage.View, r *storage.Record) (bool, error) {
+func (v *veto) clears(ctx context.Context, catalog *storage.View, r *model.Record) (bool, error) {
 	if v.finds([]byte(r.Path + " " + r.Title)) {
 		return false, nil
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"inseam/storage/model"
 )
 
 const (
@@ -25,18 +27,18 @@ const (
 type AuditEvent struct {
 	At time.Time `json:"at"`
 	// Person is whom it concerns, and the only one who sees it.
-	Person  PersonID  `json:"person"`
-	Network NetworkID `json:"network,omitempty"`
-	Grant   GrantID   `json:"grant,omitempty"`
-	Agent   string    `json:"agent,omitempty"`
+	Person  model.PersonID  `json:"person"`
+	Network model.NetworkID `json:"network,omitempty"`
+	Grant   model.GrantID   `json:"grant,omitempty"`
+	Agent   string          `json:"agent,omitempty"`
 	// Action is a tool's name, or a word such as "approve" or "revoke".
 	Action string `json:"action"`
 	// Lookup says that nothing changed.
 	Lookup bool `json:"lookup,omitempty"`
 
-	Host    HostID `json:"host,omitempty"`
-	Path    string `json:"path,omitempty"`
-	MovedTo string `json:"movedTo,omitempty"`
+	Host    model.HostID `json:"host,omitempty"`
+	Path    string       `json:"path,omitempty"`
+	MovedTo string       `json:"movedTo,omitempty"`
 	// Before and After are the etags around a change, and "" for no document.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
@@ -79,7 +81,7 @@ func (tx *Tx) Audit(e AuditEvent) {
 	}
 }
 
-func auditKey(person PersonID, lookup bool) key {
+func auditKey(person model.PersonID, lookup bool) key {
 	class := "c"
 	if lookup {
 		class = "l"
@@ -117,11 +119,11 @@ func (s *Store) flushAudit(ctx context.Context) {
 
 // AuditQuery selects from one person's events.
 type AuditQuery struct {
-	Person PersonID
+	Person model.PersonID
 	// Before, unless zero, leaves out events at that time and later.
 	Before time.Time
 	// Grant, unless 0, leaves out other agents.
-	Grant       GrantID
+	Grant       model.GrantID
 	ChangesOnly bool
 	Limit       int
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"inseam/storage/model"
 )
 
 func TestSearchingNeverPushesAChangeOutOfTheAuditLog(t *testing.T) {
@@ -25,11 +27,11 @@ func TestActivitySelectsByAgentAndTime(t *testing.T) {
 	var all []AuditEvent
 	for i := range 40 {
 		at := start.Add(time.Duration(i) * 250 * time.Millisecond)
-		all = append(all, AuditEvent{At: at, Person: 1, Grant: []GrantID{0, 1, 11}[i%3], Lookup: i%2 == 0, Detail: `"grant":1,`})
+		all = append(all, AuditEvent{At: at, Person: 1, Grant: []model.GrantID{0, 1, 11}[i%3], Lookup: i%2 == 0, Detail: `"grant":1,`})
 		f.commit(func(tx *Tx) error { tx.Audit(all[i]); return nil })
 	}
 	slices.Reverse(all)
-	for _, grant := range []GrantID{0, 1, 11, 2} {
+	for _, grant := range []model.GrantID{0, 1, 11, 2} {
 		for _, before := range []time.Time{{}, start, all[7].At, all[20].At.Add(1).Local()} {
 			want := slices.DeleteFunc(slices.Clone(all), func(e AuditEvent) bool {
 				return grant != 0 && e.Grant != grant || !before.IsZero() && !e.At.Before(before)

@@ -15,6 +15,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"inseam/storage/model"
 )
 
 // A backup is backupMagic and then fields, each after its length: the format,
@@ -52,7 +54,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	return out.Flush()
 }
 
-var errBadBackup = Invalid.Errorf("the backup is cut short or damaged")
+var errBadBackup = model.Invalid.Errorf("the backup is cut short or damaged")
 
 type backupReader struct {
 	in  *bufio.Reader
@@ -78,14 +80,14 @@ func (r *backupReader) field() []byte {
 // fails, dir is left empty.
 func Restore(ctx context.Context, dir string, backup io.Reader) (err error) {
 	if entries, err := os.ReadDir(dir); len(entries) > 0 {
-		return Conflict.Errorf("%s is not empty; restore into an empty directory, named with --data", dir)
+		return model.Conflict.Errorf("%s is not empty; restore into an empty directory, named with --data", dir)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	r := &backupReader{in: bufio.NewReaderSize(backup, 1<<20), sum: sha256.New()}
 	magic := make([]byte, len(backupMagic))
 	if _, err := io.ReadFull(r.in, magic); err != nil || string(magic) != backupMagic {
-		return Invalid.Errorf("that file is not an inseam backup")
+		return model.Invalid.Errorf("that file is not an inseam backup")
 	}
 	format, err := strconv.Atoi(string(r.field()))
 	if err != nil || format < 1 {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 func TestARestoredBackupIsTheStoreUnderANewEpoch(t *testing.T) {
@@ -24,12 +25,12 @@ func TestARestoredBackupIsTheStoreUnderANewEpoch(t *testing.T) {
 	flipped := bytes.Clone(whole)
 	flipped[len(flipped)/2] ^= 1
 	for name, bad := range map[string][]byte{"cut": whole[:len(whole)-1], "cut early": whole[:20], "flipped": flipped, "other": []byte("hello")} {
-		if err := Restore(t.Context(), dir, bytes.NewReader(bad)); !errors.Is(err, Invalid) {
+		if err := Restore(t.Context(), dir, bytes.NewReader(bad)); !errors.Is(err, model.Invalid) {
 			t.Errorf("a %s file gives %v", name, err)
 		}
 	}
 	f.must(Restore(t.Context(), dir, bytes.NewReader(whole)))
-	if err := Restore(t.Context(), dir, bytes.NewReader(whole)); !errors.Is(err, Conflict) {
+	if err := Restore(t.Context(), dir, bytes.NewReader(whole)); !errors.Is(err, model.Conflict) {
 		t.Errorf("restoring over a store gives %v", err)
 	}
 	restored := openFixture(t, dir)

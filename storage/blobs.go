@@ -9,22 +9,19 @@ import (
 	"unicode/utf8"
 
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
-// BlobKey names a blob by its network, the bytes it came from and its extractor.
-type BlobKey [16]byte
-
-// IsZero reports whether the key names nothing.
-func (k BlobKey) IsZero() bool { return k == BlobKey{} }
-
 // TextKey names what an extractor made of the bytes with this digest.
-func TextKey(network NetworkID, digest Digest, extractor string) BlobKey {
+func TextKey(network model.NetworkID, digest model.Digest, extractor string) model.BlobKey {
 	sum := sha256.Sum256(newKey(keyBlob).number(uint64(network)).bytes(digest[:]).text(extractor))
-	return BlobKey(sum[:len(BlobKey{})])
+	return model.BlobKey(sum[:len(model.BlobKey{})])
 }
 
 // SourceKey names the bytes themselves, which are packed by PackSource.
-func SourceKey(network NetworkID, digest Digest) BlobKey { return TextKey(network, digest, "") }
+func SourceKey(network model.NetworkID, digest model.Digest) model.BlobKey {
+	return TextKey(network, digest, "")
+}
 
 // maxText is the most text that one document gives.
 const maxText = 64 << 20
@@ -38,21 +35,21 @@ func PackSource(data []byte) blob.Packed {
 	return blob.PackBytes(data)
 }
 
-func (k BlobKey) head() key       { return newKey(keyBlob).bytes(k[:]) }
-func (k BlobKey) block(n int) key { return k.head().number(uint64(n)) }
+func headOf(k model.BlobKey) key         { return newKey(keyBlob).bytes(k[:]) }
+func blockOf(k model.BlobKey, n int) key { return headOf(k).number(uint64(n)) }
 
 // Blob opens a blob, for as long as the view is open. A missing or damaged one
 // is an error that wraps blob.ErrDamaged.
-func (v *View) Blob(k BlobKey) (*blob.Reader, error) {
-	head, err := v.blobPart(k.head())
+func (v *View) Blob(k model.BlobKey) (*blob.Reader, error) {
+	head, err := v.blobPart(headOf(k))
 	if err != nil {
 		return nil, err
 	}
-	return blob.Open(head, func(n int) ([]byte, error) { return v.blobPart(k.block(n)) })
+	return blob.Open(head, func(n int) ([]byte, error) { return v.blobPart(blockOf(k, n)) })
 }
 
 // BlobBytes returns the whole of a blob.
-func (v *View) BlobBytes(k BlobKey) ([]byte, error) {
+func (v *View) BlobBytes(k model.BlobKey) ([]byte, error) {
 	reader, err := v.Blob(k)
 	if err != nil {
 		return nil, err
@@ -62,7 +59,7 @@ func (v *View) BlobBytes(k BlobKey) ([]byte, error) {
 
 func (v *View) blobPart(k key) ([]byte, error) {
 	value, err := v.get(k)
-	if errors.Is(err, NotFound) {
+	if errors.Is(err, model.NotFound) {
 		return nil, fmt.Errorf("a part is missing: %w", blob.ErrDamaged)
 	}
 	return value, err
@@ -74,7 +71,7 @@ const stageSize = 256 << 10
 // Claim keeps a blob from being swept between the look that finds it, or the
 // write that stores it, and the commit of whatever names it.
 type Claim struct {
-	Key BlobKey
+	Key model.BlobKey
 	// Stored says that the store has the blob already.
 	Stored bool
 
@@ -84,10 +81,10 @@ type Claim struct {
 }
 
 // Claim claims a blob, which need not exist. The caller releases it.
-func (s *Store) Claim(k BlobKey) *Claim {
+func (s *Store) Claim(k model.BlobKey) *Claim {
 	c := &Claim{Key: k, store: s}
 	if doomed := s.claims.add(k); !doomed {
-		_, err := Look(s, func(v *View) ([]byte, error) { return v.get(k.head()) })
+		_, err := Look(s, func(v *View) ([]byte, error) { return v.get(headOf(k)) })
 		c.Stored = err == nil
 	}
 	return c
@@ -101,7 +98,7 @@ func (c *Claim) Stage(ctx context.Context, priority Priority, packed blob.Packed
 		return nil
 	}
 	err := CommitEach(ctx, c.store, priority, packed.Blocks, func(tx *Tx, block []byte) error {
-		tx.set(c.Key.block(c.first), block)
+		tx.set(blockOf(c.Key, c.first), block)
 		c.first++
 		return nil
 	})
@@ -130,9 +127,9 @@ func (tx *Tx) PutBlob(c *Claim) {
 		return
 	}
 	for i, block := range c.rest.Blocks {
-		tx.set(c.Key.block(c.first+i), block)
+		tx.set(blockOf(c.Key, c.first+i), block)
 	}
-	tx.set(c.Key.head(), c.rest.Head)
+	tx.set(headOf(c.Key), c.rest.Head)
 }
 
 // claims settles the race between writers and the sweep: a blob claimed at any
@@ -140,12 +137,12 @@ func (tx *Tx) PutBlob(c *Claim) {
 // missing, so that its claimant stores it again.
 type claims struct {
 	mu   sync.Mutex
-	held map[BlobKey]int
+	held map[model.BlobKey]int
 	// fate is nil between sweeps. It has true for doomed, false for spared.
-	fate map[BlobKey]bool
+	fate map[model.BlobKey]bool
 }
 
-func (c *claims) add(k BlobKey) (doomed bool) {
+func (c *claims) add(k model.BlobKey) (doomed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.held[k]++
@@ -155,7 +152,7 @@ func (c *claims) add(k BlobKey) (doomed bool) {
 	return c.fate[k]
 }
 
-func (c *claims) remove(k BlobKey) {
+func (c *claims) remove(k model.BlobKey) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.held[k]--; c.held[k] <= 0 {
@@ -166,7 +163,7 @@ func (c *claims) remove(k BlobKey) {
 func (c *claims) beginSweep() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.fate = map[BlobKey]bool{}
+	c.fate = map[model.BlobKey]bool{}
 	for k := range c.held {
 		c.fate[k] = false
 	}
@@ -179,7 +176,7 @@ func (c *claims) endSweep() {
 }
 
 // doom reports whether the sweep may take k.
-func (c *claims) doom(k BlobKey) bool {
+func (c *claims) doom(k model.BlobKey) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, decided := c.fate[k]; !decided {

@@ -1,11 +1,15 @@
 package storage
 
-import "golang.org/x/text/unicode/norm"
+import (
+	"golang.org/x/text/unicode/norm"
+
+	"inseam/storage/model"
+)
 
 // PutRecord stores r at its path, and sets its ID, Network and Folder. It takes
 // the id of the record that it replaces, or of the one last deleted there. The
 // caller has claimed r's blobs, and stored those that were missing.
-func (tx *Tx) PutRecord(r *Record) error {
+func (tx *Tx) PutRecord(r *model.Record) error {
 	old, err := tx.RecordAt(r.Host, r.Path)
 	if err != nil {
 		return err
@@ -27,14 +31,14 @@ func (tx *Tx) PutRecord(r *Record) error {
 	if forward != nil && forward.MovedTo == "" {
 		r.ID = forward.ID
 	} else {
-		r.ID = RecordID(tx.NewID())
+		r.ID = model.RecordID(tx.NewID())
 	}
 	tx.link(r)
 	tx.log(r, Change{Kind: Created, Path: r.Path})
 	return nil
 }
 
-func (tx *Tx) logEdit(old, r *Record) {
+func (tx *Tx) logEdit(old, r *model.Record) {
 	if old.Text != r.Text || old.Source != r.Source {
 		tx.garbage += old.Size
 	}
@@ -50,7 +54,7 @@ func (tx *Tx) logEdit(old, r *Record) {
 
 // MoveRecord stores r as what became of old, which leaves a forward. r is on the
 // same host, at a path that has no record.
-func (tx *Tx) MoveRecord(old, r *Record) error {
+func (tx *Tx) MoveRecord(old, r *model.Record) error {
 	if err := tx.place(r); err != nil {
 		return err
 	}
@@ -65,7 +69,7 @@ func (tx *Tx) MoveRecord(old, r *Record) error {
 }
 
 // DeleteRecord removes a record that this transaction read, leaving a forward.
-func (tx *Tx) DeleteRecord(r *Record) {
+func (tx *Tx) DeleteRecord(r *model.Record) {
 	tx.leave(r, "")
 	tx.garbage += r.Size
 	tx.log(r, Change{Kind: Deleted, Path: r.Path})
@@ -73,7 +77,7 @@ func (tx *Tx) DeleteRecord(r *Record) {
 
 // Forget removes the record or forward at path without a trace. Its versions
 // are for the caller to drop.
-func (tx *Tx) Forget(host HostID, path string) error {
+func (tx *Tx) Forget(host model.HostID, path string) error {
 	r, err := tx.RecordAt(host, path)
 	if err != nil {
 		return err
@@ -91,16 +95,16 @@ func (tx *Tx) Forget(host HostID, path string) error {
 	return nil
 }
 
-func (tx *Tx) place(r *Record) error {
+func (tx *Tx) place(r *model.Record) error {
 	host := tx.directory.Host(r.Host)
 	if host == nil {
-		return NotFound.Errorf("the host was removed")
+		return model.NotFound.Errorf("the host was removed")
 	}
 	r.Network, r.Folder = host.Network, host.Space(r.Path).Folder
 	return nil
 }
 
-func (tx *Tx) takeForward(r *Record) (*Forward, error) {
+func (tx *Tx) takeForward(r *model.Record) (*model.Forward, error) {
 	forward, err := tx.ForwardAt(r.Host, r.Path)
 	if forward != nil {
 		tx.delete(pathKey(keyForward, r.Host, r.Path))
@@ -108,31 +112,31 @@ func (tx *Tx) takeForward(r *Record) (*Forward, error) {
 	return forward, err
 }
 
-func (tx *Tx) leave(r *Record, movedTo string) {
+func (tx *Tx) leave(r *model.Record, movedTo string) {
 	tx.unlink(r)
-	tx.set(pathKey(keyForward, r.Host, r.Path), encode(&Forward{ID: r.ID, MovedTo: movedTo, Digest: r.Digest, At: tx.now}))
+	tx.set(pathKey(keyForward, r.Host, r.Path), encode(&storedForward{ID: r.ID, MovedTo: movedTo, Digest: r.Digest, At: tx.now}))
 }
 
 // link and unlink are the only writers of the keys that describe a live record.
-func (tx *Tx) link(r *Record) {
+func (tx *Tx) link(r *model.Record) {
 	stamp := r.Stamp()
-	tx.set(recordKey(r.ID), encode(r))
-	tx.set(pathKey(keyPath, r.Host, r.Path), encode(&stamp))
+	tx.set(recordKey(r.ID), encode((*storedRecord)(r)))
+	tx.set(pathKey(keyPath, r.Host, r.Path), encode((*storedStamp)(&stamp)))
 	tx.set(copiesKey(r.Network, r.Digest).number(uint64(r.ID)), []byte{})
 	if composed := norm.NFC.String(r.Path); composed != r.Path {
 		tx.set(pathKey(keySpelling, r.Host, composed), []byte(r.Path))
 	}
-	if r.lacksText() {
+	if r.LacksText() {
 		tx.set(pathKey(keyLacking, r.Host, r.Path), key{}.number(uint64(r.ID)))
 	}
 	tx.count(r.Space(), countsOf(r), 1)
 }
 
-func (tx *Tx) unlink(r *Record) {
+func (tx *Tx) unlink(r *model.Record) {
 	tx.delete(recordKey(r.ID))
 	tx.delete(pathKey(keyPath, r.Host, r.Path))
 	tx.delete(copiesKey(r.Network, r.Digest).number(uint64(r.ID)))
-	if r.lacksText() {
+	if r.LacksText() {
 		tx.delete(pathKey(keyLacking, r.Host, r.Path))
 	}
 	tx.count(r.Space(), countsOf(r), -1)

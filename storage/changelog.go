@@ -1,6 +1,10 @@
 package storage
 
-import "time"
+import (
+	"time"
+
+	"inseam/storage/model"
+)
 
 // ChangeKind says what happened to a record.
 type ChangeKind uint8
@@ -25,8 +29,8 @@ func (k ChangeKind) String() string {
 type Change struct {
 	Seq     uint64
 	Kind    ChangeKind
-	Record  RecordID
-	Host    HostID
+	Record  model.RecordID
+	Host    model.HostID
 	Path    string
 	MovedTo string
 	At      time.Time
@@ -42,7 +46,7 @@ func (ch *Change) fields(c *codec) {
 }
 
 // ErrTrimmed says that the change log no longer reaches back to a position.
-var ErrTrimmed = Invalid.Errorf("the change log no longer reaches back that far")
+var ErrTrimmed = model.Invalid.Errorf("the change log no longer reaches back that far")
 
 // feed is a network's position, for those who wait on it.
 type feed struct {
@@ -50,7 +54,7 @@ type feed struct {
 	moved          chan struct{}
 }
 
-func (s *Store) feed(network NetworkID) *feed {
+func (s *Store) feed(network model.NetworkID) *feed {
 	f := s.feeds[network]
 	if f == nil {
 		f = &feed{moved: make(chan struct{})}
@@ -61,7 +65,7 @@ func (s *Store) feed(network NetworkID) *feed {
 
 // Head returns the number of a network's last change, and a channel that is
 // closed when there is a later one.
-func (s *Store) Head(network NetworkID) (seq uint64, moved <-chan struct{}) {
+func (s *Store) Head(network model.NetworkID) (seq uint64, moved <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := s.feed(network)
@@ -70,18 +74,18 @@ func (s *Store) Head(network NetworkID) (seq uint64, moved <-chan struct{}) {
 
 // Followed notes that the index has durably applied a network's changes up to
 // seq. The log is never trimmed past that.
-func (s *Store) Followed(network NetworkID, seq uint64) {
+func (s *Store) Followed(network model.NetworkID, seq uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.feed(network).followed = seq
 }
 
 // Head returns the number of the last change that the view holds.
-func (v *View) Head(network NetworkID) (uint64, error) { return v.number(headKey(network)) }
+func (v *View) Head(network model.NetworkID) (uint64, error) { return v.number(headKey(network)) }
 
 // Changes visits a network's changes after after, in order, until visit returns
 // false. It fails with ErrTrimmed where some are gone, or after is in the future.
-func (v *View) Changes(network NetworkID, after uint64, visit func(Change) bool) error {
+func (v *View) Changes(network model.NetworkID, after uint64, visit func(Change) bool) error {
 	head, err := v.Head(network)
 	if err != nil || after == head {
 		return err
@@ -100,7 +104,7 @@ func (v *View) Changes(network NetworkID, after uint64, visit func(Change) bool)
 	return err
 }
 
-func (v *View) scanChanges(network NetworkID, after uint64, visit func(Change) error) error {
+func (v *View) scanChanges(network model.NetworkID, after uint64, visit func(Change) error) error {
 	var ch Change
 	return v.scan(changesKey(network), changesKey(network).number(after+1), func(k, value []byte) error {
 		if err := decode(value, &ch); err != nil {
@@ -114,7 +118,7 @@ func (v *View) scanChanges(network NetworkID, after uint64, visit func(Change) e
 // SeqBefore returns the position from which Changes gives what happened at t and
 // later. It fails with ErrTrimmed where some of that may be gone. The zero time
 // means all that is kept.
-func (v *View) SeqBefore(network NetworkID, t time.Time) (uint64, error) {
+func (v *View) SeqBefore(network model.NetworkID, t time.Time) (uint64, error) {
 	var trim trimMark
 	if _, err := optional(&trim, v.load(trimKey(network), &trim)); err != nil {
 		return 0, err
@@ -147,9 +151,9 @@ func (m *trimMark) fields(c *codec) {
 	c.time(&m.at)
 }
 
-func trimKey(network NetworkID) key { return numberKey("trimmed").number(uint64(network)) }
+func trimKey(network model.NetworkID) key { return numberKey("trimmed").number(uint64(network)) }
 
-func (tx *Tx) log(r *Record, ch Change) {
+func (tx *Tx) log(r *model.Record, ch Change) {
 	ch.Record, ch.Host, ch.At = r.ID, r.Host, tx.now
 	seq := tx.increment(headKey(r.Network))
 	tx.heads[r.Network] = seq

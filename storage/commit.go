@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"inseam/storage/model"
+
 	"github.com/dgraph-io/badger/v4"
 )
 
@@ -25,7 +27,7 @@ const (
 // item of stageSize and its record.
 const batchSize = 1 << 20
 
-var errClosed = Unavailable.Errorf("the store is closing")
+var errClosed = model.Unavailable.Errorf("the store is closing")
 
 type commit struct {
 	apply    func(*Tx) error
@@ -160,7 +162,7 @@ func (s *Store) prepare(g *group, c commit) (tx *Tx, err error) {
 	}()
 	tx = &Tx{
 		View: &View{store: s, txn: g.txn, pending: map[string][]byte{}},
-		now:  s.now().UTC(), directory: g.directory, counts: map[Space]Counts{}, heads: map[NetworkID]uint64{},
+		now:  s.now().UTC(), directory: g.directory, counts: map[model.Space]Counts{}, heads: map[model.NetworkID]uint64{},
 	}
 	tx.fail(c.apply(tx))
 	for space, n := range tx.counts {
@@ -171,7 +173,7 @@ func (s *Store) prepare(g *group, c commit) (tx *Tx, err error) {
 		}
 	}
 	if !s.fits(&group{}, tx) {
-		tx.fail(TooLarge.Errorf("the change is too large for one transaction"))
+		tx.fail(model.TooLarge.Errorf("the change is too large for one transaction"))
 	}
 	return tx, tx.err
 }

@@ -3,6 +3,8 @@ package storage
 import (
 	"errors"
 	"strings"
+
+	"inseam/storage/model"
 )
 
 // Counts sums up the live records of a space.
@@ -36,7 +38,7 @@ func (n *Counts) Add(other Counts, sign int64) {
 	}
 }
 
-func countsOf(r *Record) Counts {
+func countsOf(r *model.Record) Counts {
 	n := Counts{Bytes: r.Size}
 	switch {
 	case r.HasText():
@@ -46,25 +48,25 @@ func countsOf(r *Record) Counts {
 	default:
 		n.NameOnly = 1
 	}
-	if r.lacksText() {
+	if r.LacksText() {
 		n.Lacking = 1
 	}
 	return n
 }
 
 // Counts returns a space's counters, from memory.
-func (s *Store) Counts(space Space) Counts {
+func (s *Store) Counts(space model.Space) Counts {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.counts[space]
 }
 
-func countsKey(space Space) key { return pathKey(keyCounts, space.Host, space.Folder) }
+func countsKey(space model.Space) key { return pathKey(keyCounts, space.Host, space.Folder) }
 
-func (tx *Tx) count(space Space, delta Counts, sign int64) {
+func (tx *Tx) count(space model.Space, delta Counts, sign int64) {
 	n, known := tx.counts[space]
 	if !known {
-		if err := tx.load(countsKey(space), &n); !errors.Is(err, NotFound) {
+		if err := tx.load(countsKey(space), &n); !errors.Is(err, model.NotFound) {
 			tx.fail(err)
 		}
 	}
@@ -72,12 +74,12 @@ func (tx *Tx) count(space Space, delta Counts, sign int64) {
 	tx.counts[space] = n
 }
 
-func loadCounts(v *View) (map[Space]Counts, error) {
-	counts := map[Space]Counts{}
+func loadCounts(v *View) (map[model.Space]Counts, error) {
+	counts := map[model.Space]Counts{}
 	return counts, v.scan(newKey(keyCounts), nil, func(k, value []byte) error {
 		var n Counts
 		err := decode(value, &n)
-		counts[Space{Host: HostID(firstNumber(k)), Folder: string(k[idEnd:])}] = n
+		counts[model.Space{Host: model.HostID(firstNumber(k)), Folder: string(k[idEnd:])}] = n
 		return err
 	})
 }

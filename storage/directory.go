@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"inseam/storage/model"
 )
 
 var (
-	networkTable = NewTable[Network]("network")
-	hostTable    = NewTable[Host]("host")
+	networkTable = NewTable[model.Network]("network")
+	hostTable    = NewTable[model.Host]("host")
 	// removedTable holds hosts that are gone but whose records are not yet.
-	removedTable = NewTable[Host]("removed-host")
+	removedTable = NewTable[model.Host]("removed-host")
 )
 
 // Key formats an id as the key of a table's row.
@@ -23,40 +25,40 @@ func Key[ID ~uint64](id ID) string { return strconv.FormatUint(uint64(id), 10) }
 // returns may be changed; each change makes a new one, so comparing pointers
 // tells whether anything changed.
 type Directory struct {
-	networks map[NetworkID]*Network
-	hosts    map[HostID]*Host
-	named    map[hostName]*Host
-	sorted   map[NetworkID][]*Host
+	networks map[model.NetworkID]*model.Network
+	hosts    map[model.HostID]*model.Host
+	named    map[hostName]*model.Host
+	sorted   map[model.NetworkID][]*model.Host
 	stale    chan struct{}
 }
 
 type hostName struct {
-	network NetworkID
+	network model.NetworkID
 	name    string
 }
 
-func newDirectory(networks map[NetworkID]*Network, hosts map[HostID]*Host) *Directory {
+func newDirectory(networks map[model.NetworkID]*model.Network, hosts map[model.HostID]*model.Host) *Directory {
 	d := &Directory{
 		networks: networks, hosts: hosts, stale: make(chan struct{}),
-		named: make(map[hostName]*Host, len(hosts)), sorted: map[NetworkID][]*Host{},
+		named: make(map[hostName]*model.Host, len(hosts)), sorted: map[model.NetworkID][]*model.Host{},
 	}
 	for _, h := range hosts {
 		d.named[hostName{h.Network, h.Name}] = h
 		d.sorted[h.Network] = append(d.sorted[h.Network], h)
 	}
 	for _, list := range d.sorted {
-		slices.SortFunc(list, func(a, b *Host) int { return cmp.Compare(a.Name+"/", b.Name+"/") })
+		slices.SortFunc(list, func(a, b *model.Host) int { return cmp.Compare(a.Name+"/", b.Name+"/") })
 	}
 	return d
 }
 
 func loadDirectory(v *View) (*Directory, error) {
-	networks, hosts := map[NetworkID]*Network{}, map[HostID]*Host{}
-	err := networkTable.Each(v, "", func(_ string, n Network) bool { networks[n.ID] = &n; return true })
+	networks, hosts := map[model.NetworkID]*model.Network{}, map[model.HostID]*model.Host{}
+	err := networkTable.Each(v, "", func(_ string, n model.Network) bool { networks[n.ID] = &n; return true })
 	if err != nil {
 		return nil, err
 	}
-	err = hostTable.Each(v, "", func(_ string, h Host) bool { hosts[h.ID] = &h; return true })
+	err = hostTable.Each(v, "", func(_ string, h model.Host) bool { hosts[h.ID] = &h; return true })
 	return newDirectory(networks, hosts), err
 }
 
@@ -67,15 +69,15 @@ func (s *Store) Directory() *Directory { return s.directory.Load() }
 func (d *Directory) Stale() <-chan struct{} { return d.stale }
 
 // Networks lists the networks, oldest first.
-func (d *Directory) Networks() []*Network {
-	return slices.SortedFunc(maps.Values(d.networks), func(a, b *Network) int { return cmp.Compare(a.ID, b.ID) })
+func (d *Directory) Networks() []*model.Network {
+	return slices.SortedFunc(maps.Values(d.networks), func(a, b *model.Network) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // Network returns a network, or nil.
-func (d *Directory) Network(id NetworkID) *Network { return d.networks[id] }
+func (d *Directory) Network(id model.NetworkID) *model.Network { return d.networks[id] }
 
 // NetworkNamed returns a network, or nil.
-func (d *Directory) NetworkNamed(name string) *Network {
+func (d *Directory) NetworkNamed(name string) *model.Network {
 	for _, n := range d.networks {
 		if n.Name == name {
 			return n
@@ -85,47 +87,47 @@ func (d *Directory) NetworkNamed(name string) *Network {
 }
 
 // Hosts lists a network's hosts in the byte order of their addresses.
-func (d *Directory) Hosts(network NetworkID) []*Host { return d.sorted[network] }
+func (d *Directory) Hosts(network model.NetworkID) []*model.Host { return d.sorted[network] }
 
 // Host returns a host, or nil.
-func (d *Directory) Host(id HostID) *Host { return d.hosts[id] }
+func (d *Directory) Host(id model.HostID) *model.Host { return d.hosts[id] }
 
 // HostNamed returns a host, or nil.
-func (d *Directory) HostNamed(network NetworkID, name string) *Host {
+func (d *Directory) HostNamed(network model.NetworkID, name string) *model.Host {
 	return d.named[hostName{network, name}]
 }
 
 // Address returns the full address of path on a host, or "" if it is gone.
-func (d *Directory) Address(host HostID, path string) string {
+func (d *Directory) Address(host model.HostID, path string) string {
 	h := d.hosts[host]
 	if h == nil {
 		return ""
 	}
-	return Address{d.networks[h.Network].Name, h.Name, path}.String()
+	return model.Address{d.networks[h.Network].Name, h.Name, path}.String()
 }
 
 // Directory returns the networks and hosts with this transaction's changes.
 func (tx *Tx) Directory() *Directory { return tx.directory }
 
 // AddNetwork makes a network and its pad.
-func (tx *Tx) AddNetwork(name string) (*Network, error) {
-	if err := checkName("network", name); err != nil {
+func (tx *Tx) AddNetwork(name string) (*model.Network, error) {
+	if err := model.CheckName("network", name); err != nil {
 		return nil, err
 	}
 	if tx.directory.NetworkNamed(name) != nil {
-		return nil, Conflict.Errorf("the network %s exists already", name)
+		return nil, model.Conflict.Errorf("the network %s exists already", name)
 	}
-	n := &Network{ID: NetworkID(tx.NewID()), Name: name, Created: tx.now}
+	n := &model.Network{ID: model.NetworkID(tx.NewID()), Name: name, Created: tx.now}
 	networkTable.Put(tx, Key(n.ID), *n)
 	networks := maps.Clone(tx.directory.networks)
 	networks[n.ID] = n
 	tx.directory = newDirectory(networks, tx.directory.hosts)
-	_, err := tx.PutHost(Host{Network: n.ID, Name: Pad, Title: "Pad", Kind: Pad, Shared: true, Writable: true})
+	_, err := tx.PutHost(model.Host{Network: n.ID, Name: model.Pad, Title: "Pad", Kind: model.Pad, Shared: true, Writable: true})
 	return n, err
 }
 
 // RemoveNetwork removes a network with all its hosts.
-func (tx *Tx) RemoveNetwork(id NetworkID) {
+func (tx *Tx) RemoveNetwork(id model.NetworkID) {
 	networks, hosts := maps.Clone(tx.directory.networks), maps.Clone(tx.directory.hosts)
 	for _, h := range tx.directory.Hosts(id) {
 		tx.retire(h, hosts)
@@ -136,18 +138,18 @@ func (tx *Tx) RemoveNetwork(id NetworkID) {
 }
 
 // PutHost adds h if its ID is 0, and otherwise replaces that host.
-func (tx *Tx) PutHost(h Host) (*Host, error) {
-	if err := checkName("host", h.Name); err != nil {
+func (tx *Tx) PutHost(h model.Host) (*model.Host, error) {
+	if err := model.CheckName("host", h.Name); err != nil {
 		return nil, err
 	}
 	if tx.directory.Network(h.Network) == nil || (h.ID != 0 && tx.directory.Host(h.ID) == nil) {
-		return nil, NotFound.Errorf("the host %s or its network was removed", h.Name)
+		return nil, model.NotFound.Errorf("the host %s or its network was removed", h.Name)
 	}
 	if other := tx.directory.HostNamed(h.Network, h.Name); other != nil && other.ID != h.ID {
-		return nil, Conflict.Errorf("the host id %s is taken; choose another", h.Name)
+		return nil, model.Conflict.Errorf("the host id %s is taken; choose another", h.Name)
 	}
 	if h.ID == 0 {
-		h.ID, h.Created = HostID(tx.NewID()), tx.now
+		h.ID, h.Created = model.HostID(tx.NewID()), tx.now
 	}
 	h.Title = cmp.Or(h.Title, h.Name)
 	hostTable.Put(tx, Key(h.ID), h)
@@ -159,13 +161,13 @@ func (tx *Tx) PutHost(h Host) (*Host, error) {
 
 // RemoveHost makes a host unreachable at once. Its records and text go with the
 // sweep that this starts.
-func (tx *Tx) RemoveHost(id HostID) error {
+func (tx *Tx) RemoveHost(id model.HostID) error {
 	h := tx.directory.Host(id)
 	if h == nil {
-		return NotFound.Errorf("that host was removed already")
+		return model.NotFound.Errorf("that host was removed already")
 	}
-	if h.Kind == Pad {
-		return Invalid.Errorf("the pad is part of its network and cannot be removed")
+	if h.Kind == model.Pad {
+		return model.Invalid.Errorf("the pad is part of its network and cannot be removed")
 	}
 	hosts := maps.Clone(tx.directory.hosts)
 	tx.retire(h, hosts)
@@ -173,15 +175,15 @@ func (tx *Tx) RemoveHost(id HostID) error {
 	return nil
 }
 
-func (tx *Tx) retire(h *Host, hosts map[HostID]*Host) {
+func (tx *Tx) retire(h *model.Host, hosts map[model.HostID]*model.Host) {
 	hostTable.Delete(tx, Key(h.ID))
-	removedTable.Put(tx, Key(h.ID), Host{ID: h.ID, Network: h.Network})
+	removedTable.Put(tx, Key(h.ID), model.Host{ID: h.ID, Network: h.Network})
 	delete(hosts, h.ID)
 	tx.OnCommit(tx.store.askSweep)
 }
 
 // AddHost is a commit of one PutHost.
-func (s *Store) AddHost(ctx context.Context, h Host) (added *Host, err error) {
+func (s *Store) AddHost(ctx context.Context, h model.Host) (added *model.Host, err error) {
 	err = s.Commit(ctx, Control, func(tx *Tx) error {
 		added, err = tx.PutHost(h)
 		return err

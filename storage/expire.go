@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"inseam/storage/model"
 )
 
 // Bounds on what changes leave behind.
@@ -17,8 +19,8 @@ const (
 
 // purgeHosts removes all that removed hosts, and their networks, have left.
 func (s *Store) purgeHosts(ctx context.Context) error {
-	hosts, err := collect(s, func(v *View, add func(Host)) error {
-		return removedTable.Each(v, "", func(_ string, h Host) bool { add(h); return true })
+	hosts, err := collect(s, func(v *View, add func(model.Host)) error {
+		return removedTable.Each(v, "", func(_ string, h model.Host) bool { add(h); return true })
 	})
 	for _, h := range hosts {
 		err = errors.Join(err, s.purgeHost(ctx, h))
@@ -26,9 +28,9 @@ func (s *Store) purgeHosts(ctx context.Context) error {
 	return err
 }
 
-func (s *Store) purgeHost(ctx context.Context, h Host) error {
+func (s *Store) purgeHost(ctx context.Context, h model.Host) error {
 	paths, err := collect(s, func(v *View, add func(string)) error {
-		return v.Stamps(h.ID, "", "", func(stamp Stamp) bool { add(stamp.Path); return true })
+		return v.Stamps(h.ID, "", "", func(stamp model.Stamp) bool { add(stamp.Path); return true })
 	})
 	if err != nil {
 		return err
@@ -88,9 +90,9 @@ func (s *Store) expireForwards(ctx context.Context) error {
 		at  time.Time
 	}
 	forwards, err := collect(s, func(v *View, add func(dated)) error {
-		var f Forward
+		var f model.Forward
 		return v.scan(newKey(keyForward), nil, func(k, value []byte) error {
-			err := decode(value, &f)
+			err := decode(value, (*storedForward)(&f))
 			add(dated{slices.Clone(k), f.At})
 			return err
 		})
@@ -101,7 +103,7 @@ func (s *Store) expireForwards(ctx context.Context) error {
 	slices.SortFunc(forwards, func(a, b dated) int { return a.at.Compare(b.at) })
 	old, _ := slices.BinarySearchFunc(forwards, s.now().Add(-forwardLife), func(f dated, t time.Time) int { return f.at.Compare(t) })
 	return CommitEach(ctx, s, Control, forwards[:max(old, len(forwards)-maxForwards)], func(tx *Tx, f dated) error {
-		host, path := HostID(firstNumber(f.key)), string(f.key[idEnd:])
+		host, path := model.HostID(firstNumber(f.key)), string(f.key[idEnd:])
 		if now, err := tx.ForwardAt(host, path); now == nil || !now.At.Equal(f.at) {
 			return err
 		}
@@ -118,7 +120,7 @@ func (s *Store) trimChanges(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Store) trimLog(ctx context.Context, network NetworkID) error {
+func (s *Store) trimLog(ctx context.Context, network model.NetworkID) error {
 	s.mu.Lock()
 	position := *s.feed(network)
 	s.mu.Unlock()

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+
+	"inseam/storage/model"
 )
 
 // The files of a data directory that belong to this package.
@@ -50,14 +52,14 @@ func readFormat(dir string) (int, error) {
 	}
 	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil || format < 1 {
-		return 0, Invalid.Errorf("%s does not hold a format number; is this an inseam data directory?", filepath.Join(dir, formatFile))
+		return 0, model.Invalid.Errorf("%s does not hold a format number; is this an inseam data directory?", filepath.Join(dir, formatFile))
 	}
 	return format, checkFormat("the store in "+dir, format)
 }
 
 func checkFormat(what string, format int) error {
 	if format > Format() {
-		return Invalid.Errorf("%s has format %d, and this inseam reads up to %d; use a newer release", what, format, Format())
+		return model.Invalid.Errorf("%s has format %d, and this inseam reads up to %d; use a newer release", what, format, Format())
 	}
 	return nil
 }

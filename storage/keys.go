@@ -1,6 +1,10 @@
 package storage
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"inseam/storage/model"
+)
 
 // The first byte of a key says what it holds. Numbers in keys are big-endian,
 // so that they sort. These layouts are part of the store's format.
@@ -38,15 +42,15 @@ const idEnd = 9
 func firstNumber(k []byte) uint64 { return binary.BigEndian.Uint64(k[1:]) }
 func lastNumber(k []byte) uint64  { return binary.BigEndian.Uint64(k[len(k)-8:]) }
 
-func pathKey(kind byte, host HostID, path string) key {
+func pathKey(kind byte, host model.HostID, path string) key {
 	return newKey(kind).number(uint64(host)).text(path)
 }
 
-func recordKey(id RecordID) key  { return newKey(keyRecord).number(uint64(id)) }
-func numberKey(name string) key  { return newKey(keyNumber).text(name) }
-func headKey(n NetworkID) key    { return newKey(keyHead).number(uint64(n)) }
-func changesKey(n NetworkID) key { return newKey(keyChange).number(uint64(n)) }
+func recordKey(id model.RecordID) key  { return newKey(keyRecord).number(uint64(id)) }
+func numberKey(name string) key        { return newKey(keyNumber).text(name) }
+func headKey(n model.NetworkID) key    { return newKey(keyHead).number(uint64(n)) }
+func changesKey(n model.NetworkID) key { return newKey(keyChange).number(uint64(n)) }
 
-func copiesKey(n NetworkID, d Digest) key {
+func copiesKey(n model.NetworkID, d model.Digest) key {
 	return newKey(keyCopy).number(uint64(n)).bytes(d[:8])
 }

@@ -1,60 +1,15 @@
 package storage
 
-import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"path"
-	"time"
+import "inseam/storage/model"
+
+// The stored forms of the catalog's values.
+type (
+	storedRecord model.Record
+	storedStamp model.Stamp
+	storedForward model.Forward
 )
 
-// Digest is the SHA-256 of a document's bytes.
-type Digest [sha256.Size]byte
-
-// Record is the catalog's entry for one document.
-type Record struct {
-	ID      RecordID
-	Network NetworkID
-	Host    HostID
-	// Folder is that of the record's Space. The store sets it.
-	Folder string
-	Path   string
-
-	// Title is the document's own, if it has one; see Name.
-	Title    string
-	Mime     string
-	Size     int64
-	Modified time.Time
-	SyncedAt time.Time
-
-	// Digest is of the bytes. A Partial document was not fetched whole, and its
-	// digest is of its start, size and time: enough to know it after a move.
-	Digest  Digest
-	Partial bool
-	// Version is the host's own mark of these bytes.
-	Version string
-
-	// Extractor read the text, and Reason says why there is none. It starts with
-	// no-text, encrypted, too-large or failed.
-	Extractor string
-	Reason    string
-	// Expected says that a document of this type should have text.
-	Expected bool
-	// Textual says that the bytes themselves are text, which may be edited.
-	Textual bool
-	// MimeGiven says that a writer named the type, which then outranks detection.
-	MimeGiven bool
-	// Kept says that the host kept originals when the record was made.
-	Kept bool
-
-	// Text is what is searched and read, and is zero where Reason is set.
-	Text BlobKey
-	// Source is the original bytes, where the store holds them. For plain UTF-8
-	// it is the same blob as Text.
-	Source BlobKey
-}
-
-func (r *Record) fields(c *codec) {
+func (r *storedRecord) fields(c *codec) {
 	number(c, &r.ID)
 	number(c, &r.Network)
 	number(c, &r.Host)
@@ -75,44 +30,7 @@ func (r *Record) fields(c *codec) {
 	}
 }
 
-// Space returns the space that the record lies in.
-func (r *Record) Space() Space { return Space{Host: r.Host, Folder: r.Folder} }
-
-// Name is the document's own title, or else its file name.
-func (r *Record) Name() string { return cmp.Or(r.Title, path.Base(r.Path)) }
-
-// HasText reports whether more than the name is searchable.
-func (r *Record) HasText() bool { return !r.Text.IsZero() }
-
-func (r *Record) lacksText() bool { return r.Expected && !r.HasText() }
-
-// Content names the bytes, or is "" where they were never fetched whole.
-func (r *Record) Content() string {
-	if r.Partial {
-		return ""
-	}
-	return "sha256:" + hex.EncodeToString(r.Digest[:])
-}
-
-// ETag changes when the bytes do.
-func (r *Record) ETag() string {
-	sum := r.Digest
-	if r.Partial {
-		sum = sha256.Sum256(append(sum[:], r.Version...))
-	}
-	return hex.EncodeToString(sum[:10])
-}
-
-// Stamp is the part of a record that lists and rescans need.
-type Stamp struct {
-	// Path is not stored in the stamp: it is its key.
-	Path                     string
-	ID                       RecordID
-	Version, Mime, Extractor string
-	Kept                     bool
-}
-
-func (s *Stamp) fields(c *codec) {
+func (s *storedStamp) fields(c *codec) {
 	number(c, &s.ID)
 	c.text(&s.Version)
 	c.text(&s.Mime)
@@ -120,25 +38,10 @@ func (s *Stamp) fields(c *codec) {
 	c.flags(&s.Kept)
 }
 
-// Stamp returns the record's stamp.
-func (r *Record) Stamp() Stamp {
-	return Stamp{Path: r.Path, ID: r.ID, Version: r.Version, Mime: r.Mime, Extractor: r.Extractor, Kept: r.Kept}
-}
-
-// Forward is what a deleted or moved document leaves at its address.
-type Forward struct {
-	// Path is not stored in the forward: it is its key.
-	Path string
-	ID   RecordID
-	// MovedTo is the path that the document went to, and "" after a delete.
-	MovedTo string
-	Digest  Digest
-	At      time.Time
-}
-
-func (f *Forward) fields(c *codec) {
+func (f *storedForward) fields(c *codec) {
 	number(c, &f.ID)
 	c.text(&f.MovedTo)
 	c.array(f.Digest[:])
 	c.time(&f.At)
 }
+

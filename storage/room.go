@@ -1,5 +1,7 @@
 package storage
 
+import "inseam/storage/model"
+
 // Badger writes through memory maps, so a full disk would end the process. These
 // floors of free space keep room for its flushes and the index's merges. Documents
 // also leave room for the compaction that they bring on.
@@ -11,7 +13,7 @@ const (
 )
 
 // ErrDiskFull is the cause of every refusal for lack of space.
-var ErrDiskFull = Unavailable.Errorf("the server's disk is nearly full")
+var ErrDiskFull = model.Unavailable.Errorf("the server's disk is nearly full")
 
 // Room fails with ErrDiskFull while there is too little space for documents.
 func (s *Store) Room() error { return s.checkRoom(Interactive) }
@@ -40,7 +42,7 @@ func (s *Store) compactionSize() (size uint64) {
 func (s *Store) needRoom(floor uint64) error {
 	// Some file systems cannot tell; they are not held up for it.
 	if free, err := s.FreeSpace(); err == nil && free < floor {
-		return Unavailable.Errorf("%w (%d MB free, %d MB needed); syncs and writes go on once there is room",
+		return model.Unavailable.Errorf("%w (%d MB free, %d MB needed); syncs and writes go on once there is room",
 			ErrDiskFull, free>>20, floor>>20)
 	}
 	return nil

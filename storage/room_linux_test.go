@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"inseam/storage/model"
 )
 
 // On a disk of this size, a compaction of twice the floor comes due near the end.
@@ -21,7 +23,7 @@ func TestDocumentsThatFillADiskLeaveRoomToCompactThem(t *testing.T) {
 	f := openFixture(t, disk)
 	f.freeSpace = freeSpace
 	var err error
-	f.host, err = f.AddHost(t.Context(), Host{Network: f.Directory().Networks()[0].ID, Name: "notes", Kind: "folder"})
+	f.host, err = f.AddHost(t.Context(), model.Host{Network: f.Directory().Networks()[0].ID, Name: "notes", Kind: "folder"})
 	f.must(err)
 	text, n := noise(1, 200<<10), 0
 	for ; err == nil; n++ {

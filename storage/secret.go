@@ -9,6 +9,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+
+	"inseam/storage/model"
 )
 
 const secretSize = 32
@@ -50,14 +52,14 @@ func (s *Store) Seal(purpose string, plain []byte) []byte {
 func (s *Store) Unseal(purpose string, sealed []byte) ([]byte, error) {
 	plain, err := s.secrets.seal.Open(nil, nil, sealed, []byte(purpose))
 	if err != nil {
-		return nil, Invalid.Errorf("this %s was not made by this server", purpose)
+		return nil, model.Invalid.Errorf("this %s was not made by this server", purpose)
 	}
 	return plain, nil
 }
 
 // PublicID is a record's id as clients see it. Unlike the counter behind it, it
 // does not tell how many other documents there are.
-func (s *Store) PublicID(id RecordID) string {
+func (s *Store) PublicID(id model.RecordID) string {
 	var block [aes.BlockSize]byte
 	binary.BigEndian.PutUint64(block[:], uint64(id))
 	s.secrets.ids.Encrypt(block[:], block[:])

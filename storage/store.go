@@ -15,13 +15,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"inseam/storage/model"
+
 	"github.com/dgraph-io/badger/v4"
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/semaphore"
 )
 
 // ErrLocked says that another process has the store open.
-var ErrLocked = Unavailable.Errorf("another inseam has the store open")
+var ErrLocked = model.Unavailable.Errorf("another inseam has the store open")
 
 // Options are for Open. The zero value opens a store that exists.
 type Options struct {
@@ -53,8 +55,8 @@ type Store struct {
 	directory atomic.Pointer[Directory]
 	mu        sync.RWMutex // guards latest, counts and feeds
 	latest    *snapshot
-	counts    map[Space]Counts
-	feeds     map[NetworkID]*feed
+	counts    map[model.Space]Counts
+	feeds     map[model.NetworkID]*feed
 
 	claims  claims
 	audit   auditQueue
@@ -77,7 +79,7 @@ func Open(dir string, o Options) (*Store, error) {
 		return nil, err
 	}
 	if format == 0 && !o.Create {
-		return nil, NotFound.Errorf("there is no store in %s; make one with `inseam serve FOLDER`, or name another with --data", dir)
+		return nil, model.NotFound.Errorf("there is no store in %s; make one with `inseam serve FOLDER`, or name another with --data", dir)
 	}
 	s := newStore(dir, o)
 	if s.lock, err = lockDir(dir); err != nil {
@@ -93,9 +95,9 @@ func newStore(dir string, o Options) *Store {
 	s := &Store{
 		dir: dir, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), now: o.Now, freeSpace: o.FreeSpace,
 		urgent: make(chan commit), bulk: make(chan commit), closing: make(chan struct{}),
-		feeds: map[NetworkID]*feed{}, stopAudit: func() {}, era: newEra(),
+		feeds: map[model.NetworkID]*feed{}, stopAudit: func() {}, era: newEra(),
 	}
-	s.claims.held = map[BlobKey]int{}
+	s.claims.held = map[model.BlobKey]int{}
 	s.audit.waiting, s.sweeper.asked = make(chan struct{}, 1), make(chan struct{}, 1)
 	if s.now == nil {
 		s.now = time.Now
@@ -196,7 +198,7 @@ func (s *Store) create(ctx context.Context) error {
 		s.epoch = newEpoch()
 		tx.setNumber(epochKey(), s.epoch)
 		tx.setNumber(sweptKey(), uint64(tx.now.Unix()))
-		_, err := tx.AddNetwork(HomeNetwork)
+		_, err := tx.AddNetwork(model.HomeNetwork)
 		return err
 	})
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"inseam/storage/model"
 )
 
 // fixture is a store with one host, a clock that can be moved and a disk that can
@@ -20,14 +22,14 @@ import (
 type fixture struct {
 	*testing.T
 	*Store
-	host       *Host
+	host       *model.Host
 	skew, free atomic.Int64
 }
 
 func newFixture(t *testing.T) *fixture {
 	f := openFixture(t, t.TempDir())
 	var err error
-	f.host, err = f.AddHost(t.Context(), Host{Network: f.Directory().Networks()[0].ID, Name: "notes", Kind: "folder"})
+	f.host, err = f.AddHost(t.Context(), model.Host{Network: f.Directory().Networks()[0].ID, Name: "notes", Kind: "folder"})
 	f.must(err)
 	return f
 }
@@ -63,8 +65,8 @@ func (f *fixture) commit(apply func(*Tx) error) {
 	f.must(f.Commit(f.Context(), Interactive, apply))
 }
 
-func (f *fixture) tryPut(path, text string) (*Record, error) {
-	r := &Record{Host: f.host.ID, Path: path, Size: int64(len(text)), Digest: sha256.Sum256([]byte(text))}
+func (f *fixture) tryPut(path, text string) (*model.Record, error) {
+	r := &model.Record{Host: f.host.ID, Path: path, Size: int64(len(text)), Digest: sha256.Sum256([]byte(text))}
 	claim := f.Claim(SourceKey(f.host.Network, r.Digest))
 	defer claim.Release()
 	r.Text, r.Source = claim.Key, claim.Key
@@ -76,14 +78,16 @@ func (f *fixture) tryPut(path, text string) (*Record, error) {
 	return r, f.Commit(f.Context(), Bulk, func(tx *Tx) error { tx.PutBlob(claim); return tx.PutRecord(r) })
 }
 
-func (f *fixture) put(path, text string) *Record {
+func (f *fixture) put(path, text string) *model.Record {
 	f.Helper()
 	r, err := f.tryPut(path, text)
 	f.must(err)
 	return r
 }
 
-func (f *fixture) remove(r *Record) { f.commit(func(tx *Tx) error { tx.DeleteRecord(r); return nil }) }
+func (f *fixture) remove(r *model.Record) {
+	f.commit(func(tx *Tx) error { tx.DeleteRecord(r); return nil })
+}
 
 func (f *fixture) text(path string) string {
 	f.Helper()
@@ -145,7 +149,7 @@ func TestAFollowerMissesNoChangeOfManyWriters(t *testing.T) {
 			}
 		})
 	}
-	seen := map[RecordID]bool{}
+	seen := map[model.RecordID]bool{}
 	for seq := uint64(0); seq < writers*each; {
 		head, moved := f.Head(f.host.Network)
 		if head <= seq {
@@ -161,7 +165,7 @@ func TestAFollowerMissesNoChangeOfManyWriters(t *testing.T) {
 		}
 	}
 	all.Wait()
-	if counts := f.Counts(Space{Host: f.host.ID}); len(seen) != writers*each || counts.Indexed != writers*each || f.sound().Blobs != each {
+	if counts := f.Counts(model.Space{Host: f.host.ID}); len(seen) != writers*each || counts.Indexed != writers*each || f.sound().Blobs != each {
 		t.Errorf("%d records seen, counts %+v, report %+v", len(seen), counts, f.sound())
 	}
 }
@@ -169,13 +173,13 @@ func TestAFollowerMissesNoChangeOfManyWriters(t *testing.T) {
 func TestAFailedCommitChangesNothing(t *testing.T) {
 	f := newFixture(t)
 	for name, end := range map[string]func(*Tx) error{
-		"an error":  func(*Tx) error { return Invalid },
+		"an error":  func(*Tx) error { return model.Invalid },
 		"a panic":   func(*Tx) error { panic("oops") },
 		"too large": func(tx *Tx) error { NewTable[string]("t").Put(tx, "k", strings.Repeat("x", maxValue)); return nil },
 	} {
 		err := f.Commit(t.Context(), Control, func(tx *Tx) error {
 			_, err := tx.AddNetwork("work")
-			return errors.Join(err, tx.PutRecord(&Record{Host: f.host.ID, Path: "a"}), end(tx))
+			return errors.Join(err, tx.PutRecord(&model.Record{Host: f.host.ID, Path: "a"}), end(tx))
 		})
 		if head, _ := f.Head(f.host.Network); err == nil || head != 0 || f.sound().Records != 0 || f.Directory().NetworkNamed("work") != nil {
 			t.Errorf("%s: %v, with head %d", name, err, head)
@@ -205,7 +209,7 @@ func TestOpenRefusesWhatItCannotUse(t *testing.T) {
 		t.Errorf("a second Open gives %v", err)
 	}
 	missing := filepath.Join(t.TempDir(), "missing")
-	if _, err := Open(missing, Options{}); !errors.Is(err, NotFound) || !strings.Contains(err.Error(), missing) {
+	if _, err := Open(missing, Options{}); !errors.Is(err, model.NotFound) || !strings.Contains(err.Error(), missing) {
 		t.Errorf("no store gives %v", err)
 	}
 	newer := t.TempDir()

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"inseam/storage/model"
 )
 
 const (
@@ -63,7 +65,7 @@ func (s *Store) untilSweep() time.Duration {
 	defer v.Close()
 	last, err := v.number(sweptKey())
 	unfinished := false
-	err = errors.Join(err, removedTable.Each(v, "", func(string, Host) bool { unfinished = true; return false }))
+	err = errors.Join(err, removedTable.Each(v, "", func(string, model.Host) bool { unfinished = true; return false }))
 	if err != nil || unfinished {
 		return 0
 	}
@@ -120,7 +122,7 @@ func collect[T any](s *Store, scan func(v *View, add func(T)) error) ([]T, error
 
 // storedBlob is a blob and the keys of its parts.
 type storedBlob struct {
-	key   BlobKey
+	key   model.BlobKey
 	parts []key
 }
 
@@ -133,7 +135,7 @@ func (s *Store) sweepBlobs(ctx context.Context) error {
 			return nil, err
 		}
 		err = v.scan(newKey(keyBlob), nil, func(k, _ []byte) error {
-			var name BlobKey
+			var name model.BlobKey
 			copy(name[:], k[1:])
 			if _, named := live[name]; !named {
 				if len(dead) == 0 || dead[len(dead)-1].key != name {
@@ -159,10 +161,10 @@ func (s *Store) sweepBlobs(ctx context.Context) error {
 	})
 }
 
-func (s *Store) namedBlobs(v *View) (map[BlobKey]struct{}, error) {
-	named := map[BlobKey]struct{}{}
+func (s *Store) namedBlobs(v *View) (map[model.BlobKey]struct{}, error) {
+	named := map[model.BlobKey]struct{}{}
 	var size int64
-	name := func(r *Record) error {
+	name := func(r *model.Record) error {
 		named[r.Text], named[r.Source] = struct{}{}, struct{}{}
 		size += r.Size
 		return nil

@@ -59,7 +59,7 @@ func TestASweepThatWasCutShortIsCompactedByTheNext(t *testing.T) {
 	f.remove(r)
 	// The disk fills up between the removal of the blob and the compaction.
 	f.freeSpace = func(string) (uint64, error) {
-		if _, err := Look(f.Store, func(v *View) ([]byte, error) { return v.get(r.Text.head()) }); err != nil {
+		if _, err := Look(f.Store, func(v *View) ([]byte, error) { return v.get(headOf(r.Text)) }); err != nil {
 			return 0, nil
 		}
 		return 1 << 40, nil
@@ -86,7 +86,7 @@ func TestAViewDuringASweepDelaysARemovalButDoesNotPreventIt(t *testing.T) {
 	// The first sweep is stopped once it has removed the blob.
 	ctx, stop := context.WithCancel(t.Context())
 	f.freeSpace = func(string) (uint64, error) {
-		if _, err := Look(f.Store, func(v *View) ([]byte, error) { return v.get(r.Text.head()) }); err != nil {
+		if _, err := Look(f.Store, func(v *View) ([]byte, error) { return v.get(headOf(r.Text)) }); err != nil {
 			stop()
 		}
 		return 1 << 40, nil

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"inseam/storage/model"
 )
 
 // Table keeps rows of one type for other packages' lasting state: as JSON, unless
@@ -18,7 +20,7 @@ func (t Table[T]) key(row string) key { return newKey(keyTable).text(t.prefix).t
 // Get returns a row. Inside a transaction, pass its View.
 func (t Table[T]) Get(v *View, key string) (row T, found bool, err error) {
 	value, err := v.get(t.key(key))
-	if errors.Is(err, NotFound) {
+	if errors.Is(err, model.NotFound) {
 		return row, false, nil
 	}
 	if err == nil {

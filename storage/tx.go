@@ -3,6 +3,8 @@ package storage
 import (
 	"encoding/binary"
 	"time"
+
+	"inseam/storage/model"
 )
 
 // entryOverhead is what Badger adds to each write when it sizes a transaction.
@@ -14,8 +16,8 @@ type Tx struct {
 	*View
 	now       time.Time
 	directory *Directory
-	counts    map[Space]Counts
-	heads     map[NetworkID]uint64
+	counts    map[model.Space]Counts
+	heads     map[model.NetworkID]uint64
 	onCommit  []func()
 	// size is at least what the writes take; garbage, the bytes they let go of.
 	size, garbage int64
@@ -41,7 +43,7 @@ func (tx *Tx) fail(err error) {
 
 func (tx *Tx) set(k key, value []byte) {
 	if len(value) >= maxValue || len(k) >= maxKey {
-		tx.fail(TooLarge.Errorf("%d bytes are too many to store as one value", len(k)+len(value)))
+		tx.fail(model.TooLarge.Errorf("%d bytes are too many to store as one value", len(k)+len(value)))
 	}
 	tx.pending[string(k)] = value
 	tx.size += int64(len(k) + len(value) + entryOverhead)

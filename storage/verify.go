@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+
+	"inseam/storage/model"
 )
 
 // maxFaults bounds a report on a store that is damaged throughout.
@@ -18,15 +20,15 @@ type Report struct {
 	// Faults says what is wrong, and is empty for a sound store.
 	Faults []string `json:"faults"`
 	// Damaged are the live records whose blobs cannot be read.
-	Damaged []*Record `json:"-"`
+	Damaged []*model.Record `json:"-"`
 }
 
 type verifier struct {
 	Report
 	view      *View
 	directory *Directory
-	counts    map[Space]Counts
-	blobs     map[BlobKey]error
+	counts    map[model.Space]Counts
+	blobs     map[model.BlobKey]error
 }
 
 // Verify reads every blob that anything names, and checks the catalog's keys and
@@ -34,10 +36,10 @@ type verifier struct {
 func (s *Store) Verify(ctx context.Context) (*Report, error) {
 	v := s.View()
 	defer v.Close()
-	c := &verifier{view: v, directory: s.Directory(), counts: map[Space]Counts{}, blobs: map[BlobKey]error{}}
+	c := &verifier{view: v, directory: s.Directory(), counts: map[model.Space]Counts{}, blobs: map[model.BlobKey]error{}}
 	c.Faults = []string{}
 	err := errors.Join(
-		v.everyRecord(0, func(r *Record) error { c.record(r); return ctx.Err() }),
+		v.everyRecord(0, func(r *model.Record) error { c.record(r); return ctx.Err() }),
 		v.scanVersions(newKey(keyVersion), func(version *Version) error { c.version(version); return ctx.Err() }),
 		v.scanPadFiles(newKey(keyPadFile), func(f *PadFile) bool {
 			if err := c.blob(f.Source, nil); err != nil {
@@ -63,18 +65,18 @@ func (c *verifier) fault(format string, args ...any) {
 	}
 }
 
-func (c *verifier) add(space Space, n Counts) {
+func (c *verifier) add(space model.Space, n Counts) {
 	sum := c.counts[space]
 	sum.Add(n, 1)
 	c.counts[space] = sum
 }
 
-func (c *verifier) record(r *Record) {
+func (c *verifier) record(r *model.Record) {
 	c.Records++
 	c.add(r.Space(), countsOf(r))
 	address := c.directory.Address(r.Host, r.Path)
-	stamp := Stamp{Path: r.Path}
-	if err := c.view.load(pathKey(keyPath, r.Host, r.Path), &stamp); err != nil || stamp != r.Stamp() {
+	stamp := model.Stamp{Path: r.Path}
+	if err := c.view.load(pathKey(keyPath, r.Host, r.Path), (*storedStamp)(&stamp)); err != nil || stamp != r.Stamp() {
 		c.fault("%s: its path does not lead to its record", address)
 	}
 	if err := c.blobsOf(r); err != nil {
@@ -91,7 +93,7 @@ func (c *verifier) version(v *Version) {
 	}
 }
 
-func (c *verifier) blobsOf(r *Record) error {
+func (c *verifier) blobsOf(r *model.Record) error {
 	whole := &r.Digest
 	if r.Partial {
 		whole = nil
@@ -102,7 +104,7 @@ func (c *verifier) blobsOf(r *Record) error {
 	return c.blob(r.Text, nil)
 }
 
-func (c *verifier) blob(k BlobKey, want *Digest) error {
+func (c *verifier) blob(k model.BlobKey, want *model.Digest) error {
 	err, seen := c.blobs[k]
 	if seen || k.IsZero() {
 		return err

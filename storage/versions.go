@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"inseam/storage/model"
 )
 
 // VersionLife is how long an earlier state of a document is kept.
@@ -14,7 +16,7 @@ const VersionLife = 30 * 24 * time.Hour
 // Version is a state of a document that an agent overwrote or deleted. Its
 // Source is always stored.
 type Version struct {
-	Record
+	model.Record
 	// By replaced this state, At that time.
 	By string
 	At time.Time
@@ -23,7 +25,7 @@ type Version struct {
 }
 
 func (v *Version) fields(c *codec) {
-	v.Record.fields(c)
+	(*storedRecord)(&v.Record).fields(c)
 	c.text(&v.By)
 	c.time(&v.At)
 	number(c, &v.serial)
@@ -36,10 +38,10 @@ func (v *Version) key() key {
 // counts charges at least a kilobyte, so that a quota bounds their number too.
 func (v *Version) counts() Counts { return Counts{Bytes: max(v.Size, 1<<10)} }
 
-func versionsOfKey(id RecordID) key { return newKey(keyVersionOf).number(uint64(id)) }
+func versionsOfKey(id model.RecordID) key { return newKey(keyVersionOf).number(uint64(id)) }
 
 // KeepVersion stores r as an earlier state. The caller has claimed its Source.
-func (tx *Tx) KeepVersion(r *Record, by string) *Version {
+func (tx *Tx) KeepVersion(r *model.Record, by string) *Version {
 	v := &Version{Record: *r, By: by, At: tx.now, serial: tx.NewID()}
 	tx.set(v.key(), encode(v))
 	tx.set(versionsOfKey(v.ID).number(v.serial), v.key())
@@ -50,7 +52,7 @@ func (tx *Tx) KeepVersion(r *Record, by string) *Version {
 // DropVersion removes a version, if it is still there.
 func (tx *Tx) DropVersion(v *Version) {
 	if _, err := tx.get(v.key()); err != nil {
-		if !errors.Is(err, NotFound) {
+		if !errors.Is(err, model.NotFound) {
 			tx.fail(err)
 		}
 		return
@@ -64,7 +66,7 @@ func (tx *Tx) DropVersion(v *Version) {
 // Versions lists, newest first, the earlier states of whatever stood at path and
 // of the document id, wherever it stood. Each has the path that it had then, by
 // which the caller checks access.
-func (v *View) Versions(host HostID, path string, id RecordID) ([]*Version, error) {
+func (v *View) Versions(host model.HostID, path string, id model.RecordID) ([]*Version, error) {
 	var found []*Version
 	here := pathKey(keyVersion, host, path+"\x00")
 	err := v.scanVersions(here, func(version *Version) error { found = append(found, version); return nil })
@@ -86,7 +88,7 @@ func (v *View) Versions(host HostID, path string, id RecordID) ([]*Version, erro
 }
 
 // HostVersions visits the versions on a host whose paths start with prefix.
-func (v *View) HostVersions(host HostID, prefix string, visit func(*Version) bool) error {
+func (v *View) HostVersions(host model.HostID, prefix string, visit func(*Version) bool) error {
 	return v.scanVersions(pathKey(keyVersion, host, prefix), func(version *Version) error {
 		return stopUnless(visit(version))
 	})

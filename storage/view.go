@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"inseam/storage/model"
+
 	"github.com/dgraph-io/badger/v4"
 )
 
@@ -48,13 +50,13 @@ func Look[T any](s *Store, read func(*View) (T, error)) (T, error) {
 func (v *View) get(k key) (value []byte, err error) {
 	if value, written := v.pending[string(k)]; written {
 		if value == nil {
-			return nil, NotFound
+			return nil, model.NotFound
 		}
 		return value, nil
 	}
 	item, err := v.txn.Get(k)
 	if errors.Is(err, badger.ErrKeyNotFound) {
-		return nil, NotFound
+		return nil, model.NotFound
 	}
 	if err == nil {
 		// Get made a copy for this item alone, and no value of ours is large
@@ -79,7 +81,7 @@ func (v *View) load(k key, into coded) error {
 func (v *View) number(k key) (uint64, error) {
 	value, err := v.get(k)
 	switch {
-	case errors.Is(err, NotFound):
+	case errors.Is(err, model.NotFound):
 		return 0, nil
 	case err != nil:
 		return 0, err
@@ -135,7 +137,7 @@ func optional[T any](found *T, err error) (*T, error) {
 	if err == nil {
 		return found, nil
 	}
-	if errors.Is(err, NotFound) {
+	if errors.Is(err, model.NotFound) {
 		return nil, nil
 	}
 	return nil, err

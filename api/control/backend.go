@@ -8,6 +8,7 @@ import (
 	"inseam/api/ops"
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Backend is what a holder answers with.
@@ -38,7 +39,7 @@ type Named struct {
 type actor struct {
 	*Backend
 	person  *oauth.Person
-	network *storage.Network
+	network *model.Network
 }
 
 func (b *Backend) person(as As) (*oauth.Person, error) {
@@ -48,11 +49,11 @@ func (b *Backend) person(as As) (*oauth.Person, error) {
 	return b.Auth.PersonNamed(as.User)
 }
 
-func (b *Backend) network(name string) (*storage.Network, error) {
+func (b *Backend) network(name string) (*model.Network, error) {
 	if n := b.Store.Directory().NetworkNamed(name); n != nil {
 		return n, nil
 	}
-	return nil, storage.NotFound.Errorf("there is no network %q; see `inseam network list`", name)
+	return nil, model.NotFound.Errorf("there is no network %q; see `inseam network list`", name)
 }
 
 func (as As) resolve(b *Backend) (a actor, err error) {
@@ -65,7 +66,7 @@ func (as As) resolve(b *Backend) (a actor, err error) {
 	} else if own := a.person.Networks(b.Store.Directory()); len(own) > 0 {
 		a.network = own[0]
 	} else {
-		err = storage.NotFound.Errorf("%s is in no network; see `inseam member add` and `inseam network add`", a.person.Name)
+		err = model.NotFound.Errorf("%s is in no network; see `inseam member add` and `inseam network add`", a.person.Name)
 	}
 	return a, err
 }
@@ -76,7 +77,7 @@ func (a actor) caller() (ops.Caller, error) {
 }
 
 // pick turns host ids into a choice, in which nil and "*" are all of them.
-func (a actor) pick(names []string, visible func(*storage.Host) bool) (oauth.Pick, error) {
+func (a actor) pick(names []string, visible func(*model.Host) bool) (oauth.Pick, error) {
 	if names == nil || slices.Contains(names, "*") {
 		return oauth.AllHosts(), nil
 	}
@@ -84,7 +85,7 @@ func (a actor) pick(names []string, visible func(*storage.Host) bool) (oauth.Pic
 	for _, name := range names {
 		h := a.Store.Directory().HostNamed(a.network.ID, name)
 		if h == nil || !visible(h) {
-			return pick, storage.NotFound.Errorf("there is no host %q in %s; see `inseam host list`", name, a.network.Name)
+			return pick, model.NotFound.Errorf("there is no host %q in %s; see `inseam host list`", name, a.network.Name)
 		}
 		pick.Hosts = append(pick.Hosts, h.ID)
 	}

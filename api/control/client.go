@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -116,9 +117,9 @@ func (c *Client) reach(ctx context.Context) (*line, error) {
 		case err == nil:
 			return l, nil
 		case errors.Is(err, fs.ErrPermission):
-			return nil, storage.Forbidden.Errorf("%s belongs to another user; run the command as that user", c.dir)
+			return nil, model.Forbidden.Errorf("%s belongs to another user; run the command as that user", c.dir)
 		case time.Now().After(deadline):
-			return nil, storage.Unavailable.Errorf("another inseam has the store in %s open, and does not answer: %w", c.dir, err)
+			return nil, model.Unavailable.Errorf("another inseam has the store in %s open, and does not answer: %w", c.dir, err)
 		case !first:
 			if err := pause(ctx); err != nil {
 				return nil, err
@@ -130,7 +131,7 @@ func (c *Client) reach(ctx context.Context) (*line, error) {
 	}
 }
 
-var errCut = storage.Unavailable.Errorf("the inseam that held the store stopped during this command; check whether it took effect")
+var errCut = model.Unavailable.Errorf("the inseam that held the store stopped during this command; check whether it took effect")
 
 // exchange sends the request and copies the reply to out.
 func (l *line) exchange(ctx context.Context, req request, out io.Writer) error {
@@ -144,7 +145,7 @@ func (l *line) exchange(ctx context.Context, req request, out io.Writer) error {
 		case f.Again:
 			return errAgain
 		case f.Kind != "":
-			return storage.ErrorKind(f.Kind).Errorf("%s", f.Error)
+			return model.ErrorKind(f.Kind).Errorf("%s", f.Error)
 		case f.Last:
 			return nil
 		default:

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // requestWait is how long a client may take to say what it wants.
@@ -78,7 +78,7 @@ func (h *Holder) answer(conn net.Conn) {
 	if err := h.run(conn, req, out); errors.Is(err, errAgain) {
 		last.Again = true
 	} else if err != nil {
-		last.Kind, last.Error = string(storage.KindOf(err)), err.Error()
+		last.Kind, last.Error = string(model.KindOf(err)), err.Error()
 	}
 	_ = out.Encode(last) // Nobody is left to tell.
 }
@@ -94,7 +94,7 @@ func (h *Holder) run(conn net.Conn, req request, out frameWriter) (err error) {
 	}
 	call := calls[req.Call]
 	if call == nil {
-		return storage.Invalid.Errorf("the inseam that is running does not know %q; restart it with this version", req.Call)
+		return model.Invalid.Errorf("the inseam that is running does not know %q; restart it with this version", req.Call)
 	}
 	parent := h.aborted
 	if call.repeatable {
@@ -107,7 +107,7 @@ func (h *Holder) run(conn net.Conn, req request, out frameWriter) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			h.backend.Log.Error("a command failed", "call", req.Call, "fault", fault, "stack", string(debug.Stack()))
-			err = storage.Unavailable.Errorf("%s failed: %v", req.Call, fault)
+			err = model.Unavailable.Errorf("%s failed: %v", req.Call, fault)
 		}
 	}()
 	if err = call.run(ctx, h.backend, req.Input, out); err != nil && call.repeatable && parent.Err() != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // HostChange is a host to add, or what to change in one.
@@ -53,7 +53,7 @@ var (
 
 // AddFolders makes folders hosts for a server that is starting, and returns them
 // with the person who added them.
-func (b *Backend) AddFolders(ctx context.Context, as As, folders []string, writable bool) (c ops.Caller, hosts []*storage.Host, err error) {
+func (b *Backend) AddFolders(ctx context.Context, as As, folders []string, writable bool) (c ops.Caller, hosts []*model.Host, err error) {
 	a, err := as.resolve(b)
 	if err != nil {
 		return c, nil, err

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // NewUser is a person to add, or a password to set.
@@ -117,13 +117,13 @@ var (
 		if err != nil {
 			return None{}, err
 		}
-		pad := b.Store.Directory().HostNamed(n.ID, storage.Pad)
+		pad := b.Store.Directory().HostNamed(n.ID, model.Pad)
 		var written bool
 		v := b.Store.View()
-		err = v.Stamps(pad.ID, "", "", func(storage.Stamp) bool { written = true; return false })
+		err = v.Stamps(pad.ID, "", "", func(model.Stamp) bool { written = true; return false })
 		v.Close()
 		if err == nil && written && !in.Force {
-			err = storage.Conflict.Errorf("the pad of %s has documents, which exist nowhere else; add --force to delete them too", n.Name)
+			err = model.Conflict.Errorf("the pad of %s has documents, which exist nowhere else; add --force to delete them too", n.Name)
 		}
 		if err != nil {
 			return None{}, err
@@ -138,7 +138,7 @@ type NetworkRemoval struct {
 	Force bool
 }
 
-func (b *Backend) describeNetwork(n *storage.Network) Network {
+func (b *Backend) describeNetwork(n *model.Network) Network {
 	return Network{n.Name, len(b.Store.Directory().Hosts(n.ID)), len(b.Auth.Members(n.ID))}
 }
 
@@ -168,12 +168,12 @@ func addMember(ctx context.Context, a actor, in NewMember) (m Member, err error)
 	role, known := p.Roles[a.network.ID]
 	owner := *cmp.Or(in.Owner, &role.Owner)
 	if owner && (in.Hosts != nil || in.Write != nil) {
-		return m, storage.Invalid.Errorf("an owner sees and writes every shared host; add --owner=false to limit %s", p.Name)
+		return m, model.Invalid.Errorf("an owner sees and writes every shared host; add --owner=false to limit %s", p.Name)
 	}
 	if !known || role.Owner {
 		role = oauth.DefaultRole(a.Store.Directory(), a.network.ID)
 	}
-	shared := func(h *storage.Host) bool { return h.Shared }
+	shared := func(h *model.Host) bool { return h.Shared }
 	if in.Hosts != nil {
 		role.See, err = a.pick(in.Hosts, shared)
 	}

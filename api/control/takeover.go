@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // TakeOver opens the store for a server. A command that holds it is asked to
@@ -16,7 +17,7 @@ func TakeOver(ctx context.Context, dir string, open Opener) (b *Backend, closeAl
 	if err := makeRunDir(dir); err != nil {
 		return nil, nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, storage.Unavailable.Errorf("another inseam keeps the store in %s open", dir))
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, model.Unavailable.Errorf("another inseam keeps the store in %s open", dir))
 	defer cancel()
 	lock := serverLockOf(dir)
 	for err == nil {
@@ -38,7 +39,7 @@ func askToLeave(ctx context.Context, dir string) error {
 	if l, err := connect(ctx, dir); err == nil {
 		_ = l.exchange(ctx, request{Call: makeWay}, io.Discard) // It is asked again if it stays.
 		if l.Server != "" {
-			return storage.Conflict.Errorf("a server already runs on %s, at %s; add a folder to it with `inseam host add folder ID PATH`", dir, l.Server)
+			return model.Conflict.Errorf("a server already runs on %s, at %s; add a folder to it with `inseam host add folder ID PATH`", dir, l.Server)
 		}
 	}
 	select {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // NewGrant is what a token or a desktop client is to be allowed.
@@ -62,18 +62,18 @@ func revoke(ctx context.Context, a actor, in Named) (None, error) {
 }
 
 func (a actor) terms(in NewGrant) (t oauth.Terms, err error) {
-	scopes, unknown := storage.ParseScopes(in.Scopes)
+	scopes, unknown := model.ParseScopes(in.Scopes)
 	if len(unknown) > 0 {
-		return t, storage.Invalid.Errorf("there is no scope %q; the scopes are search, read and write", unknown[0])
+		return t, model.Invalid.Errorf("there is no scope %q; the scopes are search, read and write", unknown[0])
 	}
-	if len(in.Write) > 0 && scopes&storage.Write == 0 {
-		return t, storage.Invalid.Errorf("--write-hosts needs the write scope; add --scopes search,read,write")
+	if len(in.Write) > 0 && scopes&model.Write == 0 {
+		return t, model.Invalid.Errorf("--write-hosts needs the write scope; add --scopes search,read,write")
 	}
 	t = oauth.Terms{Person: a.person.ID, Network: a.network.ID, Scopes: scopes}
 	if in.Life > 0 {
 		t.Ends = a.Store.Now().Add(in.Life)
 	}
-	reachable := func(h *storage.Host) bool { return a.person.Reach(h) != 0 }
+	reachable := func(h *model.Host) bool { return a.person.Reach(h) != 0 }
 	if t.Hosts, err = a.pick(in.Hosts, reachable); err != nil {
 		return t, err
 	}
@@ -83,11 +83,11 @@ func (a actor) terms(in NewGrant) (t oauth.Terms, err error) {
 
 func (a actor) token(g oauth.Grant) Token {
 	t := Token{Name: g.Name, Kind: string(g.Kind), Scopes: g.Scopes.Names(), Hosts: a.names(g.Hosts), Created: g.Created, Expires: g.Ends, Used: g.Used}
-	if t.Write = []string{}; g.Scopes&storage.Write != 0 {
+	if t.Write = []string{}; g.Scopes&model.Write != 0 {
 		t.Write = a.names(g.Write)
 	}
 	if g.Folder != "" {
-		t.PadFolder = storage.Address{Network: a.network.Name, Host: storage.Pad, Path: storage.AgentsFolder + g.Folder + "/"}.String()
+		t.PadFolder = model.Address{Network: a.network.Name, Host: model.Pad, Path: model.AgentsFolder + g.Folder + "/"}.String()
 	}
 	return t
 }

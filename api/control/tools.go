@@ -7,7 +7,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/api/tools"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // ToolCall is a call of a tool that changes nothing, by a person.
@@ -19,8 +19,8 @@ type ToolCall struct {
 
 // GrantRef names a grant without a secret.
 type GrantRef struct {
-	Person storage.PersonID
-	Grant  storage.GrantID
+	Person model.PersonID
+	Grant  model.GrantID
 }
 
 // Message is an MCP message or batch from a client on this machine.

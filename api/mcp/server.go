@@ -23,7 +23,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/api/tools"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Name is the server's name in the protocol.
@@ -133,7 +133,7 @@ func (s *Server) callTool(ctx context.Context, x *exchange, out *bytes.Buffer) {
 	}
 	out.WriteString(`"content":[{"type":"text","text":`)
 	if err != nil {
-		_ = encode(out, storage.Describe(err)) // A string always encodes.
+		_ = encode(out, model.Describe(err)) // A string always encodes.
 		out.WriteString(`}],"isError":true`)
 		return
 	}
@@ -146,7 +146,7 @@ func (s *Server) run(ctx context.Context, x *exchange, tool *tools.Tool) (err er
 	defer func() {
 		if fault := recover(); fault != nil {
 			s.Log.Error("a tool failed", "tool", tool.Name, "fault", fault, "stack", string(debug.Stack()))
-			err = storage.Unavailable.Errorf("the server failed on this call, and its log has the cause; try another way")
+			err = model.Unavailable.Errorf("the server failed on this call, and its log has the cause; try another way")
 		}
 	}()
 	gate := s.heavy

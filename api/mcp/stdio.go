@@ -11,7 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // relayedAtOnce is how many messages of one client may await their replies.
@@ -100,7 +100,7 @@ func (r *relay) accept(ctx context.Context, line []byte) (call func()) {
 		defer cancel()
 		reply, err := r.answer(ctx, line)
 		if err != nil && ctx.Err() == nil && (e.ID != nil || e.Method == "") {
-			Refuse(&refusal, e.ID, jsonrpc.CodeInternalError, storage.Describe(err))
+			Refuse(&refusal, e.ID, jsonrpc.CodeInternalError, model.Describe(err))
 			reply = refusal.Bytes()
 		}
 		r.mu.Lock()

@@ -12,6 +12,7 @@ import (
 
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // sameInstant is how many events may share one tick of a coarse clock.
@@ -79,7 +80,7 @@ func (s *Service) describeEvent(v *storage.View, noted storage.AuditEvent) (e Ev
 func (s *Service) standing(v *storage.View, e storage.AuditEvent) (Standing, error) {
 	host := s.store.Directory().Host(e.Host)
 	access, _ := s.auth.PersonAccess(e.Person, e.Network) // They may have left.
-	if host == nil || access == nil || !access.Allows(storage.Write, host.Space(e.Path)) || s.store.Now().Sub(e.At) > storage.VersionLife {
+	if host == nil || access == nil || !access.Allows(model.Write, host.Space(e.Path)) || s.store.Now().Sub(e.At) > storage.VersionLife {
 		return Final, nil
 	}
 	here, hereErr := etagAt(v, e.Host, e.Path)
@@ -100,7 +101,7 @@ func (s *Service) standing(v *storage.View, e storage.AuditEvent) (Standing, err
 	return Undone, err
 }
 
-func etagAt(v *storage.View, host storage.HostID, path string) (string, error) {
+func etagAt(v *storage.View, host model.HostID, path string) (string, error) {
 	r, err := v.RecordAt(host, path)
 	if r == nil {
 		return "", err
@@ -116,7 +117,7 @@ func (s *Service) Change(ctx context.Context, p *oauth.Person, id string) (Event
 	if i := slices.IndexFunc(events, func(e Event) bool { return e.ID == id && e.Standing != "" }); i >= 0 {
 		return events[i], nil
 	}
-	return Event{}, cmp.Or(err, storage.NotFound.Errorf("there is no such change in your activity"))
+	return Event{}, cmp.Or(err, model.NotFound.Errorf("there is no such change in your activity"))
 }
 
 var notUndoable = map[Standing]string{
@@ -133,7 +134,7 @@ func (s *Service) Undo(ctx context.Context, p *oauth.Person, id string) (Event, 
 		return e, err
 	}
 	if e.Standing != Undoable {
-		return e, storage.Conflict.Errorf("%s", notUndoable[e.Standing])
+		return e, model.Conflict.Errorf("%s", notUndoable[e.Standing])
 	}
 	access, err := s.auth.PersonAccess(p.ID, e.Network)
 	switch c := (Caller{Access: access}); {
@@ -145,15 +146,15 @@ func (s *Service) Undo(ctx context.Context, p *oauth.Person, id string) (Event, 
 	default:
 		err = s.revert(ctx, c, e)
 	}
-	if err != nil && storage.KindOf(err) == storage.Conflict {
-		err = storage.Conflict.Errorf("%s", notUndoable[Overtaken])
+	if err != nil && model.KindOf(err) == model.Conflict {
+		err = model.Conflict.Errorf("%s", notUndoable[Overtaken])
 	}
 	return e, err
 }
 
 // revert is Edit's restore, which after a delete also needs the address to be free.
 func (s *Service) revert(ctx context.Context, c Caller, e Event) error {
-	p, err := s.locate(c, "edit", storage.Read|storage.Write, e.Address)
+	p, err := s.locate(c, "edit", model.Read|model.Write, e.Address)
 	if err != nil {
 		return err
 	}

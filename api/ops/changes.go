@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // ChangesInput names a page of a network's changes.
@@ -51,7 +52,7 @@ func (s *Service) Changes(ctx context.Context, c Caller, in ChangesInput) (*Chan
 		seq, err = feed.fill(ctx, out, seq, cmp.Or(in.Limit, defaultLimit))
 	}
 	if errors.Is(err, storage.ErrTrimmed) {
-		err = storage.Invalid.Errorf("since is too old: the changes from then are no longer kept; use `list` to catch up, and call again with the present time")
+		err = model.Invalid.Errorf("since is too old: the changes from then are no longer kept; use `list` to catch up, and call again with the present time")
 	}
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (s *Service) position(v *storage.View, c Caller, since string) (uint64, err
 	}
 	cursor, ok := s.unseal(changesCursor, since)
 	if !ok {
-		return 0, storage.Invalid.Errorf("since must be the next of an earlier call, a date or an RFC 3339 time, not %.80q", since)
+		return 0, model.Invalid.Errorf("since must be the next of an earlier call, a date or an RFC 3339 time, not %.80q", since)
 	}
 	seq, same := strings.CutPrefix(string(cursor), string(s.history(c)))
 	if !same {
@@ -138,8 +139,8 @@ func (f changeFeed) under(path string) bool {
 }
 
 // visible returns the address of path, or "" if the caller may not know of it.
-func (f changeFeed) visible(host *storage.Host, path string) (string, error) {
-	if path == "" || !f.caller.Allows(storage.Search, host.Space(path)) {
+func (f changeFeed) visible(host *model.Host, path string) (string, error) {
+	if path == "" || !f.caller.Allows(model.Search, host.Space(path)) {
 		return "", nil
 	}
 	if known, err := f.view.Knows(host.ID, path); !known {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"inseam/hostsync"
-	"inseam/hostsync/device"
-	"inseam/storage"
+	"inseam/hostsync/kinds/device"
+	"inseam/storage/model"
 )
 
 // maxLocation is the longest location that an agent may suggest.
@@ -40,11 +40,11 @@ type KindInfo struct {
 // ConnectHost asks the person to add a host.
 func (s *Service) ConnectHost(_ context.Context, c Caller, in ConnectInput) (*RequestResult, error) {
 	if len(in.Location) > maxLocation {
-		return nil, storage.TooLarge.Errorf("the location has %d bytes, and the limit is %d", len(in.Location), maxLocation)
+		return nil, model.TooLarge.Errorf("the location has %d bytes, and the limit is %d", len(in.Location), maxLocation)
 	}
 	if u, err := url.Parse(in.Location); err == nil && u.User != nil {
 		if _, has := u.User.Password(); has {
-			return nil, storage.Invalid.Errorf("leave the password out of the location; the person enters it at the link")
+			return nil, model.Invalid.Errorf("leave the password out of the location; the person enters it at the link")
 		}
 	}
 	kinds := kindInfos(c.Origin)
@@ -77,7 +77,7 @@ func unknownKind(name string) error {
 	for _, k := range hostsync.Kinds() {
 		names = append(names, k.Name)
 	}
-	return storage.Invalid.Errorf("there is no kind %.80q; the kinds are %s, and %s for a computer that runs `inseam link`", name, strings.Join(names, ", "), device.KindName)
+	return model.Invalid.Errorf("there is no kind %.80q; the kinds are %s, and %s for a computer that runs `inseam link`", name, strings.Join(names, ", "), device.KindName)
 }
 
 // DisconnectInput names a host.
@@ -89,9 +89,9 @@ type DisconnectInput struct {
 func (s *Service) DisconnectHost(_ context.Context, c Caller, in DisconnectInput) (*RequestResult, error) {
 	h := s.store.Directory().HostNamed(c.Network, in.Host)
 	switch {
-	case in.Host == storage.Pad:
-		return nil, storage.Invalid.Errorf("the pad is part of its network and cannot be disconnected")
-	case h == nil || !c.Allows(0, storage.Space{Host: h.ID}):
+	case in.Host == model.Pad:
+		return nil, model.Invalid.Errorf("the pad is part of its network and cannot be disconnected")
+	case h == nil || !c.Allows(0, model.Space{Host: h.ID}):
 		return nil, notAllowed("disconnect", fmt.Sprintf("%.80s", in.Host))
 	}
 	s.auditLookup(c, "disconnect_host", place{host: h}, "")
@@ -100,7 +100,7 @@ func (s *Service) DisconnectHost(_ context.Context, c Caller, in DisconnectInput
 
 func (s *Service) ask(c Caller, r Request, task string) (*RequestResult, error) {
 	if c.Origin == "" {
-		return nil, storage.Unavailable.Errorf("another inseam command has the store, and serves no pages; try again when it has ended")
+		return nil, model.Unavailable.Errorf("another inseam command has the store, and serves no pages; try again when it has ended")
 	}
 	r.Person, r.Network, r.Grant, r.Agent = c.Person, c.Network, c.Grant, c.Agent
 	id := s.requests.add(r, s.store.Now())
@@ -135,7 +135,7 @@ func (s *Service) ConnectStatus(_ context.Context, c Caller, in StatusInput) (*S
 	case h == nil && r.Host != 0:
 		out.State, out.Added = Removed, false
 	case h == nil:
-	case c.Allows(0, storage.Space{Host: h.ID}):
+	case c.Allows(0, model.Space{Host: h.ID}):
 		out.Host = new(s.hostInfo(c, h, s.index.Pending(c.Network)))
 	default:
 		out.Note = "Your grant does not include that host; the person can approve you again with it."

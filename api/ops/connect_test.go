@@ -4,12 +4,12 @@ import (
 	"errors"
 	"testing"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestNoLinkIsGivenWhileNoServerRuns(t *testing.T) {
-	out, err := New(Config{}).ConnectHost(t.Context(), Caller{Access: new(storage.Access)}, ConnectInput{Kind: "git"})
-	if !errors.Is(err, storage.Unavailable) {
+	out, err := New(Config{}).ConnectHost(t.Context(), Caller{Access: new(model.Access)}, ConnectInput{Kind: "git"})
+	if !errors.Is(err, model.Unavailable) {
 		t.Errorf("got %+v, %v", out, err)
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"inseam/hostsync"
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // HostDetail is a host as a person sees it. It never holds a credential, and its
@@ -30,7 +30,7 @@ type HostDetail struct {
 }
 
 // HostStatus is the part of ShowHost that is cheap enough to poll.
-func (s *Service) HostStatus(p *oauth.Person, network storage.NetworkID, name string) (HostInfo, error) {
+func (s *Service) HostStatus(p *oauth.Person, network model.NetworkID, name string) (HostInfo, error) {
 	h, c, err := s.seenBy(p, network, name)
 	if err != nil {
 		return HostInfo{}, err
@@ -39,7 +39,7 @@ func (s *Service) HostStatus(p *oauth.Person, network storage.NetworkID, name st
 }
 
 // ShowHost describes a host, with what was skipped or failed.
-func (s *Service) ShowHost(p *oauth.Person, network storage.NetworkID, name string) (*HostDetail, error) {
+func (s *Service) ShowHost(p *oauth.Person, network model.NetworkID, name string) (*HostDetail, error) {
 	h, c, err := s.seenBy(p, network, name)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (s *Service) ShowHost(p *oauth.Person, network storage.NetworkID, name stri
 	return d, err
 }
 
-func (s *Service) seenBy(p *oauth.Person, network storage.NetworkID, name string) (*storage.Host, Caller, error) {
+func (s *Service) seenBy(p *oauth.Person, network model.NetworkID, name string) (*model.Host, Caller, error) {
 	h, err := s.seen(p, network, name)
 	if err != nil {
 		return nil, Caller{}, err

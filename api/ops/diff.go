@@ -8,6 +8,7 @@ import (
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 const (
@@ -28,7 +29,7 @@ type Diff struct {
 // Diff compares the states of a document that have these etags. An empty etag
 // stands for no document.
 func (s *Service) Diff(c Caller, address, before, after string) (*Diff, error) {
-	p, err := s.locate(c, "read", storage.Read, address)
+	p, err := s.locate(c, "read", model.Read, address)
 	if err != nil {
 		return nil, err
 	}
@@ -63,12 +64,12 @@ func (s *Service) textAt(v *storage.View, c Caller, p place, etag string) ([]byt
 		r, err = s.version(v, c, p, etag)
 	}
 	switch {
-	case err != nil && storage.KindOf(err) == storage.NotFound:
-		return nil, storage.NotFound.Errorf("the text from that time is no longer kept")
+	case err != nil && model.KindOf(err) == model.NotFound:
+		return nil, model.NotFound.Errorf("the text from that time is no longer kept")
 	case err != nil || r.Size == 0:
 		return nil, err
 	case r.Size > maxCompared:
-		return nil, storage.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
+		return nil, model.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
 	case r.Textual && !r.Source.IsZero():
 		source, err := v.BlobBytes(r.Source)
 		if err == nil {
@@ -76,7 +77,7 @@ func (s *Service) textAt(v *storage.View, c Caller, p place, etag string) ([]byt
 		}
 		return source, err
 	case !r.HasText():
-		return nil, storage.Invalid.Errorf("this document has no text to compare")
+		return nil, model.Invalid.Errorf("this document has no text to compare")
 	}
 	return v.BlobBytes(r.Text)
 }

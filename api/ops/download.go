@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // A piece from a host is large, since some hosts send all that comes before it.
@@ -15,7 +16,7 @@ const (
 
 // Download gives a document's original bytes in pieces, and holds nothing open between them.
 type Download struct {
-	Record *storage.Record
+	Record *model.Record
 
 	service *Service
 	offset  int64
@@ -44,7 +45,7 @@ func (d *Download) Next(ctx context.Context) (piece []byte, err error) {
 		})
 	}
 	if d.offset += int64(len(piece)); err == nil && len(piece) == 0 {
-		err = storage.Conflict.Errorf("%s has just become shorter on its host; try again in a moment", d.Record.Path)
+		err = model.Conflict.Errorf("%s has just become shorter on its host; try again in a moment", d.Record.Path)
 	}
 	return piece, err
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxWaiting is how many calls of one caller may queue at a gate.
@@ -19,8 +19,8 @@ type Gate struct {
 }
 
 type laneKey struct {
-	person storage.PersonID
-	grant  storage.GrantID
+	person model.PersonID
+	grant  model.GrantID
 }
 
 type lane struct {
@@ -53,7 +53,7 @@ func (g *Gate) Enter(ctx context.Context, c Caller) (leave func(), err error) {
 	}
 	if crowded {
 		depart()
-		return nil, storage.Unavailable.Errorf("this token already has %d calls waiting; let them finish, then try again", maxWaiting)
+		return nil, model.Unavailable.Errorf("this token already has %d calls waiting; let them finish, then try again", maxWaiting)
 	}
 	select {
 	case l.running <- struct{}{}:

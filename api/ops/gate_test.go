@@ -6,13 +6,13 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestOneTokenCannotTakeTheWholeServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		gate := NewGate(2)
-		greedy, other := Caller{Access: &storage.Access{Grant: 1}}, Caller{Access: &storage.Access{Grant: 2}}
+		greedy, other := Caller{Access: &model.Access{Grant: 1}}, Caller{Access: &model.Access{Grant: 2}}
 		ctx, cancel := context.WithCancel(t.Context())
 		admitted := make(chan func(), maxWaiting)
 		for range 2 + maxWaiting {
@@ -25,7 +25,7 @@ func TestOneTokenCannotTakeTheWholeServer(t *testing.T) {
 		if synctest.Wait(); len(admitted) != 2 {
 			t.Fatalf("%d calls run at once", len(admitted))
 		}
-		if _, err := gate.Enter(ctx, greedy); !errors.Is(err, storage.Unavailable) {
+		if _, err := gate.Enter(ctx, greedy); !errors.Is(err, model.Unavailable) {
 			t.Errorf("a call beyond the queue gave %v", err)
 		}
 		leave, err := gate.Enter(ctx, other)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // versionsListed keeps the record of a much-edited document to a readable size.
@@ -57,13 +57,13 @@ type Version struct {
 
 // Get describes the document at an address.
 func (s *Service) Get(_ context.Context, c Caller, in GetInput) (*GetResult, error) {
-	p, err := s.locate(c, "get", storage.Search, in.Address)
+	p, err := s.locate(c, "get", model.Search, in.Address)
 	if err != nil {
 		return nil, err
 	}
 	v := s.store.View()
 	defer v.Close()
-	t := trail{v, c, storage.Search, p.host}
+	t := trail{v, c, model.Search, p.host}
 	record, forward, err := t.at(p.path)
 	if forward != nil && in.Follow {
 		record, forward, err = t.follow(forward)
@@ -97,22 +97,22 @@ func (s *Service) Get(_ context.Context, c Caller, in GetInput) (*GetResult, err
 	return &GetResult{out}, err
 }
 
-func (s *Service) placeOf(r *storage.Record) (place, error) {
+func (s *Service) placeOf(r *model.Record) (place, error) {
 	host := s.store.Directory().Host(r.Host)
 	if host == nil {
-		return place{}, storage.NotFound.Errorf("the document's host was just removed")
+		return place{}, model.NotFound.Errorf("the document's host was just removed")
 	}
 	return place{host, r.Path}, nil
 }
 
-func details(host *storage.Host, r *storage.Record) *Details {
+func details(host *model.Host, r *model.Record) *Details {
 	return &Details{
 		Host: host.Name, Title: r.Name(), Mime: r.Mime, Size: r.Size, Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt),
 		Content: r.Content(), ETag: r.ETag(), Depth: depth(r), Reason: r.Reason,
 	}
 }
 
-func depth(r *storage.Record) string {
+func depth(r *model.Record) string {
 	if r.HasText() {
 		return "text"
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"inseam/query"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // GrepInput is a pattern and where to look for it.
@@ -42,7 +42,7 @@ const grepCursor = "grep cursor"
 
 // Grep finds matching lines in the text that the caller may read.
 func (s *Service) Grep(ctx context.Context, c Caller, in GrepInput) (*GrepResult, error) {
-	named, refused, err := s.namedHosts(c, storage.Read, in.Hosts)
+	named, refused, err := s.namedHosts(c, model.Read, in.Hosts)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (s *Service) Grep(ctx context.Context, c Caller, in GrepInput) (*GrepResult
 	if in.After != "" {
 		after, ok := s.unseal(grepCursor, in.After)
 		if !ok {
-			return nil, storage.Invalid.Errorf("after must be the next of an earlier grep; start again without it")
+			return nil, model.Invalid.Errorf("after must be the next of an earlier grep; start again without it")
 		}
 		request.After = string(after)
 	}
@@ -65,7 +65,7 @@ func (s *Service) Grep(ctx context.Context, c Caller, in GrepInput) (*GrepResult
 	if found.More {
 		out.Next = s.seal(grepCursor, []byte(found.Next))
 	}
-	if len(found.Matches) == 0 && len(c.Spaces(storage.Read)) == len(c.Folders) {
+	if len(found.Matches) == 0 && len(c.Spaces(model.Read)) == len(c.Folders) {
 		out.Note = "Only your padFolder was searched: you may read no host."
 	} else if found.NoPath {
 		out.Note = noPathNote

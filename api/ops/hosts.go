@@ -7,6 +7,7 @@ import (
 
 	"inseam/hostsync"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // HostsInput is empty.
@@ -59,15 +60,15 @@ func (s *Service) Hosts(_ context.Context, c Caller, _ HostsInput) (*HostsResult
 	return out, nil
 }
 
-func (s *Service) hostInfo(c Caller, h *storage.Host, unindexed map[storage.Space]int) HostInfo {
-	info := s.describeHost(h, c.spaces(storage.Search|storage.Read, h), unindexed)
-	info.YouMayWrite = c.Allows(storage.Write, storage.Space{Host: h.ID})
+func (s *Service) hostInfo(c Caller, h *model.Host, unindexed map[model.Space]int) HostInfo {
+	info := s.describeHost(h, c.spaces(model.Search|model.Read, h), unindexed)
+	info.YouMayWrite = c.Allows(model.Write, model.Space{Host: h.ID})
 	return info
 }
 
 // describeHost counts some spaces of a host. With none it gives no reason either,
 // since that may name a file.
-func (s *Service) describeHost(h *storage.Host, spaces []storage.Space, unindexed map[storage.Space]int) HostInfo {
+func (s *Service) describeHost(h *model.Host, spaces []model.Space, unindexed map[model.Space]int) HostInfo {
 	status := s.syncer.Status(h.ID)
 	info := HostInfo{ID: h.Name, Name: h.Title, Kind: h.Kind, State: string(status.State), Writable: h.Writable, Coverage: 1}
 	if len(spaces) == 0 {
@@ -97,7 +98,7 @@ const troublesLife = time.Second
 type troubles struct {
 	mu    sync.Mutex
 	asked time.Time
-	hosts []storage.HostID
+	hosts []model.HostID
 }
 
 // forget is called by whatever may have shown a newer state.
@@ -108,7 +109,7 @@ func (t *troubles) forget() {
 }
 
 // troubledHosts lists the hosts of all networks that are off, failing or not fully read.
-func (s *Service) troubledHosts() []storage.HostID {
+func (s *Service) troubledHosts() []model.HostID {
 	t := &s.troubles
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"inseam/hostsync"
-	"inseam/hostsync/device"
+	"inseam/hostsync/kinds/device"
 	"inseam/hostsync/source"
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // linkTable has a row for each folder of each device's grant, and one for each
@@ -21,20 +22,20 @@ import (
 var linkTable = storage.NewTable[linkRow]("link")
 
 type linkRow struct {
-	Host storage.HostID `json:"host"`
+	Host model.HostID `json:"host"`
 	// Writable is what the device offered last.
 	Writable bool `json:"writable,omitempty"`
 }
 
 // LinkedHost returns the host of a folder that a device offers, which it adds the
 // first time. It fails with Forbidden where the grant does not cover the offer.
-func (s *Service) LinkedHost(ctx context.Context, g oauth.Grant, offer device.Offer) (*storage.Host, error) {
+func (s *Service) LinkedHost(ctx context.Context, g oauth.Grant, offer device.Offer) (*model.Host, error) {
 	p := s.auth.Person(g.Person)
 	if p == nil || !slices.Contains(g.Link.Folders, offer.Folder) || offer.Writable && !g.Link.Writable {
-		return nil, storage.Forbidden.Errorf("this was not approved; run `inseam link` again to ask")
+		return nil, model.Forbidden.Errorf("this was not approved; run `inseam link` again to ask")
 	}
 	var (
-		host  *storage.Host
+		host  *model.Host
 		row   linkRow
 		added bool
 	)
@@ -64,7 +65,7 @@ func (s *Service) LinkedHost(ctx context.Context, g oauth.Grant, offer device.Of
 	case err != nil:
 		return nil, err
 	case host == nil:
-		return nil, storage.Forbidden.Errorf("its host was removed on the server; run `inseam link` again to add it anew")
+		return nil, model.Forbidden.Errorf("its host was removed on the server; run `inseam link` again to add it anew")
 	case added:
 		s.auditHost(p, "add host", host)
 	}
@@ -84,14 +85,14 @@ func (s *Service) LinkedHost(ctx context.Context, g oauth.Grant, offer device.Of
 }
 
 // addLinked names a host after its folder, and after its device too if need be.
-func addLinked(tx *storage.Tx, p *oauth.Person, g oauth.Grant, offer device.Offer) (*storage.Host, error) {
+func addLinked(tx *storage.Tx, p *oauth.Person, g oauth.Grant, offer device.Offer) (*model.Host, error) {
 	h, err := newHost(p, g.Network, source.Kind{Name: device.KindName})
 	if err != nil {
 		return nil, err
 	}
 	name := path.Base(strings.ReplaceAll(offer.Folder, `\`, "/"))
 	h.Title, h.Location, h.Writable = fmt.Sprintf("%.100s on %s", name, g.Name), g.Name+":"+offer.Folder, offer.Writable
-	if tx.Directory().HostNamed(g.Network, storage.Slug(name, "folder")) != nil {
+	if tx.Directory().HostNamed(g.Network, model.Slug(name, "folder")) != nil {
 		name = g.Name + " " + name
 	}
 	h.Name = hostsync.FreeName(tx.Directory(), g.Network, name)

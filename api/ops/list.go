@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -43,11 +44,11 @@ type ListEntry struct {
 
 // prefix is the start of the addresses that a call is about.
 type prefix struct {
-	storage.Address
+	model.Address
 	wholeHost bool
 }
 
-func (p prefix) hasHost(h *storage.Host) bool {
+func (p prefix) hasHost(h *model.Host) bool {
 	return h.Name == p.Host || !p.wholeHost && strings.HasPrefix(h.Name, p.Host)
 }
 
@@ -58,8 +59,8 @@ func (p prefix) spellings() []string {
 
 func (s *Service) parsePrefix(c Caller, verb, text string) (prefix, error) {
 	network := s.networkName(c)
-	a, wholeHost, err := storage.ParsePrefix(text, network)
-	if err == nil && (a.Network != network || wholeHost && !c.reaches(storage.Search, s.store.Directory().HostNamed(c.Network, a.Host))) {
+	a, wholeHost, err := model.ParsePrefix(text, network)
+	if err == nil && (a.Network != network || wholeHost && !c.reaches(model.Search, s.store.Directory().HostNamed(c.Network, a.Host))) {
 		err = notAllowed(verb, strings.TrimSuffix(a.String(), "//"))
 	}
 	return prefix{a, wholeHost}, err
@@ -71,9 +72,9 @@ func (s *Service) List(_ context.Context, c Caller, in ListInput) (*ListResult, 
 	if err != nil {
 		return nil, err
 	}
-	after, _, err := storage.ParsePrefix(in.After, p.Network)
+	after, _, err := model.ParsePrefix(in.After, p.Network)
 	if err != nil || after.Network != p.Network {
-		return nil, storage.Invalid.Errorf("after must be the next of an earlier list, or an address in the network %s", p.Network)
+		return nil, model.Invalid.Errorf("after must be the next of an earlier list, or an address in the network %s", p.Network)
 	}
 	l := lister{
 		store: s.store, view: s.store.View(), caller: c, shallow: in.Shallow, room: cmp.Or(in.Limit, defaultLimit),
@@ -84,7 +85,7 @@ func (s *Service) List(_ context.Context, c Caller, in ListInput) (*ListResult, 
 		l.out.Folders = []string{}
 	}
 	for _, h := range s.store.Directory().Hosts(c.Network) {
-		if !p.hasHost(h) || !c.reaches(storage.Search, h) || in.After != "" && h.Name+"/" < after.Host+"/" {
+		if !p.hasHost(h) || !c.reaches(model.Search, h) || in.After != "" && h.Name+"/" < after.Host+"/" {
 			continue
 		}
 		if err := l.host(h, p, after); err != nil {
@@ -111,8 +112,8 @@ type lister struct {
 	out     ListResult
 }
 
-func (l *lister) host(h *storage.Host, p prefix, after storage.Address) error {
-	root := storage.Address{Network: p.Network, Host: h.Name}.String()
+func (l *lister) host(h *model.Host, p prefix, after model.Address) error {
+	root := model.Address{Network: p.Network, Host: h.Name}.String()
 	if l.shallow && !p.wholeHost {
 		if after.Host != h.Name {
 			l.add(root, 0)
@@ -140,18 +141,18 @@ func (l *lister) host(h *storage.Host, p prefix, after storage.Address) error {
 
 // walk adds a host's paths, and jumps over each folder that is hidden from the
 // caller or given as a whole.
-func (l *lister) walk(h *storage.Host, root, start, from string) error {
+func (l *lister) walk(h *model.Host, root, start, from string) error {
 	for {
 		passing, passed := "", 0
-		err := l.view.Stamps(h.ID, start, from, func(stamp storage.Stamp) bool {
+		err := l.view.Stamps(h.ID, start, from, func(stamp model.Stamp) bool {
 			if passing != "" && strings.HasPrefix(stamp.Path, passing) {
 				passed++
 				return passed < stepsBeforeSeek
 			}
 			passing, passed = "", 0
-			if space := h.Space(stamp.Path); !l.caller.Allows(storage.Search, space) {
+			if space := h.Space(stamp.Path); !l.caller.Allows(model.Search, space) {
 				if space.Folder != "" {
-					passing = storage.AgentsFolder + space.Folder + "/"
+					passing = model.AgentsFolder + space.Folder + "/"
 				}
 				return true
 			}
@@ -169,7 +170,7 @@ func (l *lister) walk(h *storage.Host, root, start, from string) error {
 }
 
 // add adds a document, or with no id a folder, and reports whether it fitted.
-func (l *lister) add(address string, id storage.RecordID) bool {
+func (l *lister) add(address string, id model.RecordID) bool {
 	switch {
 	case l.room == 0:
 		l.out.More = true

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func BenchmarkListOfHalfAMillion(b *testing.B) {
@@ -13,8 +14,8 @@ func BenchmarkListOfHalfAMillion(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer store.Close()
-	network := store.Directory().NetworkNamed(storage.HomeNetwork).ID
-	host, err := store.AddHost(b.Context(), storage.Host{Network: network, Name: "big", Kind: "folder"})
+	network := store.Directory().NetworkNamed(model.HomeNetwork).ID
+	host, err := store.AddHost(b.Context(), model.Host{Network: network, Name: "big", Kind: "folder"})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -23,13 +24,13 @@ func BenchmarkListOfHalfAMillion(b *testing.B) {
 		paths[i] = fmt.Sprintf("folder-%03d/file-%03d.txt", i/1000, i%1000)
 	}
 	err = storage.CommitEach(b.Context(), store, storage.Control, paths, func(tx *storage.Tx, path string) error {
-		return tx.PutRecord(&storage.Record{Host: host.ID, Path: path, Reason: "no-text"})
+		return tx.PutRecord(&model.Record{Host: host.ID, Path: path, Reason: "no-text"})
 	})
 	if err != nil {
 		b.Fatal(err)
 	}
 	service := New(Config{Store: store})
-	caller := Caller{Access: &storage.Access{Network: network, Hosts: map[storage.HostID]storage.Scopes{host.ID: storage.Search}}}
+	caller := Caller{Access: &model.Access{Network: network, Hosts: map[model.HostID]model.Scopes{host.ID: model.Search}}}
 	for name, in := range map[string]ListInput{
 		"first page":  {},
 		"late page":   {After: "big/folder-490/", Limit: 1000},

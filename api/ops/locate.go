@@ -2,24 +2,25 @@ package ops
 
 import (
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // place is a path that a caller was allowed to use.
 type place struct {
-	host *storage.Host
+	host *model.Host
 	path string
 }
 
-func (p place) space() storage.Space { return p.host.Space(p.path) }
+func (p place) space() model.Space { return p.host.Space(p.path) }
 
 func (s *Service) address(p place) string { return s.store.Directory().Address(p.host.ID, p.path) }
 
 // locate is the access check for one address. A host that does not exist gets
 // the answer of one that is not granted.
-func (s *Service) locate(c Caller, verb string, scopes storage.Scopes, address string) (place, error) {
+func (s *Service) locate(c Caller, verb string, scopes model.Scopes, address string) (place, error) {
 	directory := s.store.Directory()
 	network := s.networkName(c)
-	a, err := storage.ParseAddress(address, network)
+	a, err := model.ParseAddress(address, network)
 	if err != nil {
 		return place{}, err
 	}
@@ -35,23 +36,23 @@ func (s *Service) locate(c Caller, verb string, scopes storage.Scopes, address s
 }
 
 func notAllowed(verb, what string) error {
-	return storage.Forbidden.Errorf("not allowed: %s %s; `hosts` lists what you may reach and write", verb, what)
+	return model.Forbidden.Errorf("not allowed: %s %s; `hosts` lists what you may reach and write", verb, what)
 }
 
 func (s *Service) notFound(p place) error {
-	return storage.NotFound.Errorf("there is no document at %s; find its address with `search` or `list`", s.address(p))
+	return model.NotFound.Errorf("there is no document at %s; find its address with `search` or `list`", s.address(p))
 }
 
 // trail finds where forwards lead, as far as one caller may see.
 type trail struct {
 	view   *storage.View
 	caller Caller
-	scopes storage.Scopes
-	host   *storage.Host
+	scopes model.Scopes
+	host   *model.Host
 }
 
 // at returns the record at path, or else the forward, or neither.
-func (t trail) at(path string) (*storage.Record, *storage.Forward, error) {
+func (t trail) at(path string) (*model.Record, *model.Forward, error) {
 	record, err := t.view.RecordAt(t.host.ID, path)
 	if record != nil || err != nil {
 		return record, nil, err
@@ -62,7 +63,7 @@ func (t trail) at(path string) (*storage.Record, *storage.Forward, error) {
 
 // follow returns the record at the end of a chain, or else its last forward.
 // It goes by the document's id, since another may have taken a path on the way.
-func (t trail) follow(f *storage.Forward) (*storage.Record, *storage.Forward, error) {
+func (t trail) follow(f *model.Forward) (*model.Record, *model.Forward, error) {
 	record, err := t.view.Record(f.ID)
 	if err != nil || record != nil && t.caller.Allows(t.scopes, record.Space()) {
 		return record, nil, err
@@ -86,7 +87,7 @@ func (t trail) follow(f *storage.Forward) (*storage.Record, *storage.Forward, er
 }
 
 // next returns where a forward points, and a host of 0 for nowhere.
-func (t trail) next(f *storage.Forward) (storage.HostID, string, error) {
+func (t trail) next(f *model.Forward) (model.HostID, string, error) {
 	if f.MovedTo != "" && t.caller.Allows(t.scopes, t.host.Space(f.MovedTo)) {
 		if known, err := t.view.Knows(t.host.ID, f.MovedTo); known || err != nil {
 			return t.host.ID, f.MovedTo, err
@@ -100,8 +101,8 @@ func (t trail) next(f *storage.Forward) (storage.HostID, string, error) {
 }
 
 // twin returns a document within reach that has the bytes of one that is gone.
-func (t trail) twin(f *storage.Forward) (twin *storage.Record, err error) {
-	err = t.view.Copies(t.host.Network, f.Digest, func(r *storage.Record) bool {
+func (t trail) twin(f *model.Forward) (twin *model.Record, err error) {
+	err = t.view.Copies(t.host.Network, f.Digest, func(r *model.Record) bool {
 		if !r.Partial && t.caller.Allows(t.scopes, r.Space()) {
 			twin = r
 		}
@@ -112,12 +113,12 @@ func (t trail) twin(f *storage.Forward) (twin *storage.Record, err error) {
 
 // versions lists the earlier states at a place that the caller may see.
 func versions(v *storage.View, c Caller, p place) ([]*storage.Version, error) {
-	const needed = storage.Read | storage.Write
+	const needed = model.Read | model.Write
 	if !c.Allows(needed, p.space()) {
 		return nil, nil
 	}
 	record, forward, err := trail{view: v, host: p.host}.at(p.path)
-	var id storage.RecordID
+	var id model.RecordID
 	switch {
 	case err != nil:
 		return nil, err
@@ -137,7 +138,7 @@ func versions(v *storage.View, c Caller, p place) ([]*storage.Version, error) {
 }
 
 // version finds the state of a document that has an etag, the present one included.
-func (s *Service) version(v *storage.View, c Caller, p place, etag string) (*storage.Record, error) {
+func (s *Service) version(v *storage.View, c Caller, p place, etag string) (*model.Record, error) {
 	all, err := versions(v, c, p)
 	if err != nil {
 		return nil, err
@@ -151,8 +152,8 @@ func (s *Service) version(v *storage.View, c Caller, p place, etag string) (*sto
 	switch {
 	case err != nil || record != nil && record.ETag() == etag:
 		return record, err
-	case !c.Allows(storage.Read|storage.Write, p.space()):
+	case !c.Allows(model.Read|model.Write, p.space()):
 		return nil, notAllowed("read earlier versions of", s.address(p))
 	}
-	return nil, storage.NotFound.Errorf("%s has no version %.80q; `get` lists those that are kept", s.address(p), etag)
+	return nil, model.NotFound.Errorf("%s has no version %.80q; `get` lists those that are kept", s.address(p), etag)
 }

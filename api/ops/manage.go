@@ -10,6 +10,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // HostSpec describes a new host, or a change to one. What is nil or empty keeps
@@ -24,7 +25,7 @@ type HostSpec struct {
 	Options, Secrets map[string]string
 }
 
-func (spec *HostSpec) apply(h *storage.Host) {
+func (spec *HostSpec) apply(h *model.Host) {
 	h.Title, h.Location = cmp.Or(spec.Title, h.Title), cmp.Or(spec.Location, h.Location)
 	for field, value := range map[*bool]*bool{&h.Writable: spec.Writable, &h.KeepOriginals: spec.KeepOriginals, &h.OCR: spec.OCR, &h.Shared: spec.Shared} {
 		*field = *cmp.Or(value, field)
@@ -39,19 +40,19 @@ func (spec *HostSpec) apply(h *storage.Host) {
 }
 
 // newHost is the start of every host that a person adds.
-func newHost(p *oauth.Person, network storage.NetworkID, kind source.Kind) (storage.Host, error) {
-	h := storage.Host{Network: network, Kind: kind.Name, Owner: p.ID, Shared: p.Owns(network), Trusted: p.Admin}
+func newHost(p *oauth.Person, network model.NetworkID, kind source.Kind) (model.Host, error) {
+	h := model.Host{Network: network, Kind: kind.Name, Owner: p.ID, Shared: p.Owns(network), Trusted: p.Admin}
 	switch {
 	case !p.In(network):
-		return h, storage.Forbidden.Errorf("%s is not a member of that network", p.Name)
+		return h, model.Forbidden.Errorf("%s is not a member of that network", p.Name)
 	case kind.Local && !p.Admin:
-		return h, storage.Forbidden.Errorf("only a server admin may add a host of the kind %s, which reaches the server's own disk or programs; link a device instead", kind.Name)
+		return h, model.Forbidden.Errorf("only a server admin may add a host of the kind %s, which reaches the server's own disk or programs; link a device instead", kind.Name)
 	}
 	return h, nil
 }
 
 // AddHost tests a host's connection and adds it. Without an id, it gets one from its title.
-func (s *Service) AddHost(ctx context.Context, p *oauth.Person, network storage.NetworkID, spec HostSpec) (*storage.Host, error) {
+func (s *Service) AddHost(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) (*model.Host, error) {
 	kinds := hostsync.Kinds()
 	i := slices.IndexFunc(kinds, func(k source.Kind) bool { return k.Name == spec.Kind })
 	if i < 0 {
@@ -73,7 +74,7 @@ func (s *Service) AddHost(ctx context.Context, p *oauth.Person, network storage.
 // AddFolder returns the host of a folder on the server, which it adds if there is
 // none. What one call makes writable, a later one can make read-only again; what a
 // person made writable in the host's settings stays so.
-func (s *Service) AddFolder(ctx context.Context, p *oauth.Person, network storage.NetworkID, folder string, writable bool) (*storage.Host, error) {
+func (s *Service) AddFolder(ctx context.Context, p *oauth.Person, network model.NetworkID, folder string, writable bool) (*model.Host, error) {
 	template, err := newHost(p, network, source.Kind{Name: "folder", Local: true})
 	if err != nil {
 		return nil, err
@@ -89,24 +90,24 @@ func (s *Service) AddFolder(ctx context.Context, p *oauth.Person, network storag
 }
 
 // seen returns a host that a person may know of.
-func (s *Service) seen(p *oauth.Person, network storage.NetworkID, name string) (*storage.Host, error) {
+func (s *Service) seen(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h := s.store.Directory().HostNamed(network, name)
-	if h == nil || !p.In(network) || p.Reach(h) == 0 && h.Kind != storage.Pad {
-		return nil, storage.NotFound.Errorf("there is no host %.80q; see the list of hosts", name)
+	if h == nil || !p.In(network) || p.Reach(h) == 0 && h.Kind != model.Pad {
+		return nil, model.NotFound.Errorf("there is no host %.80q; see the list of hosts", name)
 	}
 	return h, nil
 }
 
-func (s *Service) managed(p *oauth.Person, network storage.NetworkID, name string) (*storage.Host, error) {
+func (s *Service) managed(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h, err := s.seen(p, network, name)
 	if err == nil && !p.Manages(h) {
-		return nil, storage.Forbidden.Errorf("only the person who added %s, or an owner of the network, may do that", name)
+		return nil, model.Forbidden.Errorf("only the person who added %s, or an owner of the network, may do that", name)
 	}
 	return h, err
 }
 
 // ChangeHost changes the host that spec.ID names.
-func (s *Service) ChangeHost(ctx context.Context, p *oauth.Person, network storage.NetworkID, spec HostSpec) error {
+func (s *Service) ChangeHost(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) error {
 	old, err := s.managed(p, network, spec.ID)
 	if err != nil {
 		return err
@@ -121,9 +122,9 @@ func (s *Service) ChangeHost(ctx context.Context, p *oauth.Person, network stora
 	switch {
 	case !reachesMore:
 	case old.Trusted && !p.Admin:
-		return storage.Forbidden.Errorf("a server admin added %s, so only an admin may change what it reaches", old.Name)
+		return model.Forbidden.Errorf("a server admin added %s, so only an admin may change what it reaches", old.Name)
 	case old.Owner != p.ID && (!p.Admin || !old.Trusted && adder != nil && adder.In(network)):
-		return storage.Forbidden.Errorf("only the person who added %s may change what it reaches", old.Name)
+		return model.Forbidden.Errorf("only the person who added %s may change what it reaches", old.Name)
 	}
 	if !h.Shared && old.Shared && old.Owner != p.ID && adder == nil {
 		h.Owner = p.ID // Or it would be private to nobody.
@@ -135,16 +136,16 @@ func (s *Service) ChangeHost(ctx context.Context, p *oauth.Person, network stora
 }
 
 // RemoveHost forgets a host and its stored text. Its files stay.
-func (s *Service) RemoveHost(ctx context.Context, p *oauth.Person, network storage.NetworkID, name string) error {
+func (s *Service) RemoveHost(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
 	return s.manage(ctx, p, network, name, "remove host", s.syncer.Remove)
 }
 
 // ConfirmHost accepts a held deletion, and syncs.
-func (s *Service) ConfirmHost(ctx context.Context, p *oauth.Person, network storage.NetworkID, name string) error {
+func (s *Service) ConfirmHost(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
 	return s.manage(ctx, p, network, name, "confirm deletion", s.syncer.Confirm)
 }
 
-func (s *Service) manage(ctx context.Context, p *oauth.Person, network storage.NetworkID, name, action string, do func(context.Context, storage.HostID) error) error {
+func (s *Service) manage(ctx context.Context, p *oauth.Person, network model.NetworkID, name, action string, do func(context.Context, model.HostID) error) error {
 	h, err := s.managed(p, network, name)
 	if err != nil {
 		return err
@@ -157,7 +158,7 @@ func (s *Service) manage(ctx context.Context, p *oauth.Person, network storage.N
 }
 
 // SyncHost returns when all of a host is searchable. Whoever may see it may ask.
-func (s *Service) SyncHost(ctx context.Context, p *oauth.Person, network storage.NetworkID, name string) error {
+func (s *Service) SyncHost(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
 	h, err := s.seen(p, network, name)
 	if err != nil {
 		return err
@@ -166,6 +167,6 @@ func (s *Service) SyncHost(ctx context.Context, p *oauth.Person, network storage
 	return s.syncer.Sync(ctx, h.ID)
 }
 
-func (s *Service) auditHost(p *oauth.Person, action string, h *storage.Host) {
+func (s *Service) auditHost(p *oauth.Person, action string, h *model.Host) {
 	s.store.Audit(storage.AuditEvent{Person: p.ID, Network: h.Network, Agent: p.Name, Action: action, Host: h.ID, Detail: h.Name})
 }

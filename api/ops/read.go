@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 const (
@@ -46,10 +46,10 @@ type ReadResult struct {
 // Read returns a part of a document's text, or of its bytes.
 func (s *Service) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult, error) {
 	if in.Offset != 0 && (in.Line != 0 || in.Lines != 0) {
-		return nil, storage.Invalid.Errorf("give offset, or line and lines, but not both")
+		return nil, model.Invalid.Errorf("give offset, or line and lines, but not both")
 	}
 	in.MaxBytes = cmp.Or(in.MaxBytes, defaultRead)
-	p, err := s.locate(c, "read", storage.Read, in.Address)
+	p, err := s.locate(c, "read", model.Read, in.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (s *Service) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult
 }
 
 // current is readable, after a look at the host where that is cheap.
-func (s *Service) current(ctx context.Context, c Caller, p place, version string) (*storage.Record, error) {
+func (s *Service) current(ctx context.Context, c Caller, p place, version string) (*model.Record, error) {
 	record, err := s.readable(c, p, version)
 	if err != nil || version != "" {
 		return record, err
@@ -89,13 +89,13 @@ func (s *Service) current(ctx context.Context, c Caller, p place, version string
 }
 
 // readable returns the record that a read of p is about.
-func (s *Service) readable(c Caller, p place, version string) (*storage.Record, error) {
+func (s *Service) readable(c Caller, p place, version string) (*model.Record, error) {
 	v := s.store.View()
 	defer v.Close()
 	if version != "" {
 		return s.version(v, c, p, version)
 	}
-	t := trail{v, c, storage.Read, p.host}
+	t := trail{v, c, model.Read, p.host}
 	record, forward, err := t.at(p.path)
 	if forward != nil {
 		record, forward, err = t.follow(forward)
@@ -104,19 +104,19 @@ func (s *Service) readable(c Caller, p place, version string) (*storage.Record, 
 	case err != nil || record != nil:
 		return record, err
 	case forward != nil:
-		return nil, storage.NotFound.Errorf("%s was deleted; `get` lists any versions that are kept", s.address(p))
+		return nil, model.NotFound.Errorf("%s was deleted; `get` lists any versions that are kept", s.address(p))
 	}
 	return nil, s.notFound(p)
 }
 
-func (s *Service) part(ctx context.Context, r *storage.Record, in ReadInput) (*ReadResult, error) {
+func (s *Service) part(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
 	extracted := r.HasText() && !in.Raw
 	key := r.Source
 	if extracted {
 		key = r.Text
 	}
 	if (in.Line != 0 || in.Lines != 0) && !extracted && (!r.Textual || key.IsZero()) {
-		return nil, storage.Invalid.Errorf("these bytes have no lines; page through them with offset")
+		return nil, model.Invalid.Errorf("these bytes have no lines; page through them with offset")
 	}
 	if key.IsZero() {
 		return s.fromHost(ctx, r, in)
@@ -142,7 +142,7 @@ func (s *Service) part(ctx context.Context, r *storage.Record, in ReadInput) (*R
 	return out, err
 }
 
-func (s *Service) fromHost(ctx context.Context, r *storage.Record, in ReadInput) (*ReadResult, error) {
+func (s *Service) fromHost(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
 	if int64(in.Offset) > r.Size {
 		return nil, pastEnd(in.Offset, int(r.Size))
 	}
@@ -156,7 +156,7 @@ func (s *Service) fromHost(ctx context.Context, r *storage.Record, in ReadInput)
 }
 
 func pastEnd(offset, size int) error {
-	return storage.Invalid.Errorf("offset %d is past the end, which is at %d", offset, size)
+	return model.Invalid.Errorf("offset %d is past the end, which is at %d", offset, size)
 }
 
 // bounds returns the range of bytes that in asks for, before MaxBytes applies.

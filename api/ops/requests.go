@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // RequestPath, with a request's id after it, is the page at which its person decides.
@@ -35,22 +35,22 @@ const (
 // Request is an agent's wish that its person add or remove a host.
 type Request struct {
 	ID      string
-	Person  storage.PersonID
-	Network storage.NetworkID
-	Grant   storage.GrantID
+	Person  model.PersonID
+	Network model.NetworkID
+	Grant   model.GrantID
 	Agent   string
 
 	Disconnect bool
 	// Kind and Location are the agent's suggestions, and may be empty.
 	Kind, Location string
 	// Host is the one to remove, or the one that was added.
-	Host storage.HostID
+	Host model.HostID
 
 	State RequestState
 	ends  time.Time
 }
 
-var errNoRequest = storage.NotFound.Errorf("that request is unknown or over an hour old; the agent can make a new one")
+var errNoRequest = model.NotFound.Errorf("that request is unknown or over an hour old; the agent can make a new one")
 
 // requests are kept in memory only: one that a restart loses is made again.
 type requests struct {
@@ -86,7 +86,7 @@ func (q *requests) get(id string, now time.Time) (Request, bool) {
 }
 
 // settle records an outcome, which stays visible for as long as a request lives.
-func (q *requests) settle(id string, state RequestState, host storage.HostID, now time.Time) {
+func (q *requests) settle(id string, state RequestState, host model.HostID, now time.Time) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, r := range q.all {
@@ -108,14 +108,14 @@ func (s *Service) Request(p *oauth.Person, id string) (Request, error) {
 func (s *Service) pendingRequest(p *oauth.Person, id string) (Request, error) {
 	r, err := s.Request(p, id)
 	if err == nil && r.State != Pending {
-		err = storage.Conflict.Errorf("that request was settled already: %s", r.State)
+		err = model.Conflict.Errorf("that request was settled already: %s", r.State)
 	}
 	return r, err
 }
 
 // AcceptRequest adds the host that the person describes in spec, or for a request
 // to disconnect removes its host. It returns that host.
-func (s *Service) AcceptRequest(ctx context.Context, p *oauth.Person, id string, spec HostSpec) (h *storage.Host, err error) {
+func (s *Service) AcceptRequest(ctx context.Context, p *oauth.Person, id string, spec HostSpec) (h *model.Host, err error) {
 	r, err := s.pendingRequest(p, id)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (s *Service) AcceptRequest(ctx context.Context, p *oauth.Person, id string,
 	if !r.Disconnect {
 		h, err = s.AddHost(ctx, p, r.Network, spec)
 	} else if state, h = Removed, s.store.Directory().Host(r.Host); h == nil {
-		err = storage.NotFound.Errorf("that host was removed already")
+		err = model.NotFound.Errorf("that host was removed already")
 	} else {
 		err = s.RemoveHost(ctx, p, r.Network, h.Name)
 	}

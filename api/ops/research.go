@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/url"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // DocumentLink is the path of the page that shows a document to a person.
@@ -55,7 +55,7 @@ type FetchResult struct {
 // ResearchFetch returns as much of a document's text as one Read can. These
 // clients cannot page, so the text itself says where something is missing.
 func (s *Service) ResearchFetch(ctx context.Context, c Caller, in FetchInput) (*FetchResult, error) {
-	p, err := s.locate(c, "read", storage.Read, in.ID)
+	p, err := s.locate(c, "read", model.Read, in.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"inseam/query"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -92,7 +93,7 @@ type SearchedHost struct {
 func (s *Service) Search(ctx context.Context, c Caller, in SearchInput) (*SearchResult, error) {
 	after, afterErr := parseTime("modifiedAfter", in.ModifiedAfter)
 	before, beforeErr := parseTime("modifiedBefore", in.ModifiedBefore)
-	named, refused, namedErr := s.namedHosts(c, storage.Search, in.Hosts)
+	named, refused, namedErr := s.namedHosts(c, model.Search, in.Hosts)
 	if err := cmp.Or(afterErr, beforeErr, namedErr); err != nil {
 		return nil, err
 	}
@@ -124,7 +125,7 @@ func (s *Service) Search(ctx context.Context, c Caller, in SearchInput) (*Search
 	}
 	for _, id := range named {
 		if h := directory.Host(id); h != nil {
-			info := s.describeHost(h, c.spaces(storage.Search, h), unindexed)
+			info := s.describeHost(h, c.spaces(model.Search, h), unindexed)
 			out.Hosts = append(out.Hosts, SearchedHost{info.ID, info.Name, true, info.Reason, info.Coverage, info.Items})
 		}
 	}
@@ -136,7 +137,7 @@ func (s *Service) Search(ctx context.Context, c Caller, in SearchInput) (*Search
 	return out, nil
 }
 
-func showHit(directory *storage.Directory, h *storage.Host, hit query.Hit) Hit {
+func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 	r := hit.Record
 	out := Hit{
 		Address: directory.Address(h.ID, r.Path), Host: h.Name, Score: rounded(hit.Score), Title: r.Name(), Snippet: hit.Snippet, Marks: hit.Marks, Offset: hit.Offset,
@@ -161,14 +162,14 @@ func rounded(score float64) float64 {
 
 // namedHosts sorts host ids into those where the caller has scopes and the rest.
 // With no names, reached is nil, which stands for all.
-func (s *Service) namedHosts(c Caller, scopes storage.Scopes, names []string) (reached []storage.HostID, refused []string, err error) {
+func (s *Service) namedHosts(c Caller, scopes model.Scopes, names []string) (reached []model.HostID, refused []string, err error) {
 	if len(names) == 0 {
 		return nil, nil, nil
 	}
-	if len(names) > maxNamed || slices.ContainsFunc(names, func(name string) bool { return len(name) > storage.MaxPath }) {
-		return nil, nil, storage.TooLarge.Errorf("hosts may have %d ids; leave it out to search them all", maxNamed)
+	if len(names) > maxNamed || slices.ContainsFunc(names, func(name string) bool { return len(name) > model.MaxPath }) {
+		return nil, nil, model.TooLarge.Errorf("hosts may have %d ids; leave it out to search them all", maxNamed)
 	}
-	reached = []storage.HostID{}
+	reached = []model.HostID{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if h := s.store.Directory().HostNamed(c.Network, name); c.reaches(scopes, h) {
 			reached = append(reached, h.ID)
@@ -181,11 +182,11 @@ func (s *Service) namedHosts(c Caller, scopes storage.Scopes, names []string) (r
 
 // notableHosts returns the hosts that a search of everything tells of, and how
 // many others it covered. Among many, those are the ones with hits or trouble.
-func (s *Service) notableHosts(c Caller, hits []query.Hit) (hosts []storage.HostID, more int) {
-	spaces := c.Spaces(storage.Search)
-	total := len(spaces) - len(c.spaces(storage.Search, s.store.Directory().Host(c.Pad))) + 1
+func (s *Service) notableHosts(c Caller, hits []query.Hit) (hosts []model.HostID, more int) {
+	spaces := c.Spaces(model.Search)
+	total := len(spaces) - len(c.spaces(model.Search, s.store.Directory().Host(c.Pad))) + 1
 	if total <= hostsListed {
-		hosts = append(make([]storage.HostID, 0, len(spaces)+1), c.Pad)
+		hosts = append(make([]model.HostID, 0, len(spaces)+1), c.Pad)
 		for _, space := range spaces {
 			if space.Host != c.Pad {
 				hosts = append(hosts, space.Host)
@@ -200,7 +201,7 @@ func (s *Service) notableHosts(c Caller, hits []query.Hit) (hosts []storage.Host
 	}
 	troubled := 0
 	for _, id := range s.troubledHosts() {
-		if c.Allows(storage.Search, storage.Space{Host: id}) && !slices.Contains(hosts, id) {
+		if c.Allows(model.Search, model.Space{Host: id}) && !slices.Contains(hosts, id) {
 			hosts = append(hosts, id)
 			if troubled++; troubled == hostsListed {
 				break

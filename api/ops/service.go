@@ -14,6 +14,7 @@ import (
 	"inseam/oauth"
 	"inseam/query"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Config is what the operations work on.
@@ -43,27 +44,27 @@ func New(c Config) *Service {
 
 // Caller is an agent or a person, for the length of one request.
 type Caller struct {
-	*storage.Access
+	*model.Access
 	// Origin is the server's URL, for links.
 	Origin string
 }
 
 // reaches reports whether the caller has scopes in some part of a host, which may be nil.
-func (c Caller) reaches(scopes storage.Scopes, h *storage.Host) bool {
-	return h != nil && (h.ID == c.Pad || c.Allows(scopes, storage.Space{Host: h.ID}))
+func (c Caller) reaches(scopes model.Scopes, h *model.Host) bool {
+	return h != nil && (h.ID == c.Pad || c.Allows(scopes, model.Space{Host: h.ID}))
 }
 
 // spaces lists the parts of a host in which the caller has any of scopes.
-func (c Caller) spaces(scopes storage.Scopes, h *storage.Host) (spaces []storage.Space) {
+func (c Caller) spaces(scopes model.Scopes, h *model.Host) (spaces []model.Space) {
 	if h == nil {
 		return nil
 	}
 	if c.Hosts[h.ID]&scopes != 0 {
-		spaces = append(spaces, storage.Space{Host: h.ID})
+		spaces = append(spaces, model.Space{Host: h.ID})
 	}
 	if h.ID == c.Pad {
 		for _, folder := range c.Folders {
-			spaces = append(spaces, storage.Space{Host: h.ID, Folder: folder})
+			spaces = append(spaces, model.Space{Host: h.ID, Folder: folder})
 		}
 	}
 	return spaces
@@ -82,7 +83,7 @@ func (s *Service) PadFolder(c Caller) string {
 	if c.Grant == 0 {
 		return s.store.Directory().Address(c.Pad, "")
 	}
-	return s.store.Directory().Address(c.Pad, storage.AgentsFolder+c.Folders[0]+"/")
+	return s.store.Directory().Address(c.Pad, model.AgentsFolder+c.Folders[0]+"/")
 }
 
 func event(c Caller, action string, p place) storage.AuditEvent {

@@ -3,7 +3,7 @@ package ops
 import (
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // shown is a time as results give it: UTC, to the second, and within the years
@@ -23,5 +23,5 @@ func parseTime(name, text string) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, storage.Invalid.Errorf("%s must be a date (2026-03-01) or an RFC 3339 time, not %.80q", name, text)
+	return time.Time{}, model.Invalid.Errorf("%s must be a date (2026-03-01) or an RFC 3339 time, not %.80q", name, text)
 }

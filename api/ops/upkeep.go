@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The operations in this file span every network, and are for the operator alone.
 
 // Ready says why searches cannot be answered now, if so.
 func (s *Service) Ready(ctx context.Context) error {
-	return s.eachNetwork(func(network storage.NetworkID) error {
+	return s.eachNetwork(func(network model.NetworkID) error {
 		view, err := s.index.View(ctx, network, nil)
 		if err == nil {
 			view.Close()
@@ -25,7 +26,7 @@ func (s *Service) Verify(ctx context.Context) (*storage.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return report, s.eachNetwork(func(network storage.NetworkID) error {
+	return report, s.eachNetwork(func(network model.NetworkID) error {
 		faults, err := s.index.Verify(ctx, network)
 		report.Faults = append(report.Faults, faults...)
 		return err
@@ -34,12 +35,12 @@ func (s *Service) Verify(ctx context.Context) (*storage.Report, error) {
 
 // Reindex builds every index afresh.
 func (s *Service) Reindex(ctx context.Context) error {
-	return s.eachNetwork(func(network storage.NetworkID) error { return s.index.Reindex(ctx, network) })
+	return s.eachNetwork(func(network model.NetworkID) error { return s.index.Reindex(ctx, network) })
 }
 
 // AwaitIndex returns when all that is stored is searchable.
 func (s *Service) AwaitIndex(ctx context.Context) error {
-	return s.eachNetwork(func(network storage.NetworkID) error {
+	return s.eachNetwork(func(network model.NetworkID) error {
 		head, _ := s.store.Head(network)
 		return s.index.Wait(ctx, network, head)
 	})
@@ -52,7 +53,7 @@ func (s *Service) Totals() (states map[string]int, documents Counts) {
 	for _, network := range directory.Networks() {
 		unindexed := s.index.Pending(network.ID)
 		for _, h := range directory.Hosts(network.ID) {
-			info := s.describeHost(h, []storage.Space{{Host: h.ID}}, unindexed)
+			info := s.describeHost(h, []model.Space{{Host: h.ID}}, unindexed)
 			states[info.State]++
 			documents.add(info.Counts)
 		}
@@ -60,7 +61,7 @@ func (s *Service) Totals() (states map[string]int, documents Counts) {
 	return states, documents
 }
 
-func (s *Service) eachNetwork(do func(storage.NetworkID) error) error {
+func (s *Service) eachNetwork(do func(model.NetworkID) error) error {
 	for _, network := range s.store.Directory().Networks() {
 		if err := do(network.ID); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"inseam/query"
 	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 // A window has at most this much, however long the document or its lines are.
@@ -73,8 +74,8 @@ func (s *Service) Window(ctx context.Context, c Caller, in WindowInput) (*Window
 	return w, err
 }
 
-func (s *Service) recordToRead(ctx context.Context, c Caller, address, version string) (*storage.Record, error) {
-	p, err := s.locate(c, "read", storage.Read, address)
+func (s *Service) recordToRead(ctx context.Context, c Caller, address, version string) (*model.Record, error) {
+	p, err := s.locate(c, "read", model.Read, address)
 	if err != nil {
 		return nil, err
 	}

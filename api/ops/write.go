@@ -6,6 +6,7 @@ import (
 
 	"inseam/hostsync"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // WriteInput is a whole document.
@@ -39,19 +40,19 @@ type Entry struct {
 
 // Write creates or replaces a document.
 func (s *Service) Write(ctx context.Context, c Caller, in WriteInput) (*WriteResult, error) {
-	p, err := s.locate(c, "write", storage.Write, in.Address)
+	p, err := s.locate(c, "write", model.Write, in.Address)
 	if err != nil {
 		return nil, err
 	}
 	content := hostsync.Content{Mime: in.Mime, IfAbsent: in.IfAbsent, Text: in.Content != nil}
 	switch {
 	case content.Text == (in.ContentBase64 != nil):
-		return nil, storage.Invalid.Errorf("give exactly one of content and contentBase64")
+		return nil, model.Invalid.Errorf("give exactly one of content and contentBase64")
 	case content.Text:
 		content.Data = []byte(*in.Content)
 	default:
 		if content.Data, err = base64.StdEncoding.DecodeString(*in.ContentBase64); err != nil {
-			return nil, storage.Invalid.Errorf("contentBase64 must be standard base64, with its padding: %w", err)
+			return nil, model.Invalid.Errorf("contentBase64 must be standard base64, with its padding: %w", err)
 		}
 	}
 	outcome, err := s.syncer.Write(ctx, target(c, p, in.IfMatch), content)
@@ -70,7 +71,7 @@ type EditInput struct {
 
 // Edit appends to a document, replaces a part of it, or restores a version.
 func (s *Service) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResult, error) {
-	p, err := s.locate(c, "edit", storage.Read|storage.Write, in.Address)
+	p, err := s.locate(c, "edit", model.Read|model.Write, in.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (s *Service) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResul
 	case [...]bool{false, false, false, true}:
 		outcome, err = s.syncer.Restore(ctx, t, in.Restore)
 	default:
-		err = storage.Invalid.Errorf("give exactly one of: append; find together with replace; restore")
+		err = model.Invalid.Errorf("give exactly one of: append; find together with replace; restore")
 	}
 	return s.changed(event(c, "edit", p), outcome, err)
 }
@@ -98,17 +99,17 @@ type MoveInput struct {
 
 // Move renames a document within its host.
 func (s *Service) Move(ctx context.Context, c Caller, in MoveInput) (*WriteResult, error) {
-	from, err := s.locate(c, "move", storage.Write, in.Address)
+	from, err := s.locate(c, "move", model.Write, in.Address)
 	if err != nil {
 		return nil, err
 	}
-	to, err := s.locate(c, "write", storage.Write, in.To)
+	to, err := s.locate(c, "write", model.Write, in.To)
 	switch {
 	case err != nil:
 		return nil, err
 	case to.host.ID != from.host.ID:
-		return nil, storage.Invalid.Errorf("a move stays within one host; read the document, write it there, and delete it here")
-	case to.space() != from.space() && !c.Allows(storage.Read, from.space()):
+		return nil, model.Invalid.Errorf("a move stays within one host; read the document, write it there, and delete it here")
+	case to.space() != from.space() && !c.Allows(model.Read, from.space()):
 		// In its own folder the agent could read it.
 		return nil, notAllowed("read", s.address(from))
 	}
@@ -131,7 +132,7 @@ type DeleteResult struct {
 
 // Delete removes a document from its host.
 func (s *Service) Delete(ctx context.Context, c Caller, in DeleteInput) (*DeleteResult, error) {
-	p, err := s.locate(c, "delete", storage.Write, in.Address)
+	p, err := s.locate(c, "delete", model.Write, in.Address)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // largest is the greatest number that an argument without a limit may be.
@@ -77,7 +77,7 @@ func (t *Tool) Schema() Schema {
 func (t *Tool) decode(arguments json.RawMessage, input reflect.Value) error {
 	var given map[string]any
 	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
-		return storage.Invalid.Errorf("the arguments must be a JSON object; %s", t.usage())
+		return model.Invalid.Errorf("the arguments must be a JSON object; %s", t.usage())
 	}
 	var missing string
 	for _, p := range t.Parameters {
@@ -85,16 +85,16 @@ func (t *Tool) decode(arguments json.RawMessage, input reflect.Value) error {
 		delete(given, p.Name)
 		switch {
 		case value != nil && !p.store(value, input.Field(p.field)):
-			return storage.Invalid.Errorf("%s must be %s", p.Name, p.Expects())
+			return model.Invalid.Errorf("%s must be %s", p.Name, p.Expects())
 		case value == nil && p.Required:
 			missing = p.Name
 		}
 	}
 	if len(given) > 0 {
-		return storage.Invalid.Errorf("unknown argument %.80q; %s", slices.Min(slices.Collect(maps.Keys(given))), t.usage())
+		return model.Invalid.Errorf("unknown argument %.80q; %s", slices.Min(slices.Collect(maps.Keys(given))), t.usage())
 	}
 	if missing != "" {
-		return storage.Invalid.Errorf("%s is required; %s", missing, t.usage())
+		return model.Invalid.Errorf("%s is required; %s", missing, t.usage())
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func FuzzArgumentsAreInRangeOrInvalid(f *testing.F) {
@@ -23,7 +23,7 @@ func FuzzArgumentsAreInRangeOrInvalid(f *testing.F) {
 	f.Fuzz(func(t *testing.T, arguments []byte) {
 		var in ops.SearchInput
 		switch err := search.decode(arguments, reflect.ValueOf(&in).Elem()); {
-		case err != nil && !errors.Is(err, storage.Invalid):
+		case err != nil && !errors.Is(err, model.Invalid):
 			t.Errorf("an error of another kind: %v", err)
 		case err == nil && (in.TopK < 0 || in.TopK > 100 || in.Offset < 0 || in.Offset > 10000):
 			t.Errorf("accepted %+v", in)

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Effect is what a tool does to documents.
@@ -73,5 +73,5 @@ func (s Set) Find(name string) (*Tool, error) {
 	for i, t := range s {
 		names[i] = t.Name
 	}
-	return nil, storage.Invalid.Errorf("there is no tool %.80q; the tools are %s", name, strings.Join(names, ", "))
+	return nil, model.Invalid.Errorf("there is no tool %.80q; the tools are %s", name, strings.Join(names, ", "))
 }

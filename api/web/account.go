@@ -8,7 +8,7 @@ import (
 	"image/png"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -23,7 +23,7 @@ func (s *Site) showAccount(v *visit) error {
 	}
 	return v.render("account", struct {
 		oauth.Security
-		Networks []*storage.Network
+		Networks []*model.Network
 	}{security, v.person.Networks(s.Store.Directory())})
 }
 
@@ -113,7 +113,7 @@ func (s *Site) addPasskey(v *visit) error {
 func (s *Site) removePasskey(v *visit) error {
 	id, err := hex.DecodeString(v.field("passkey"))
 	if err != nil {
-		return storage.Invalid.Errorf("that is no passkey's id")
+		return model.Invalid.Errorf("that is no passkey's id")
 	}
 	return v.changed(s.Auth.RemovePasskey(v.ctx, v.person.ID, id), "The passkey is removed.")
 }

@@ -9,6 +9,7 @@ import (
 	"inseam/api/ops"
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -51,7 +52,7 @@ func (s *Site) showActivity(v *visit) (err error) {
 		Asked  storage.AuditQuery
 		Older  string
 	}
-	data.Asked = storage.AuditQuery{Grant: storage.GrantID(v.count("agent")), ChangesOnly: v.query("only") == "changes", Limit: eventsPerPage + 1}
+	data.Asked = storage.AuditQuery{Grant: model.GrantID(v.count("agent")), ChangesOnly: v.query("only") == "changes", Limit: eventsPerPage + 1}
 	if before, err := strconv.ParseInt(v.query("before"), 10, 64); err == nil {
 		data.Asked.Before = time.Unix(0, before)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -55,7 +56,7 @@ func (v *visit) describe(d *storage.Directory, pick oauth.Pick) string {
 }
 
 func (s *Site) revoke(v *visit) error {
-	if err := s.Auth.Revoke(v.ctx, v.person.ID, storage.GrantID(v.number("grant"))); err != nil {
+	if err := s.Auth.Revoke(v.ctx, v.person.ID, model.GrantID(v.number("grant"))); err != nil {
 		return err
 	}
 	return v.done(agentsPath, "Revoked. It reaches nothing from now on.")

@@ -6,7 +6,7 @@ import (
 	"net/url"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -35,7 +35,7 @@ func (s *Site) serve(p page, tabs []tab) http.HandlerFunc {
 func (s *Site) answer(v *visit, p page) error {
 	posted := v.r.Method == http.MethodPost
 	if posted && s.crossOrigin.Check(v.r) != nil {
-		return storage.Forbidden.Errorf("that form was sent from another site, so nothing was done")
+		return model.Forbidden.Errorf("that form was sent from another site, so nothing was done")
 	}
 	if err := v.readSession(); err != nil || v.carryKey() {
 		return err
@@ -48,7 +48,7 @@ func (s *Site) answer(v *visit, p page) error {
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
 	if err := v.r.ParseForm(); err != nil {
-		return storage.Invalid.Errorf("that form is malformed, or larger than %d bytes", maxForm)
+		return model.Invalid.Errorf("that form is malformed, or larger than %d bytes", maxForm)
 	}
 	err := v.act(p.actions)
 	if err == nil || v.wantsJSON() {
@@ -62,9 +62,9 @@ func (v *visit) act(choices actions) error {
 	action := choices[v.field("do")]
 	switch {
 	case v.person != nil && !v.hasFormToken():
-		return storage.Forbidden.Errorf("that form was from before you last signed in, so nothing was done; send it again")
+		return model.Forbidden.Errorf("that form was from before you last signed in, so nothing was done; send it again")
 	case action == nil:
-		return storage.Invalid.Errorf("this page has no such action")
+		return model.Invalid.Errorf("this page has no such action")
 	}
 	return action(v)
 }
@@ -74,19 +74,19 @@ func (v *visit) askSignIn() error {
 	return v.redirect(signInPath + "?next=" + url.QueryEscape(v.r.URL.RequestURI()))
 }
 
-var statuses = map[storage.ErrorKind]int{
-	storage.Forbidden: http.StatusForbidden, storage.NotFound: http.StatusNotFound, storage.Conflict: http.StatusConflict,
-	storage.Invalid: http.StatusBadRequest, storage.TooLarge: http.StatusRequestEntityTooLarge,
-	storage.Unavailable: http.StatusServiceUnavailable,
+var statuses = map[model.ErrorKind]int{
+	model.Forbidden: http.StatusForbidden, model.NotFound: http.StatusNotFound, model.Conflict: http.StatusConflict,
+	model.Invalid: http.StatusBadRequest, model.TooLarge: http.StatusRequestEntityTooLarge,
+	model.Unavailable: http.StatusServiceUnavailable,
 }
 
 // note makes err the problem that the page shows, and sets the status by it.
 func (v *visit) note(err error) {
-	v.problem, v.status = sentence(err.Error()), statuses[storage.KindOf(err)]
+	v.problem, v.status = sentence(err.Error()), statuses[model.KindOf(err)]
 	if throttled, ok := errors.AsType[*oauth.ThrottledError](err); ok {
 		v.status = http.StatusTooManyRequests
 		throttled.SetRetryAfter(v.w.Header())
-	} else if _, meant := errors.AsType[storage.ErrorKind](err); !meant && v.ctx.Err() == nil {
+	} else if _, meant := errors.AsType[model.ErrorKind](err); !meant && v.ctx.Err() == nil {
 		v.site.Log.Error("a page failed", "error", err)
 		v.problem, v.status = "Something went wrong on the server. Its log has the cause.", http.StatusInternalServerError
 	}

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -25,7 +25,7 @@ type browsePage struct {
 
 func (s *Site) showFolder(v *visit) error {
 	var data browsePage
-	a, _, err := storage.ParsePrefix(v.query("address"), v.in.Name)
+	a, _, err := model.ParsePrefix(v.query("address"), v.in.Name)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (s *Site) showFolder(v *visit) error {
 		got, err := s.Ops.Get(v.ctx, v.actor, ops.GetInput{Address: entry.Address})
 		if err == nil && !got.Record.Deleted {
 			data.Documents = append(data.Documents, got.Record)
-		} else if err != nil && storage.KindOf(err) != storage.NotFound {
+		} else if err != nil && model.KindOf(err) != model.NotFound {
 			return err
 		}
 	}

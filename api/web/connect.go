@@ -12,7 +12,7 @@ import (
 
 	"inseam/hostsync/guard"
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -85,7 +85,7 @@ func (s *Site) localCommand(v *visit) object {
 	}
 	data, _ := filepath.Abs(s.Store.Dir()) // The store was opened by this path.
 	args := []string{"mcp", "--data", data}
-	if v.in.Name != storage.HomeNetwork {
+	if v.in.Name != model.HomeNetwork {
 		args = append(args, "--network", v.in.Name)
 	}
 	return object{"command": program, "args": args}

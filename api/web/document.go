@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -147,7 +147,7 @@ func (p *documentPage) showText(w *ops.Window, in ops.WindowInput) {
 
 func (s *Site) restoreVersion(v *visit) error {
 	if v.field("version") == "" {
-		return storage.Invalid.Errorf("choose a version to restore")
+		return model.Invalid.Errorf("choose a version to restore")
 	}
 	changed, err := s.Ops.Edit(v.ctx, v.actor, ops.EditInput{Address: v.query("address"), Restore: v.field("version"), IfMatch: v.field("present")})
 	if err != nil {

@@ -2,7 +2,7 @@ package web
 
 import (
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func (s *Site) showSetup(v *visit) error {
@@ -29,7 +29,7 @@ func (s *Site) showInvitation(v *visit) error {
 	}
 	return v.card("invitation", struct {
 		By      *oauth.Person
-		Network *storage.Network
+		Network *model.Network
 		Owner   bool
 	}{s.Auth.Person(i.By), s.Store.Directory().Network(i.Network), i.Role.Owner})
 }

@@ -16,6 +16,7 @@ import (
 
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const password = "correct horse"
@@ -25,7 +26,7 @@ type fixture struct {
 	Config
 	t      *testing.T
 	server *httptest.Server
-	home   storage.NetworkID
+	home   model.NetworkID
 }
 
 func must[T any](value T, err error) T {

@@ -16,7 +16,7 @@ import (
 	"inseam/api/ops"
 	"inseam/oauth"
 	"inseam/query"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // functions put documents, hosts and numbers into words and links.
@@ -51,7 +51,7 @@ func several(n int64, noun string) string {
 
 // shortAddress leaves out the network.
 func shortAddress(address string) string {
-	_, short, _ := strings.Cut(strings.TrimPrefix(address, storage.Scheme), "/")
+	_, short, _ := strings.Cut(strings.TrimPrefix(address, model.Scheme), "/")
 	return short
 }
 

@@ -9,9 +9,9 @@ import (
 
 	"inseam/api/ops"
 	"inseam/hostsync"
-	"inseam/hostsync/device"
+	"inseam/hostsync/kinds/device"
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // kindTitles are for the kinds whose names are not what people call them.
@@ -133,8 +133,8 @@ func (v *visit) patterns(name string) (globs []string) {
 
 func (s *Site) managedHost(v *visit) (*ops.HostDetail, error) {
 	h, err := s.Ops.ShowHost(v.person, v.in.ID, v.pathVar("host"))
-	if err == nil && (!h.Managed || h.Kind == storage.Pad) {
-		err = storage.Forbidden.Errorf("%s has no settings that you may change", h.ID)
+	if err == nil && (!h.Managed || h.Kind == model.Pad) {
+		err = model.Forbidden.Errorf("%s has no settings that you may change", h.ID)
 	}
 	return h, err
 }

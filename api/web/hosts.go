@@ -5,7 +5,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/hostsync"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -39,7 +39,7 @@ func (s *Site) showHosts(v *visit) error {
 // urgency puts first the hosts that need a person, and the pad last.
 func urgency(h ops.HostInfo) int {
 	switch state := hostsync.State(h.State); {
-	case h.Kind == storage.Pad:
+	case h.Kind == model.Pad:
 		return -1
 	case state == hostsync.Held || state == hostsync.Error:
 		return 1
@@ -56,7 +56,7 @@ func (s *Site) showHost(v *visit) error {
 		*ops.HostDetail
 		Root   string
 		Paging paging
-	}{HostDetail: h, Root: storage.Address{Network: v.in.Name, Host: h.ID}.String()}
+	}{HostDetail: h, Root: model.Address{Network: v.in.Name, Host: h.ID}.String()}
 	// What went wrong comes before what was left out on purpose.
 	slices.SortStableFunc(h.Problems, func(a, b hostsync.Problem) int {
 		return slices.Index(outcomes, a.Outcome) - slices.Index(outcomes, b.Outcome)

@@ -14,7 +14,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/hostsync"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestAHostIsAddedChangedAndRemoved(t *testing.T) {
@@ -102,7 +102,7 @@ func TestNoAdminWidensAMembersHost(t *testing.T) {
 	t.Cleanup(server.Close)
 	f.member("second")
 	admin, member := f.Auth.FirstOwner(), must(f.Auth.PersonNamed("second"))
-	must(f.Store.AddHost(t.Context(), storage.Host{
+	must(f.Store.AddHost(t.Context(), model.Host{
 		Network: f.home, Name: "cloud", Kind: "webdav", Location: server.URL + "/team", Owner: member.ID, Shared: true, Exclude: []string{"mine/"},
 	}))
 	unhide := ops.HostSpec{ID: "cloud", Exclude: new([]string{})}

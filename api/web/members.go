@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -61,7 +61,7 @@ func (s *Site) showMembers(v *visit) error {
 func asOwner(h handler) handler {
 	return inNetwork(func(v *visit) error {
 		if !v.person.Owns(v.in.ID) {
-			return storage.Forbidden.Errorf("only an owner of %s may manage its members", v.in.Name)
+			return model.Forbidden.Errorf("only an owner of %s may manage its members", v.in.Name)
 		}
 		return h(v)
 	})
@@ -70,7 +70,7 @@ func asOwner(h handler) handler {
 // roleForm is the dot of the template "role".
 type roleForm struct {
 	Role  oauth.Role
-	Hosts []*storage.Host
+	Hosts []*model.Host
 	// Member is nil in an invitation.
 	Member *oauth.Person
 }
@@ -92,8 +92,8 @@ func (v *visit) readRole() (oauth.Role, error) {
 	if v.field("role") == "owner" {
 		return oauth.Role{Owner: true}, nil
 	}
-	see, seeErr := v.pick(v.in, "see", storage.Search)
-	write, writeErr := v.pick(v.in, "write", storage.Search)
+	see, seeErr := v.pick(v.in, "see", model.Search)
+	write, writeErr := v.pick(v.in, "write", model.Search)
 	if v.field("sees") == "all" {
 		see = oauth.AllHosts()
 	}
@@ -132,9 +132,9 @@ func (s *Site) withdraw(v *visit) error {
 // member returns the one that the path names. Owners may name anyone, and others themselves.
 func (v *visit) member() (*oauth.Person, error) {
 	id, _ := strconv.ParseUint(v.pathVar("person"), 10, 64) // Nobody has 0.
-	p := v.site.Auth.Person(storage.PersonID(id))
+	p := v.site.Auth.Person(model.PersonID(id))
 	if p == nil || !p.In(v.in.ID) || p.ID != v.person.ID && !v.person.Owns(v.in.ID) {
-		return nil, storage.NotFound.Errorf("%s has no such member that you may manage", v.in.Name)
+		return nil, model.NotFound.Errorf("%s has no such member that you may manage", v.in.Name)
 	}
 	return p, nil
 }
@@ -173,7 +173,7 @@ func (s *Site) removeMember(v *visit) error {
 		return err
 	}
 	if v.field("sure") == "" {
-		return storage.Invalid.Errorf("tick the box to confirm")
+		return model.Invalid.Errorf("tick the box to confirm")
 	}
 	if err := s.Auth.RemoveMember(v.ctx, v.in.ID, p.ID); err != nil {
 		return err
@@ -186,7 +186,7 @@ func (s *Site) removeMember(v *visit) error {
 
 func (s *Site) addNetwork(v *visit) error {
 	if !v.person.Admin {
-		return storage.Forbidden.Errorf("only a server admin may add a network")
+		return model.Forbidden.Errorf("only a server admin may add a network")
 	}
 	n, err := s.Auth.AddNetwork(v.ctx, strings.TrimSpace(v.field("name")), v.person.ID)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -16,17 +16,17 @@ const (
 )
 
 // network returns one of the person's networks by name.
-func (v *visit) network(name string) (*storage.Network, error) {
+func (v *visit) network(name string) (*model.Network, error) {
 	n := v.site.Store.Directory().NetworkNamed(name)
 	if n == nil || !v.person.In(n.ID) {
-		return nil, storage.Forbidden.Errorf("you are not a member of a network called %.80q", name)
+		return nil, model.Forbidden.Errorf("you are not a member of a network called %.80q", name)
 	}
 	return n, nil
 }
 
 // chosenNetwork is the one that the request names, or else the one last looked
 // at. Forms always name theirs, since another tab may have switched meanwhile.
-func (v *visit) chosenNetwork() (*storage.Network, error) {
+func (v *visit) chosenNetwork() (*model.Network, error) {
 	if name := cmp.Or(v.pathVar("network"), v.field("network"), v.query("network")); name != "" {
 		return v.network(name)
 	}
@@ -39,7 +39,7 @@ func (v *visit) chosenNetwork() (*storage.Network, error) {
 	return nil, errNoNetwork
 }
 
-var errNoNetwork = storage.Forbidden.Errorf("you are not a member of any network yet; ask an owner for an invitation")
+var errNoNetwork = model.Forbidden.Errorf("you are not a member of any network yet; ask an owner for an invitation")
 
 // inNetwork makes a handler that works in the chosen network.
 func inNetwork(h handler) handler {
@@ -55,7 +55,7 @@ func inNetwork(h handler) handler {
 // atAddress makes a handler that works in the network of the query's address.
 func atAddress(h handler) handler {
 	return func(v *visit) error {
-		rest, full := strings.CutPrefix(v.query("address"), storage.Scheme)
+		rest, full := strings.CutPrefix(v.query("address"), model.Scheme)
 		if !full {
 			return inNetwork(h)(v)
 		}
@@ -69,7 +69,7 @@ func atAddress(h handler) handler {
 }
 
 // within runs h as the person acting in a network, which later pages then show.
-func (v *visit) within(n *storage.Network, h handler) error {
+func (v *visit) within(n *model.Network, h handler) error {
 	access, err := v.site.Auth.PersonAccess(v.person.ID, n.ID)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (v *visit) within(n *storage.Network, h handler) error {
 // networkMenu is the network that a page is in, and those to switch to.
 type networkMenu struct {
 	Name string
-	All  []*storage.Network
+	All  []*model.Network
 }
 
 func (v *visit) networkMenu() (m networkMenu) {

@@ -16,7 +16,7 @@ import (
 	"inseam/indexer/extract"
 	"inseam/oauth"
 	"inseam/query"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestMain(m *testing.M) {
@@ -65,7 +65,7 @@ func (f *fixture) host(id string, files texts) string {
 
 // agent returns a caller with all of the first owner's rights.
 func (f *fixture) agent(name string) ops.Caller {
-	terms := oauth.Terms{Person: f.Auth.FirstOwner().ID, Network: f.home, Scopes: storage.AllScopes, Hosts: oauth.AllHosts(), Write: oauth.AllHosts()}
+	terms := oauth.Terms{Person: f.Auth.FirstOwner().ID, Network: f.home, Scopes: model.AllScopes, Hosts: oauth.AllHosts(), Write: oauth.AllHosts()}
 	token, _, err := f.Auth.CreateToken(f.t.Context(), name, terms)
 	check(err)
 	return ops.Caller{Access: must(f.Auth.Authenticate(token)), Origin: f.server.URL}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // onRequest makes a handler for the agent's request that the path names.
@@ -16,7 +16,7 @@ func (s *Site) onRequest(h func(*visit, ops.Request) error) handler {
 		}
 		n := s.Store.Directory().Network(r.Network)
 		if n == nil {
-			return storage.NotFound.Errorf("that network was removed")
+			return model.NotFound.Errorf("that network was removed")
 		}
 		return v.within(n, func(v *visit) error { return h(v, r) })
 	}

@@ -10,7 +10,7 @@ import (
 	"inseam/api/ops"
 	"inseam/oauth"
 	"inseam/query"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -50,7 +50,7 @@ type firstSteps struct {
 func (s *Site) showSearch(v *visit) (err error) {
 	data := searchPage{Asked: v.r.URL.Query()}
 	for _, h := range s.Store.Directory().Hosts(v.in.ID) {
-		if h.ID == v.actor.Pad || v.actor.Allows(storage.Search, storage.Space{Host: h.ID}) {
+		if h.ID == v.actor.Pad || v.actor.Allows(model.Search, model.Space{Host: h.ID}) {
 			data.Hosts = append(data.Hosts, h.Name)
 		}
 	}
@@ -119,7 +119,7 @@ func (s *Site) firstSteps(v *visit) (*firstSteps, error) {
 	}
 	steps := new(firstSteps)
 	for _, h := range hosts.Hosts {
-		if steps.Documents += h.Items; h.Kind != storage.Pad || h.Items > 0 {
+		if steps.Documents += h.Items; h.Kind != model.Pad || h.Items > 0 {
 			steps.Hosts++
 		}
 		steps.Syncing = steps.Syncing || h.State == "syncing"

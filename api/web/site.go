@@ -17,6 +17,7 @@ import (
 	"inseam/api/ops"
 	"inseam/oauth"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Config is what the pages need.
@@ -111,7 +112,7 @@ func (s *Site) Mount(r *mux.Router) {
 	}
 	r.Handle("/", http.RedirectHandler(tabs[0].Path, http.StatusSeeOther)).Methods(http.MethodGet, http.MethodHead)
 	r.HandleFunc(assetsPath+"{name}", serveAsset).Methods(http.MethodGet, http.MethodHead)
-	missing := s.serve(page{open: true, show: func(*visit) error { return storage.NotFound.Errorf("there is no such page") }}, tabs)
+	missing := s.serve(page{open: true, show: func(*visit) error { return model.NotFound.Errorf("there is no such page") }}, tabs)
 	r.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
 			missing(w, r)

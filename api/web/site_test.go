@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestEveryPageIsGuarded(t *testing.T) {
@@ -79,12 +79,12 @@ func TestChangingThePasswordNeedsTheOldOne(t *testing.T) {
 func TestAnInvitedMemberApprovesOnlyWhatTheyReach(t *testing.T) {
 	f := newFixture(t)
 	first := f.Auth.FirstOwner().ID
-	add := func(name string, shared bool) storage.HostID {
-		return must(f.Store.AddHost(t.Context(), storage.Host{Network: f.home, Name: name, Owner: first, Shared: shared, Writable: true})).ID
+	add := func(name string, shared bool) model.HostID {
+		return must(f.Store.AddHost(t.Context(), model.Host{Network: f.home, Name: name, Owner: first, Shared: shared, Writable: true})).ID
 	}
 	docs, notes, _, _ := add("docs", true), add("notes", true), add("payroll", true), add("diary", false)
 	must(f.Auth.AddNetwork(t.Context(), "elsewhere", first))
-	role := oauth.Role{See: oauth.Pick{Hosts: []storage.HostID{docs, notes}}, Write: oauth.Pick{Hosts: []storage.HostID{notes}}}
+	role := oauth.Role{See: oauth.Pick{Hosts: []model.HostID{docs, notes}}, Write: oauth.Pick{Hosts: []model.HostID{notes}}}
 	invitation := must(f.Auth.Invite(t.Context(), oauth.Invitation{Network: f.home, By: first, Role: role}))
 	v := f.visitor()
 	v.get(invitation).is(http.StatusOK, "Join home", "<b>first</b>")

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 type duration struct {
@@ -31,7 +31,7 @@ type termsForm struct {
 
 type networkChoice struct {
 	Name            string
-	Hosts, Writable []*storage.Host
+	Hosts, Writable []*model.Host
 	Folders         []oauth.Folder
 }
 
@@ -49,7 +49,7 @@ func (s *Site) termsForm(v *visit, request *oauth.Request) (f termsForm, err err
 			if reach != 0 {
 				choice.Hosts = append(choice.Hosts, h)
 			}
-			if reach.Has(storage.Write) {
+			if reach.Has(model.Write) {
 				choice.Writable = append(choice.Writable, h)
 			}
 		}
@@ -84,33 +84,33 @@ func (s *Site) readTerms(v *visit) (t oauth.Terms, folder string, err error) {
 	t = oauth.Terms{Person: v.person.ID, Network: n.ID, Hosts: oauth.AllHosts()}
 	i := slices.IndexFunc(durations, func(d duration) bool { return d.Value == v.field("duration") })
 	if i < 0 {
-		return t, "", storage.Invalid.Errorf("choose how long this is to last")
+		return t, "", model.Invalid.Errorf("choose how long this is to last")
 	}
 	if days := durations[i].days; days > 0 {
 		t.Ends = s.Store.Now().UTC().Add(time.Duration(days) * 24 * time.Hour)
 	}
-	t.Scopes, _ = storage.ParseScopes(v.r.PostForm["scope"])
+	t.Scopes, _ = model.ParseScopes(v.r.PostForm["scope"])
 	if v.field("hosts."+n.Name) != "all" {
-		t.Hosts, err = v.pick(n, "host."+n.Name, storage.Search)
+		t.Hosts, err = v.pick(n, "host."+n.Name, model.Search)
 	}
-	if err == nil && t.Scopes.Has(storage.Write) {
-		t.Write, err = v.pick(n, "write."+n.Name, storage.Write)
+	if err == nil && t.Scopes.Has(model.Write) {
+		t.Write, err = v.pick(n, "write."+n.Name, model.Write)
 	}
 	for _, id := range t.Write.Hosts {
 		if !t.Hosts.Has(id) {
-			err = storage.Invalid.Errorf("a host that it may write to has to be among its hosts too")
+			err = model.Invalid.Errorf("a host that it may write to has to be among its hosts too")
 		}
 	}
 	return t, v.field("folder." + n.Name), err
 }
 
 // pick reads a field of host names, on each of which the person needs some scopes.
-func (v *visit) pick(n *storage.Network, field string, need storage.Scopes) (pick oauth.Pick, err error) {
+func (v *visit) pick(n *model.Network, field string, need model.Scopes) (pick oauth.Pick, err error) {
 	d := v.site.Store.Directory()
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(v.r.PostForm[field]))) {
 		h := d.HostNamed(n.ID, name)
 		if h == nil || !v.person.Reach(h).Has(need) {
-			return pick, storage.Invalid.Errorf("there is no host %.80q that you may %s", name, need)
+			return pick, model.Invalid.Errorf("there is no host %.80q that you may %s", name, need)
 		}
 		pick.Hosts = append(pick.Hosts, h.ID)
 	}

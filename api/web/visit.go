@@ -12,7 +12,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const noticeCookie = "notice"
@@ -33,7 +33,7 @@ type visit struct {
 	key    string
 	locked bool
 	// in is the network of a page that has one, and actor the person acting there.
-	in    *storage.Network
+	in    *model.Network
 	actor ops.Caller
 
 	status  int

@@ -11,6 +11,7 @@ import (
 
 	"inseam/api/control"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func (a *app) backupCommand() *cobra.Command {
 				return a.done("Wrote", args[0], a.backup(cmd.Context(), args[0]))
 			}
 			if isTerminal(a.out) {
-				return storage.Invalid.Errorf("a backup is not for a terminal; name a file, or use a pipe")
+				return model.Invalid.Errorf("a backup is not for a terminal; name a file, or use a pipe")
 			}
 			return control.Backup.CopyTo(cmd.Context(), a.client, a.out)
 		},
@@ -34,7 +35,7 @@ func (a *app) backupCommand() *cobra.Command {
 // backup replaces the file only with a complete and durable one.
 func (a *app) backup(ctx context.Context, path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return storage.Invalid.Errorf("%s is not a file; name the file to write", path)
+		return model.Invalid.Errorf("%s is not a file; name the file to write", path)
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".inseam-backup-*")
 	if err != nil {
@@ -51,9 +52,9 @@ func (a *app) backup(ctx context.Context, path string) error {
 func fileError(path string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return storage.NotFound.Errorf("%s does not exist", path)
+		return model.NotFound.Errorf("%s does not exist", path)
 	case errors.Is(err, fs.ErrPermission):
-		return storage.Forbidden.Errorf("this user may not use %s", path)
+		return model.Forbidden.Errorf("this user may not use %s", path)
 	}
 	return err
 }

@@ -11,7 +11,7 @@ import (
 
 	"inseam/hostsync/guard"
 	"inseam/indexer/opensearch"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // clusterFlags are serve's settings for OpenSearch.
@@ -37,7 +37,7 @@ func (c *clusterFlags) config(flags *pflag.FlagSet) (_ *opensearch.Config, err e
 	if c.urls == "" {
 		flags.Visit(func(f *pflag.Flag) {
 			if strings.HasPrefix(f.Name, "opensearch-") {
-				err = storage.Invalid.Errorf("--%s needs --opensearch", f.Name)
+				err = model.Invalid.Errorf("--%s needs --opensearch", f.Name)
 			}
 		})
 		return nil, err
@@ -58,7 +58,7 @@ func (c *clusterFlags) config(flags *pflag.FlagSet) (_ *opensearch.Config, err e
 func (c *clusterFlags) checkEncryption() error {
 	for _, address := range c.URLs {
 		if u, err := url.Parse(address); err == nil && c.Password != "" && u.Scheme != "https" && !guard.IsLoopback(u.Hostname()) {
-			return storage.Invalid.Errorf("the password would cross the network unencrypted; use an https URL for OpenSearch")
+			return model.Invalid.Errorf("the password would cross the network unencrypted; use an https URL for OpenSearch")
 		}
 	}
 	return nil

@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestAClustersPasswordNeverCrossesTheNetworkUnencrypted(t *testing.T) {
 	t.Setenv(secretVariable("opensearch-password"), "hunter2")
 	for urls, want := range map[string]error{
 		"https://search.example.org": nil, "http://127.0.0.1:9200,http://LocalHost:9200,http://[::1]:9200": nil,
-		"http://search.example.org": storage.Invalid, "https://search.example.org,HTTP://search.example.org": storage.Invalid,
+		"http://search.example.org": model.Invalid, "https://search.example.org,HTTP://search.example.org": model.Invalid,
 	} {
 		var c clusterFlags
 		flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)

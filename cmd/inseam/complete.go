@@ -7,7 +7,7 @@ import (
 
 	"inseam/api/control"
 	"inseam/api/ops"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // complete turns a look-up into a completion. Where it fails there is nothing to offer.
@@ -48,9 +48,9 @@ func (a *app) completeAddresses() cobra.CompletionFunc {
 	return a.complete(func(cmd *cobra.Command, start string) []string {
 		result, _ := callTool[ops.ListResult](cmd.Context(), a, "list", ops.ListInput{Prefix: start, Shallow: true, Limit: 1000})
 		offers := addresses(result)
-		if !strings.HasPrefix(start, storage.Scheme) {
+		if !strings.HasPrefix(start, model.Scheme) {
 			for i, address := range offers {
-				_, offers[i], _ = strings.Cut(strings.TrimPrefix(address, storage.Scheme), "/")
+				_, offers[i], _ = strings.Cut(strings.TrimPrefix(address, model.Scheme), "/")
 			}
 		}
 		return offers

@@ -14,6 +14,7 @@ import (
 
 	"inseam/cmd/inseam/inseamtest"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var makeFixture = flag.Bool("make-fixture", false, "store a sample of the present format in testdata; never for one that was released")
@@ -98,7 +99,7 @@ func checkWhatExpires(t *testing.T, data string) {
 		found = append(found, fmt.Sprintf("%s by %s: %s", version.Path, version.By, data))
 		return readErr == nil
 	})
-	forwardsErr := v.Forwards(notes.ID, "", func(f *storage.Forward) bool {
+	forwardsErr := v.Forwards(notes.ID, "", func(f *model.Forward) bool {
 		found = append(found, f.Path+" to "+f.MovedTo)
 		return true
 	})

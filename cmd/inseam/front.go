@@ -13,7 +13,7 @@ import (
 	"golang.org/x/crypto/acme"
 
 	"inseam/api"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const defaultListen = "127.0.0.1:7411"
@@ -57,11 +57,11 @@ func (f *front) check(flags *pflag.FlagSet, data string, log *slog.Logger) (err 
 	}
 	switch {
 	case (f.certFile == "") != (f.keyFile == ""):
-		return storage.Invalid.Errorf("give both --tls-cert and --tls-key")
+		return model.Invalid.Errorf("give both --tls-cert and --tls-key")
 	case f.automatic && f.certFile != "":
-		return storage.Invalid.Errorf("give --tls-auto or --tls-cert, but not both")
+		return model.Invalid.Errorf("give --tls-auto or --tls-cert, but not both")
 	case f.automatic && (f.public == nil || f.public.Scheme != "https"):
-		return storage.Invalid.Errorf("--tls-auto needs a --public-url that starts with https://")
+		return model.Invalid.Errorf("--tls-auto needs a --public-url that starts with https://")
 	case f.automatic:
 		f.secure = api.AutomaticCertificate(f.public.Hostname(), f.acmeDirectory, f.acmeEmail, filepath.Join(data, "certificates"))
 		if !flags.Changed("listen") {

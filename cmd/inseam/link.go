@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"inseam/api"
-	"inseam/hostsync/device"
 	"inseam/hostsync/guard"
+	"inseam/hostsync/kinds/device"
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
-var errURLFirst = storage.Invalid.Errorf("give the server's URL first, such as https://inseam.example.org, and then the folders")
+var errURLFirst = model.Invalid.Errorf("give the server's URL first, such as https://inseam.example.org, and then the folders")
 
 func (a *app) linkCommand() *cobra.Command {
 	var client device.Client
@@ -64,7 +64,7 @@ func (a *app) narrate(client *device.Client) {
 		})
 	}
 	client.Linked = func(folder, prefix string) {
-		address, _, _ := storage.ParsePrefix(prefix, "") // It is only shown.
+		address, _, _ := model.ParsePrefix(prefix, "") // It is only shown.
 		say(map[string]string{"folder": folder, "host": address.Host, "prefix": prefix}, func(p *page) {
 			p.line("Linked %s as %s (%s)", folder, prefix, map[bool]string{true: "writable", false: "read-only"}[client.Writable])
 		})
@@ -81,7 +81,7 @@ func linkOrigin(text string) (string, error) {
 		return "", errURLFirst
 	}
 	if u.Scheme == "http" && !guard.IsLoopback(u.Hostname()) {
-		return "", storage.Invalid.Errorf("plain http would show your files to the network; use https://%s", u.Host)
+		return "", model.Invalid.Errorf("plain http would show your files to the network; use https://%s", u.Host)
 	}
 	return u.String(), nil
 }

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"inseam/indexer/extract"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func main() {
@@ -32,9 +32,9 @@ const (
 	exitBrokenPipe  = 141
 )
 
-var exitCodes = map[storage.ErrorKind]int{
-	storage.Unavailable: exitFailed, storage.Invalid: exitUsage, storage.TooLarge: exitUsage,
-	storage.NotFound: 3, storage.Forbidden: 4, storage.Conflict: 5,
+var exitCodes = map[model.ErrorKind]int{
+	model.Unavailable: exitFailed, model.Invalid: exitUsage, model.TooLarge: exitUsage,
+	model.NotFound: 3, model.Forbidden: 4, model.Conflict: 5,
 }
 
 func run(ctx context.Context, args []string) int {
@@ -43,7 +43,7 @@ func run(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	err = errors.Join(err, a.close())
-	switch kind, known := errors.AsType[storage.ErrorKind](err); {
+	switch kind, known := errors.AsType[model.ErrorKind](err); {
 	case err == nil:
 		return 0
 	case errors.Is(err, syscall.EPIPE):
@@ -54,7 +54,7 @@ func run(ctx context.Context, args []string) int {
 		fmt.Fprintf(os.Stderr, "inseam: %s\nSee `%s --help`.\n", printable(err.Error()), cmd.CommandPath())
 		return exitUsage
 	case known:
-		fmt.Fprintf(os.Stderr, "inseam: %s\n", printable(storage.Describe(err)))
+		fmt.Fprintf(os.Stderr, "inseam: %s\n", printable(model.Describe(err)))
 		return exitCodes[kind]
 	}
 	fmt.Fprintf(os.Stderr, "inseam: %s\n", printable(err.Error()))

@@ -11,7 +11,7 @@ import (
 	"inseam/api/control"
 	"inseam/api/ops"
 	"inseam/hostsync"
-	"inseam/hostsync/device"
+	"inseam/hostsync/kinds/device"
 	"inseam/hostsync/source"
 	"inseam/indexer"
 	"inseam/indexer/cores"

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // checkOwner keeps root from opening another user's store, which would leave
@@ -21,7 +22,7 @@ func checkOwner(dir string) error {
 	for _, entry := range entries {
 		var stat syscall.Stat_t
 		if syscall.Lstat(filepath.Join(dir, entry.Name()), &stat) == nil && entry.Type().IsRegular() && stat.Uid != 0 {
-			return storage.Forbidden.Errorf("the store in %s belongs to user %d; run this with sudo -u '#%[2]d'", dir, stat.Uid)
+			return model.Forbidden.Errorf("the store in %s belongs to user %d; run this with sudo -u '#%[2]d'", dir, stat.Uid)
 		}
 	}
 	return err

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"inseam/api/ops"
-	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 func (a *app) readCommand() *cobra.Command {
@@ -56,7 +56,7 @@ func (a *app) copyDocument(ctx context.Context, in ops.ReadInput) error {
 			return err
 		}
 		if etag != "" && part.ETag != etag {
-			return storage.Conflict.Errorf("%s changed while it was read; try again", part.Address)
+			return model.Conflict.Errorf("%s changed while it was read; try again", part.Address)
 		}
 		text, err := contents(part, exact)
 		if err != nil {
@@ -90,7 +90,7 @@ func contents(part ops.ReadResult, bytesWanted bool) (string, error) {
 		return *part.Text, nil
 	}
 	if !bytesWanted {
-		return "", storage.Invalid.Errorf("%s (%s) is not text; send its bytes to a file or a pipe with --raw", part.Address, part.Mime)
+		return "", model.Invalid.Errorf("%s (%s) is not text; send its bytes to a file or a pipe with --raw", part.Address, part.Mime)
 	}
 	data, err := base64.StdEncoding.DecodeString(*part.Base64)
 	return string(data), err

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxSecret is more than any password or key has.
@@ -21,7 +21,7 @@ const maxSecret = 64 << 10
 func readSecret(from io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(from, maxSecret+1))
 	if len(text) > maxSecret {
-		return "", storage.TooLarge.Errorf("a credential may have %d KiB", maxSecret>>10)
+		return "", model.TooLarge.Errorf("a credential may have %d KiB", maxSecret>>10)
 	}
 	return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n"), err
 }
@@ -55,18 +55,18 @@ func readPassword(ctx context.Context, fromStdin bool) (password string, err err
 	switch {
 	case fromStdin:
 		if password, err = readSecret(os.Stdin); err == nil && password == "" {
-			err = storage.Invalid.Errorf("standard input held no password")
+			err = model.Invalid.Errorf("standard input held no password")
 		}
 		return password, err
 	case !isTerminal(os.Stdin):
-		return "", storage.Invalid.Errorf("there is no terminal to ask on; give the password with --password-stdin")
+		return "", model.Invalid.Errorf("there is no terminal to ask on; give the password with --password-stdin")
 	}
 	if password, err = prompt(ctx, "Password"); err != nil {
 		return "", err
 	}
 	again, err := prompt(ctx, "The same again")
 	if err == nil && again != password {
-		err = storage.Invalid.Errorf("the two passwords differ")
+		err = model.Invalid.Errorf("the two passwords differ")
 	}
 	return password, err
 }
@@ -107,7 +107,7 @@ func gatherSecrets(ctx context.Context, settings []source.Setting, files []strin
 				secrets[s.Name] = answer
 			}
 		case s.Required:
-			return nil, storage.Invalid.Errorf("give %s with --secret-file %s=PATH, or in %s", s.Name, s.Name, secretVariable(s.Name))
+			return nil, model.Invalid.Errorf("give %s with --secret-file %s=PATH, or in %s", s.Name, s.Name, secretVariable(s.Name))
 		}
 	}
 	return secrets, nil
@@ -131,7 +131,7 @@ func pairs(flag string, items []string) (map[string]string, error) {
 	for _, item := range items {
 		name, value, ok := strings.Cut(item, "=")
 		if !ok {
-			return nil, storage.Invalid.Errorf("%s needs a name, = and a value; `inseam host kinds` lists the names", flag)
+			return nil, model.Invalid.Errorf("%s needs a name, = and a value; `inseam host kinds` lists the names", flag)
 		}
 		values[name] = value
 	}

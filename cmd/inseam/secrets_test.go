@@ -8,12 +8,12 @@ import (
 
 	"inseam/cmd/inseam/inseamtest"
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestCredentialsComeFromFilesThenTheEnvironment(t *testing.T) {
 	settings := []source.Setting{{Name: "region"}, {Name: "access-key", Secret: true, Required: true}, {Name: "password", Secret: true}}
-	if _, err := gatherSecrets(t.Context(), settings, nil, true); !errors.Is(err, storage.Invalid) {
+	if _, err := gatherSecrets(t.Context(), settings, nil, true); !errors.Is(err, model.Invalid) {
 		t.Errorf("without a required credential: %v", err)
 	}
 	file := filepath.Join(t.TempDir(), "password")

@@ -17,6 +17,7 @@ import (
 	"inseam/api/ops"
 	"inseam/hostsync"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -113,9 +114,9 @@ func (a *app) checkFolders(folders []string) (err error) {
 		}
 		switch info, err := os.Stat(folder); {
 		case err == nil && !info.IsDir():
-			return storage.Invalid.Errorf("%s is a file; name the folder that holds it", folder)
+			return model.Invalid.Errorf("%s is a file; name the folder that holds it", folder)
 		case err != nil && !storage.Exists(a.data):
-			return storage.NotFound.Errorf("the folder cannot be served: %w", err)
+			return model.NotFound.Errorf("the folder cannot be served: %w", err)
 		}
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"inseam/api/control"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // mostPerCall is the largest page of list and grep.
@@ -27,7 +27,7 @@ func callTool[Out any](ctx context.Context, a *app, name string, in any) (out Ou
 // limit. With --json it then prints all, which fetch has filled.
 func (a *app) pages(limit int, all any, fetch func(limit int) (count int, more bool, err error)) error {
 	if limit < 0 {
-		return storage.Invalid.Errorf("--limit cannot be negative")
+		return model.Invalid.Errorf("--limit cannot be negative")
 	}
 	for total, more := 0, true; more && (limit == 0 || total < limit); {
 		size := mostPerCall

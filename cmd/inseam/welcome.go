@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"inseam/oauth"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // welcome tells the person what is served, and how to connect an agent.
-func (a *app) welcome(ctx context.Context, n *node, hosts []*storage.Host) error {
+func (a *app) welcome(ctx context.Context, n *node, hosts []*model.Host) error {
 	setup, err := n.Auth.SetupLink(ctx)
 	if err != nil {
 		a.log.Warn("the link that sets up the owner could not be made", "error", err)

@@ -8,6 +8,7 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The reasons of the built-in rules.
@@ -95,7 +96,7 @@ func editorsOwn(name string) bool {
 }
 
 // ErrPrivateKey refuses a file that is a private key, whatever its name.
-var ErrPrivateKey = storage.Forbidden.Errorf("it is a private key, or a backup that holds one")
+var ErrPrivateKey = model.Forbidden.Errorf("it is a private key, or a backup that holds one")
 
 // IsPrivateKey judges a file by its first 100 bytes or more. A backup counts: it
 // has its store's key, and the text of every host.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // looping has two links to its own root, and a server that follows them.
@@ -24,7 +24,7 @@ func TestAHostWithoutEndIsGivenUpAndProvesNothing(t *testing.T) {
 	s.Walk(t.Context(), source.Listing{ReadDir: looping{}.readDir}, []string{""})
 	unread := 0
 	for dir, err := range s.Folders {
-		if errors.Is(err, storage.TooLarge) && !s.Missing(dir+"/file") {
+		if errors.Is(err, model.TooLarge) && !s.Missing(dir+"/file") {
 			unread++
 		}
 	}

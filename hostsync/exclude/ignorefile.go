@@ -13,7 +13,7 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const maxIgnoreFile = 1 << 20
@@ -62,7 +62,7 @@ func (s *Survey) readIgnoreFiles(ctx context.Context, dir string, entries []sour
 			continue
 		}
 		text, err := s.root.known.read(ctx, s.src, p, version)
-		if errors.Is(err, storage.NotFound) {
+		if errors.Is(err, model.NotFound) {
 			continue
 		}
 		if err != nil {
@@ -87,11 +87,11 @@ func readIgnoreFile(ctx context.Context, src source.Source, p string) ([]byte, e
 		return nil, err
 	}
 	if len(data) > maxIgnoreFile {
-		return nil, storage.TooLarge.Errorf("it is larger than 1 MiB")
+		return nil, model.TooLarge.Errorf("it is larger than 1 MiB")
 	}
 	text, _, err := extract.Decode(data)
 	if err != nil {
-		return nil, storage.Invalid.Errorf("%w", err)
+		return nil, model.Invalid.Errorf("%w", err)
 	}
 	return []byte(strings.ReplaceAll(compose(string(text)), "\r", "\n")), nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/git-pkgs/gitignore"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // ignoreFiles are in rising order of precedence.
@@ -67,7 +67,7 @@ func compile(patterns []string) ([]glob, error) {
 	for _, given := range patterns {
 		pattern, dirOnly := strings.CutSuffix(fold(given), "/")
 		if pattern == "" || !doublestar.ValidatePattern(pattern) {
-			return nil, storage.Invalid.Errorf("%q is no valid pattern; try one like *.log or drafts/**", given)
+			return nil, model.Invalid.Errorf("%q is no valid pattern; try one like *.log or drafts/**", given)
 		}
 		anchored := strings.Contains(pattern, "/")
 		globs = append(globs, glob{given, strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"), anchored, dirOnly})

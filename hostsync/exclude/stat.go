@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // farStats is how many Stat calls overlap where round trips are what they cost.
@@ -33,7 +33,7 @@ func (s *Survey) Stat(ctx context.Context, paths []string) (folders []string) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			switch {
-			case errors.Is(err, storage.NotFound):
+			case errors.Is(err, model.NotFound):
 				s.Absent[p] = true
 			case err != nil:
 				s.Folders[p] = err

@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxEntries bounds one look, since a server that follows links may have no end.
 const maxEntries = 10_000_000
 
-var errEndless = storage.TooLarge.Errorf("the host has over %d files and folders; exclude some, or links that lead in a circle", maxEntries)
+var errEndless = model.TooLarge.Errorf("the host has over %d files and folders; exclude some, or links that lead in a circle", maxEntries)
 
 // Survey is what one look at a host found. Its fields may be read between calls
 // of its methods, which are not for concurrent use.
@@ -128,7 +128,7 @@ func (s *Survey) list(ctx context.Context, listing source.Listing, dir string) (
 func (r *Rules) judge(e source.Entry) source.Entry {
 	if reason := r.skip(e.Path, e.Dir); reason != "" {
 		e.Skip, e.Excluded = reason, true
-	} else if err := storage.CheckPath(e.Path); err != nil && e.Skip == "" {
+	} else if err := model.CheckPath(e.Path); err != nil && e.Skip == "" {
 		e.Skip = "its path is too long or not valid"
 	}
 	return e

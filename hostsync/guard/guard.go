@@ -11,7 +11,7 @@ import (
 
 	"code.dny.dev/ssrf"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var guardian = ssrf.New(ssrf.WithAnyPort())
@@ -30,14 +30,14 @@ func Dial(ctx context.Context, network, address string) (net.Conn, error) {
 		},
 	}
 	conn, err := dialer.DialContext(ctx, network, address)
-	if err != nil && storage.KindOf(err) == storage.Forbidden {
+	if err != nil && model.KindOf(err) == model.Forbidden {
 		// The dialer's own error would tell what an internal name resolves to.
-		return nil, storage.Forbidden.Errorf("%s is %w", address, errPrivate)
+		return nil, model.Forbidden.Errorf("%s is %w", address, errPrivate)
 	}
 	return conn, err
 }
 
-var errPrivate = storage.Forbidden.Errorf("not a public address; only a host that a server admin adds may reach private ones")
+var errPrivate = model.Forbidden.Errorf("not a public address; only a host that a server admin adds may reach private ones")
 
 // Transport returns an HTTP transport that connects through Dial. It uses no
 // proxy, which would make the connection in its place.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestALoopbackServerIsRefusedByAddressAndByName(t *testing.T) {
@@ -18,7 +18,7 @@ func TestALoopbackServerIsRefusedByAddressAndByName(t *testing.T) {
 	for _, host := range []string{"127.0.0.1", "localhost", "::ffff:127.0.0.1"} {
 		address := net.JoinHostPort(host, port)
 		_, err := Dial(t.Context(), "tcp", address)
-		if !errors.Is(err, storage.Forbidden) || !strings.HasPrefix(err.Error(), address+" is not a public address") {
+		if !errors.Is(err, model.Forbidden) || !strings.HasPrefix(err.Error(), address+" is not a public address") {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
@@ -27,7 +27,7 @@ func TestALoopbackServerIsRefusedByAddressAndByName(t *testing.T) {
 	if err == nil {
 		response.Body.Close()
 	}
-	if storage.KindOf(err) != storage.Forbidden {
+	if model.KindOf(err) != model.Forbidden {
 		t.Errorf("over HTTP: %v", err)
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -81,16 +81,16 @@ func Explain(err error) error {
 		return err
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return storage.Unavailable.Errorf("TLS: %w; for a private certificate, set the option %s", untrusted.Err, CA.Name)
+		return model.Unavailable.Errorf("TLS: %w; for a private certificate, set the option %s", untrusted.Err, CA.Name)
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
-		return storage.Unavailable.Errorf("TLS: the server does not speak it on this port; check the scheme and the port")
+		return model.Unavailable.Errorf("TLS: the server does not speak it on this port; check the scheme and the port")
 	}
 	if isCut(err) {
 		// Not wrapped: no caller may take this for the end of a file.
-		return storage.Unavailable.Errorf("the connection was cut (%s)", err.Error())
+		return model.Unavailable.Errorf("the connection was cut (%s)", err.Error())
 	}
-	return storage.Unavailable.Errorf("%w", err)
+	return model.Unavailable.Errorf("%w", err)
 }
 
 func isCut(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
@@ -99,7 +99,7 @@ func isCut(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.
 // another protocol hangs up.
 func Unanswered(err error, protocol string) error {
 	if isCut(err) {
-		return storage.Unavailable.Errorf("the server hung up without an answer in %s; if it always does, check the scheme and the port", protocol)
+		return model.Unavailable.Errorf("the server hung up without an answer in %s; if it always does, check the scheme and the port", protocol)
 	}
 	return Explain(err)
 }
@@ -107,7 +107,7 @@ func Unanswered(err error, protocol string) error {
 // answered reports whether err has a kind, as a server's refusal does and a
 // broken connection does not.
 func answered(err error) bool {
-	_, ok := errors.AsType[storage.ErrorKind](err)
+	_, ok := errors.AsType[model.ErrorKind](err)
 	return ok
 }
 

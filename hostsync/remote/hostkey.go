@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // parseHostKey reads a key as a .pub file or ssh-keyscan gives it, or returns nil.
@@ -48,7 +48,7 @@ func (s *SSH) checkHostKey(_ string, _ net.Addr, key ssh.PublicKey) error {
 		want = ssh.FingerprintSHA256(pinned)
 	}
 	if got := ssh.FingerprintSHA256(key); got != want {
-		return storage.Forbidden.Errorf("the server's host key is %s, not the pinned %s; if it was replaced on purpose, set the option %s to the new one", got, want, HostKey.Name)
+		return model.Forbidden.Errorf("the server's host key is %s, not the pinned %s; if it was replaced on purpose, set the option %s to the new one", got, want, HostKey.Name)
 	}
 	return nil
 }

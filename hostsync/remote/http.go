@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Parallel is how many requests to one server overlap.
@@ -64,7 +64,7 @@ func (h HTTP) Follow(req *http.Request) (*http.Response, error) {
 		next.URL, next.Host = to, ""
 		if !SameOrigin(req.URL, to) {
 			if req.Method != http.MethodGet || (req.URL.Scheme == "https" && to.Scheme != "https") {
-				return nil, storage.Unavailable.Errorf("the server redirects to %s://%s%s; use that in the location if you trust it", to.Scheme, to.Host, to.EscapedPath())
+				return nil, model.Unavailable.Errorf("the server redirects to %s://%s%s; use that in the location if you trust it", to.Scheme, to.Host, to.EscapedPath())
 			}
 			next.Header.Del("Authorization")
 		}
@@ -75,7 +75,7 @@ func (h HTTP) Follow(req *http.Request) (*http.Response, error) {
 		}
 		req = next
 	}
-	return nil, storage.Unavailable.Errorf("the server redirects in a loop")
+	return nil, model.Unavailable.Errorf("the server redirects in a loop")
 }
 
 // Close drops idle connections.
@@ -102,20 +102,20 @@ func Refusal(res *http.Response) error {
 	switch res.StatusCode {
 	case http.StatusUnauthorized:
 		if res.Request.Header.Get("Authorization") == "" {
-			return storage.Forbidden.Errorf("the server wants a credential (HTTP 401)")
+			return model.Forbidden.Errorf("the server wants a credential (HTTP 401)")
 		}
-		return storage.Forbidden.Errorf("the server refused the credential (HTTP 401)")
+		return model.Forbidden.Errorf("the server refused the credential (HTTP 401)")
 	case http.StatusForbidden:
-		return storage.Forbidden.Errorf("the server denied access (HTTP 403)")
+		return model.Forbidden.Errorf("the server denied access (HTTP 403)")
 	case http.StatusPreconditionFailed:
-		return storage.Conflict.Errorf("the file changed on the host")
+		return model.Conflict.Errorf("the file changed on the host")
 	case http.StatusLocked:
-		return storage.Conflict.Errorf("the file is locked on the host")
+		return model.Conflict.Errorf("the file is locked on the host")
 	case http.StatusRequestEntityTooLarge, http.StatusInsufficientStorage:
-		return storage.TooLarge.Errorf("the server has no room for it (HTTP %d %s)", res.StatusCode, status)
+		return model.TooLarge.Errorf("the server has no room for it (HTTP %d %s)", res.StatusCode, status)
 	case http.StatusTooManyRequests:
-		return storage.Unavailable.Errorf("the server is throttling requests (HTTP 429)")
+		return model.Unavailable.Errorf("the server is throttling requests (HTTP 429)")
 	default:
-		return storage.Unavailable.Errorf("the server answered HTTP %d %s", res.StatusCode, status)
+		return model.Unavailable.Errorf("the server answered HTTP %d %s", res.StatusCode, status)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The settings that several kinds have.
@@ -25,13 +25,13 @@ var (
 func ParseURL(location, example string, schemes ...string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(location))
 	if err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) {
-		return nil, storage.Invalid.Errorf("the location must be a URL (%s), such as %s", strings.Join(schemes, ", "), example)
+		return nil, model.Invalid.Errorf("the location must be a URL (%s), such as %s", strings.Join(schemes, ", "), example)
 	}
 	if _, has := u.User.Password(); has {
-		return nil, storage.Invalid.Errorf("the location holds a password, which would be stored and shown with it; give it as a secret")
+		return nil, model.Invalid.Errorf("the location holds a password, which would be stored and shown with it; give it as a secret")
 	}
 	if u.RawQuery != "" || u.Fragment != "" {
-		return nil, storage.Invalid.Errorf("the location cannot have a query or a fragment; write ? in a name as %%3F and # as %%23")
+		return nil, model.Invalid.Errorf("the location cannot have a query or a fragment; write ? in a name as %%3F and # as %%23")
 	}
 	return u, nil
 }
@@ -53,7 +53,7 @@ func TLS(cfg source.Config) (*tls.Config, error) {
 	if pem := cfg.Options[CA.Name]; pem != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(pem)) {
-			return nil, storage.Invalid.Errorf("the option %s must hold the text of a PEM certificate", CA.Name)
+			return nil, model.Invalid.Errorf("the option %s must hold the text of a PEM certificate", CA.Name)
 		}
 	}
 	return config, nil

@@ -3,7 +3,7 @@ package remote
 import (
 	"strings"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // IsSegment reports whether a name from a server can be one segment of a path.
@@ -24,7 +24,7 @@ func SkipReason(path string) string {
 // CheckPath refuses a path that has a SkipReason.
 func CheckPath(path string) error {
 	if reason := SkipReason(path); reason != "" {
-		return storage.Forbidden.Errorf("%s is skipped: %s", path, reason)
+		return model.Forbidden.Errorf("%s is skipped: %s", path, reason)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // silent is a host whose server says this much and then nothing.
@@ -58,7 +58,7 @@ func TestAServerThatHangsUpMayBeOfAnotherProtocol(t *testing.T) {
 	client, _ := NewHTTP(cfg)
 	_, httpErr := get(t.Context(), client, "http://localhost/")
 	for protocol, err := range map[string]error{"SSH": sshErr, "HTTP": httpErr} {
-		if !errors.Is(err, storage.Unavailable) || !strings.Contains(err.Error(), "answer in "+protocol) {
+		if !errors.Is(err, model.Unavailable) || !strings.Contains(err.Error(), "answer in "+protocol) {
 			t.Errorf("%s: %v", protocol, err)
 		}
 	}
@@ -76,7 +76,7 @@ func TestStallsTimeOut(t *testing.T) {
 			errs = append(errs, err)
 		}
 		for i, err := range errs {
-			if !errors.Is(err, storage.Unavailable) || !errors.Is(err, errStalled) {
+			if !errors.Is(err, model.Unavailable) || !errors.Is(err, errStalled) {
 				t.Errorf("stall %d: %v", i, err)
 			}
 		}
@@ -96,7 +96,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	defer other.Close()
 	client, _ := NewHTTP(source.Config{Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
 		if !strings.HasPrefix(address, "127.0.0.1:") {
-			return nil, storage.Forbidden.Errorf("not a public address")
+			return nil, model.Forbidden.Errorf("not a public address")
 		}
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}})
@@ -106,7 +106,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 			t.Errorf("after a redirect to %s: %q (%v), want %q", to, got, err, want)
 		}
 	}
-	if _, err := get(t.Context(), client, home.URL+"?to=http://internal.invalid/"); storage.KindOf(err) != storage.Forbidden {
+	if _, err := get(t.Context(), client, home.URL+"?to=http://internal.invalid/"); model.KindOf(err) != model.Forbidden {
 		t.Errorf("a redirect got around the dialer: %v", err)
 	}
 }
@@ -179,7 +179,7 @@ func TestSSHLocations(t *testing.T) {
 		if err == nil && u.String() != want {
 			t.Errorf("%s is read as %s, want %q", location, u, want)
 		}
-		if err != nil && (want != "" || !errors.Is(err, storage.Invalid) || strings.Contains(err.Error(), "hunter2")) {
+		if err != nil && (want != "" || !errors.Is(err, model.Invalid) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%s: %v", location, err)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The settings of a kind that uses SSH, beside User and Password.
@@ -56,13 +56,13 @@ func NewSSH(cfg source.Config, u *url.URL) (*SSH, error) {
 	s := &SSH{cfg: cfg, address: Address(u, "22"), user: UserOf(cfg, u), hostKey: strings.TrimSpace(cfg.Options[HostKey.Name])}
 	s.key = sync.OnceValues(s.parseKey)
 	if s.user == "" {
-		return nil, storage.Invalid.Errorf("the location needs a user name, as in %s://USER@%s/", u.Scheme, u.Host)
+		return nil, model.Invalid.Errorf("the location needs a user name, as in %s://USER@%s/", u.Scheme, u.Host)
 	}
 	if !cfg.Trusted && !s.hasCredential() {
-		return nil, storage.Invalid.Errorf("SSH needs the secret %s or %s", Password.Name, PrivateKey.Name)
+		return nil, model.Invalid.Errorf("SSH needs the secret %s or %s", Password.Name, PrivateKey.Name)
 	}
 	if s.hostKey != "" && !strings.HasPrefix(s.hostKey, "SHA256:") && parseHostKey(s.hostKey) == nil {
-		return nil, storage.Invalid.Errorf("the option %s must be a public key (ssh-ed25519 AAAA…) or a fingerprint (SHA256:…)", HostKey.Name)
+		return nil, model.Invalid.Errorf("the option %s must be a public key (ssh-ed25519 AAAA…) or a fingerprint (SHA256:…)", HostKey.Name)
 	}
 	return s, nil
 }
@@ -96,9 +96,9 @@ func (s *SSH) Connect(ctx context.Context) (*ssh.Client, error) {
 	case !strings.Contains(err.Error(), "unable to authenticate"):
 		return nil, Unanswered(err, "SSH")
 	case s.hasCredential():
-		return nil, storage.Forbidden.Errorf("the SSH server refused the credential of user %s", s.user)
+		return nil, model.Forbidden.Errorf("the SSH server refused the credential of user %s", s.user)
 	default:
-		return nil, storage.Forbidden.Errorf("the SSH server took no key from ssh-agent or ~/.ssh for user %s; give the secret %s or %s", s.user, Password.Name, PrivateKey.Name)
+		return nil, model.Forbidden.Errorf("the SSH server took no key from ssh-agent or ~/.ssh for user %s; give the secret %s or %s", s.user, Password.Name, PrivateKey.Name)
 	}
 }
 
@@ -114,7 +114,7 @@ func (s *SSH) givenCredentials() (methods []ssh.AuthMethod, err error) {
 		// Many servers take a password only as the answer to one question.
 		answer := func(_, _ string, questions []string, _ []bool) ([]string, error) {
 			if len(questions) > 1 {
-				return nil, storage.Forbidden.Errorf("the SSH server asks for more than a password; use a key")
+				return nil, model.Forbidden.Errorf("the SSH server asks for more than a password; use a key")
 			}
 			return []string{password}[:len(questions)], nil
 		}
@@ -128,11 +128,11 @@ func (s *SSH) parseKey() (ssh.Signer, error) {
 	key, err := ssh.ParsePrivateKey(pem)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if key, err = ssh.ParsePrivateKeyWithPassphrase(pem, []byte(s.cfg.Secrets[Passphrase.Name])); err != nil {
-			return nil, storage.Invalid.Errorf("the private key is encrypted, and the secret %s is missing or wrong", Passphrase.Name)
+			return nil, model.Invalid.Errorf("the private key is encrypted, and the secret %s is missing or wrong", Passphrase.Name)
 		}
 	}
 	if err != nil {
-		return nil, storage.Invalid.Errorf("the secret %s must hold the text of a private key in OpenSSH or PEM form", PrivateKey.Name)
+		return nil, model.Invalid.Errorf("the secret %s must hold the text of a private key in OpenSSH or PEM form", PrivateKey.Name)
 	}
 	return key, nil
 }

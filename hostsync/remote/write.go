@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Store makes the changes of a source.Writer, once their conditions were seen
@@ -79,29 +79,29 @@ func (g Guard) change(ctx context.Context, path, version string, apply func(old 
 func Expect(ctx context.Context, store Store, path, version string) (source.Entry, error) {
 	now, err := store.Stat(ctx, path)
 	switch {
-	case errors.Is(err, storage.NotFound) && version == "":
+	case errors.Is(err, model.NotFound) && version == "":
 		return source.Entry{Path: path}, nil
-	case errors.Is(err, storage.NotFound):
-		return now, storage.Conflict.Errorf("%s is no longer on the host", path)
+	case errors.Is(err, model.NotFound):
+		return now, model.Conflict.Errorf("%s is no longer on the host", path)
 	case err != nil:
 		return now, err
 	case now.Dir || now.Skip != "":
 		return now, NoDocument(now)
 	case version == "":
-		return now, storage.Conflict.Errorf("%s already exists on the host", path)
+		return now, model.Conflict.Errorf("%s already exists on the host", path)
 	case version != now.Version:
-		return now, storage.Conflict.Errorf("%s changed on the host", path)
+		return now, model.Conflict.Errorf("%s changed on the host", path)
 	}
 	return now, nil
 }
 
 // Missing is the error for a path that is proven absent.
-func Missing(path string) error { return storage.NotFound.Errorf("%s is not on the host", path) }
+func Missing(path string) error { return model.NotFound.Errorf("%s is not on the host", path) }
 
 // NoDocument is the error for using a folder or a skipped entry as a file.
 func NoDocument(e source.Entry) error {
 	if e.Skip != "" {
-		return storage.Forbidden.Errorf("%s is skipped: %s", e.Path, e.Skip)
+		return model.Forbidden.Errorf("%s is skipped: %s", e.Path, e.Skip)
 	}
-	return storage.Conflict.Errorf("%s is a folder", e.Path)
+	return model.Conflict.Errorf("%s is a folder", e.Path)
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"net"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Config is what a kind needs to reach one host.
 type Config struct {
 	// Host is 0 while a host that is being added is tested.
-	Host     storage.HostID
+	Host     model.HostID
 	Location string
 	// Options are the kind's own settings, such as a branch or a region.
 	Options map[string]string

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Settings are a kind's options and secrets together, by name.
@@ -56,14 +56,14 @@ func (h Host) Over(wire *Wire) Host {
 
 // Refused checks that opening or listing a host fails with an error of that kind,
 // which names the cause and holds neither a secret nor the word hunter2.
-func Refused(t *testing.T, kind source.Kind, cfg source.Config, want storage.ErrorKind, cause string) {
+func Refused(t *testing.T, kind source.Kind, cfg source.Config, want model.ErrorKind, cause string) {
 	t.Helper()
 	src, err := kind.Open(cfg)
 	if err == nil {
 		_, err = Walk(t.Context(), src)
 		Must(t, src.Close())
 	}
-	if err == nil || storage.KindOf(err) != want || !strings.Contains(err.Error(), cause) {
+	if err == nil || model.KindOf(err) != want || !strings.Contains(err.Error(), cause) {
 		t.Errorf("%s: got %q (%v), want %q about %q", cfg.Location, kindName(err), err, want, cause)
 		return
 	}

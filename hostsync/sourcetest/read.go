@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Those of OddNames that some hosts cannot have.
@@ -170,9 +170,9 @@ func checkMissing(s *session) {
 	s.list()
 	for _, path := range []string{gone, "never.md", "no/such/folder.md", s.path("a.md") + "/below.md"} {
 		_, err := s.Source.Stat(s.ctx, path)
-		s.fails("Stat "+path, err, storage.NotFound)
+		s.fails("Stat "+path, err, model.NotFound)
 		_, err = Read(s.ctx, s.Source, path)
-		s.fails("Open "+path, err, storage.NotFound)
+		s.fails("Open "+path, err, model.NotFound)
 	}
 	if got, err := Read(s.ctx, s.Source, "d"); err == nil {
 		s.Errorf("a folder opens as %.60q", got)
@@ -222,7 +222,7 @@ func checkStopped(s *session) {
 	s.Put(files)
 	s.holds(files)
 	start := s.Stop()
-	s.fails("listing", s.outage(s.path("d/a.md"), text("a")), storage.Unavailable)
+	s.fails("listing", s.outage(s.path("d/a.md"), text("a")), model.Unavailable)
 	start()
 	s.holds(files)
 	s.Stop()()
@@ -244,7 +244,7 @@ func checkCut(s *session) {
 		got, err = Read(s.ctx, s.Source, s.path("big.txt"))
 	}
 	if err != nil || got != files["big.txt"] { // it may have started again
-		s.fails("a cut download", err, storage.Unavailable)
+		s.fails("a cut download", err, model.Unavailable)
 	}
 	s.holds(files)
 }

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Files maps paths to contents. A path is as the host stores it, so it need not
@@ -107,9 +107,9 @@ func (s *session) must(err error) {
 }
 
 // fails checks that err has one of the kinds.
-func (s *session) fails(what string, err error, kinds ...storage.ErrorKind) {
+func (s *session) fails(what string, err error, kinds ...model.ErrorKind) {
 	s.Helper()
-	if err == nil || !slices.Contains(kinds, storage.KindOf(err)) {
+	if err == nil || !slices.Contains(kinds, model.KindOf(err)) {
 		s.Errorf("%s: got %q (%v), want one of %q", what, kindName(err), err, kinds)
 	}
 }
@@ -117,7 +117,7 @@ func (s *session) fails(what string, err error, kinds ...storage.ErrorKind) {
 // provesNothing checks that err is a failure that deletes no document.
 func (s *session) provesNothing(what string, err error) {
 	s.Helper()
-	if err == nil || errors.Is(err, storage.NotFound) {
+	if err == nil || errors.Is(err, model.NotFound) {
 		s.Errorf("%s: got %q (%v), want a failure that is not not_found", what, kindName(err), err)
 	}
 }
@@ -126,7 +126,7 @@ func kindName(err error) string {
 	if err == nil {
 		return "success"
 	}
-	return string(storage.KindOf(err))
+	return string(model.KindOf(err))
 }
 
 // path returns the source's path for a file that was Put.
@@ -207,7 +207,7 @@ func walk(ctx context.Context, listing source.Listing, top string) (map[string]s
 		}
 		for _, e := range entries {
 			if e.Path == "" || source.Parent(e.Path) != dirs[0] || seen[e.Path] {
-				return nil, storage.Invalid.Errorf("folder %q lists %q twice or out of place", dirs[0], e.Path)
+				return nil, model.Invalid.Errorf("folder %q lists %q twice or out of place", dirs[0], e.Path)
 			}
 			seen[e.Path] = true
 			if e.Dir && e.Skip == "" {

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"inseam/hostsync/source"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var writeChecks = []check{
@@ -55,7 +55,7 @@ func checkWrites(s *session) {
 	s.write("other.md", "other", "")
 	s.must(s.writer.Remove(s.ctx, name, version))
 	s.holds(Files{"other.md": "other"})
-	s.fails("removing twice", s.writer.Remove(s.ctx, name, version), storage.NotFound, storage.Conflict)
+	s.fails("removing twice", s.writer.Remove(s.ctx, name, version), model.NotFound, model.Conflict)
 }
 
 func checkOddWrites(s *session) {
@@ -69,7 +69,7 @@ func checkOddWrites(s *session) {
 	}
 	if slices.Contains(s.allow.Names, Backslash) {
 		_, err := s.writer.Write(s.ctx, `..\above.md`, []byte("x"), "")
-		s.fails("a backslash, which the host may take for a separator", err, storage.Forbidden, storage.Invalid)
+		s.fails("a backslash, which the host may take for a separator", err, model.Forbidden, model.Invalid)
 	}
 	s.holds(moved)
 }
@@ -78,14 +78,14 @@ func checkConflicts(s *session) {
 	stale := s.write("a.md", "ours", "")
 	s.Put(Files{"a.md": "theirs, later"})
 	_, err := s.writer.Write(s.ctx, "a.md", []byte("lost"), stale)
-	s.fails("Write", err, storage.Conflict)
+	s.fails("Write", err, model.Conflict)
 	_, err = s.writer.Write(s.ctx, "a.md", []byte("lost"), "")
-	s.fails("creating what exists", err, storage.Conflict)
+	s.fails("creating what exists", err, model.Conflict)
 	_, err = s.writer.Write(s.ctx, "absent.md", []byte("lost"), stale)
-	s.fails("replacing what is absent", err, storage.Conflict, storage.NotFound)
-	s.fails("Remove", s.writer.Remove(s.ctx, "a.md", stale), storage.Conflict)
+	s.fails("replacing what is absent", err, model.Conflict, model.NotFound)
+	s.fails("Remove", s.writer.Remove(s.ctx, "a.md", stale), model.Conflict)
 	_, err = s.writer.Move(s.ctx, "a.md", "b.md", stale)
-	s.fails("Move", err, storage.Conflict)
+	s.fails("Move", err, model.Conflict)
 	s.holds(Files{"a.md": "theirs, later"})
 }
 
@@ -98,7 +98,7 @@ func checkRace(s *session) {
 			all.Go(func() {
 				data := fmt.Sprintf("round %d, writer %d", round, i)
 				if _, err := s.writer.Write(s.ctx, "d/a.md", []byte(data), version); err != nil {
-					s.fails("a loser", err, storage.Conflict)
+					s.fails("a loser", err, model.Conflict)
 				} else {
 					won <- data
 				}
@@ -117,9 +117,9 @@ func checkMoves(s *session) {
 	s.Put(Files{"a.md": "a", "taken.md": "taken"})
 	version := s.stat("a.md").Version
 	_, err := s.writer.Move(s.ctx, "a.md", "taken.md", version)
-	s.fails("moving onto a file", err, storage.Conflict)
+	s.fails("moving onto a file", err, model.Conflict)
 	_, err = s.writer.Move(s.ctx, "absent.md", "b.md", version)
-	s.fails("moving what is absent", err, storage.NotFound, storage.Conflict)
+	s.fails("moving what is absent", err, model.NotFound, model.Conflict)
 	s.holds(Files{"a.md": "a", "taken.md": "taken"})
 	entry, err := s.writer.Move(s.ctx, "a.md", "new/deep/b.md", s.stat("a.md").Version)
 	s.must(err)
@@ -130,7 +130,7 @@ func checkMoves(s *session) {
 func checkClashes(s *session) {
 	files := Files{"a.md": "a", "d/b.md": "b"}
 	s.Put(files)
-	refusals := []storage.ErrorKind{storage.Conflict, storage.Invalid, storage.NotFound, storage.Forbidden}
+	refusals := []model.ErrorKind{model.Conflict, model.Invalid, model.NotFound, model.Forbidden}
 	s.fails("removing a folder", s.writer.Remove(s.ctx, "d", s.stat("d").Version), refusals...)
 	_, err := s.writer.Move(s.ctx, "d", "e", s.stat("d").Version)
 	s.fails("moving a folder", err, refusals...)

@@ -11,7 +11,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/cores"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 )
 
 // documentKey is a record's id as scorch knows it.
-func documentKey(id storage.RecordID) string {
+func documentKey(id model.RecordID) string {
 	return string(binary.BigEndian.AppendUint64(nil, uint64(id)))
 }
 

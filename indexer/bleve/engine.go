@@ -17,6 +17,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // Engine keeps each network's index in a folder of its own.
@@ -33,12 +34,12 @@ func New(dataDir string, log *slog.Logger) *Engine {
 	return &Engine{dir: filepath.Join(dataDir, "index"), log: log}
 }
 
-func (e *Engine) path(network storage.NetworkID) string {
+func (e *Engine) path(network model.NetworkID) string {
 	return filepath.Join(e.dir, storage.Key(network))
 }
 
 // Open implements indexer.Engine.
-func (e *Engine) Open(ctx context.Context, network storage.NetworkID) (indexer.Index, error) {
+func (e *Engine) Open(ctx context.Context, network model.NetworkID) (indexer.Index, error) {
 	if _, err := os.Stat(e.path(network)); err == nil {
 		x, err := openIndex(e.path(network), e.log)
 		if err == nil {
@@ -63,21 +64,21 @@ func (e *Engine) Open(ctx context.Context, network storage.NetworkID) (indexer.I
 }
 
 // Networks implements indexer.Engine.
-func (e *Engine) Networks(context.Context) ([]storage.NetworkID, error) {
+func (e *Engine) Networks(context.Context) ([]model.NetworkID, error) {
 	entries, err := os.ReadDir(e.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var networks []storage.NetworkID
+	var networks []model.NetworkID
 	for _, entry := range entries {
 		if id, err := strconv.ParseUint(entry.Name(), 10, 64); err == nil {
-			networks = append(networks, storage.NetworkID(id))
+			networks = append(networks, model.NetworkID(id))
 		}
 	}
 	return networks, err
 }
 
 // Drop implements indexer.Engine.
-func (e *Engine) Drop(_ context.Context, network storage.NetworkID) error {
+func (e *Engine) Drop(_ context.Context, network model.NetworkID) error {
 	return os.RemoveAll(e.path(network))
 }

@@ -9,7 +9,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // entry is what a segment stores about each document. It replaces the
@@ -17,8 +17,8 @@ import (
 // its slices point into the segment.
 type entry struct {
 	joints         analysis.JointFilter
-	id             storage.RecordID
-	host           storage.HostID
+	id             model.RecordID
+	host           model.HostID
 	folder, path   []byte
 	modified       int64 // in seconds
 	content, stamp uint64
@@ -53,7 +53,7 @@ func readEntry(s segment.Segment, doc uint32) (entry, error) {
 		return entry{}, errEntry
 	}
 	return entry{
-		joints: joints, id: storage.RecordID(n[0]), host: storage.HostID(n[1]), folder: value[:n[9]], path: value[n[9]:],
+		joints: joints, id: model.RecordID(n[0]), host: model.HostID(n[1]), folder: value[:n[9]], path: value[n[9]:],
 		modified: int64(n[2]), content: n[3], stamp: n[4],
 		Summary: analysis.Summary{
 			Language: analysis.Language(n[5]), Lengths: [analysis.Fields]uint32{uint32(n[6]), uint32(n[7]), uint32(n[8])},

@@ -13,7 +13,7 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -112,7 +112,7 @@ func (x *Index) guard(err *error, before bool) {
 // fail marks the index as damaged.
 func (x *Index) fail(cause error) error {
 	x.damage.Do(func() {
-		x.cause = storage.Unavailable.Errorf("the search index is damaged and is being rebuilt; try again shortly: %w", cause)
+		x.cause = model.Unavailable.Errorf("the search index is damaged and is being rebuilt; try again shortly: %w", cause)
 		x.log.Error("the index is damaged", "error", cause)
 		close(x.damaged)
 	})
@@ -156,14 +156,14 @@ func (x *Index) Checkpoint(context.Context) ([]byte, error) {
 }
 
 // Stamps implements indexer.Index.
-func (x *Index) Stamps(ctx context.Context) (stamps map[storage.RecordID]uint64, err error) {
+func (x *Index) Stamps(ctx context.Context) (stamps map[model.RecordID]uint64, err error) {
 	defer x.guard(&err, debug.SetPanicOnFault(true))
 	reader, s, err := x.snapshot()
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	stamps = map[storage.RecordID]uint64{}
+	stamps = map[model.RecordID]uint64{}
 	for _, p := range s.parts {
 		for doc, id := range p.ids {
 			if p.dead.has(uint32(doc)) {

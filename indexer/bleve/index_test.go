@@ -12,10 +12,10 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
-var space = storage.Space{Host: 1}
+var space = model.Space{Host: 1}
 
 func must(t *testing.T, err error) {
 	if t.Helper(); err != nil {
@@ -24,7 +24,7 @@ func must(t *testing.T, err error) {
 }
 
 func document(id int, text string) indexer.Document {
-	return indexer.Document{ID: storage.RecordID(id), Space: space, Analyze: func(_ context.Context, a *analysis.Analyzer) error {
+	return indexer.Document{ID: model.RecordID(id), Space: space, Analyze: func(_ context.Context, a *analysis.Analyzer) error {
 		a.Add(analysis.Body, []byte(text))
 		return nil
 	}}
@@ -37,7 +37,7 @@ func open(t *testing.T, e *Engine) *Index {
 }
 
 func hitsOf(t *testing.T, x *Index, term string) []indexer.Hit {
-	view, err := x.View(t.Context(), []storage.Space{space})
+	view, err := x.View(t.Context(), []model.Space{space})
 	must(t, err)
 	defer view.Close()
 	ranking, err := view.Rank(t.Context(), []indexer.Clause{{Terms: []string{term}, Weight: 1}}, indexer.Filter{})
@@ -63,7 +63,7 @@ func TestZapReadsAndMergesWhatWeWrite(t *testing.T) {
 		documents = append(documents, document(id, string(text)))
 	}
 	must(t, x.Apply(t.Context(), indexer.Batch{Put: documents}))
-	must(t, x.Apply(t.Context(), indexer.Batch{Delete: []storage.RecordID{9001}}))
+	must(t, x.Apply(t.Context(), indexer.Batch{Delete: []model.RecordID{9001}}))
 	var before [][]indexer.Hit
 	for _, step := range steps {
 		hits := hitsOf(t, x, fmt.Sprint("s", step))

@@ -9,7 +9,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // With this few documents left, reading them beats a walk through the dictionary.
@@ -122,14 +122,14 @@ func (v *view) collect(ctx context.Context, need indexer.Need, found bitset) (al
 	return false, nil
 }
 
-func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from storage.RecordID, limit int) (_ []storage.RecordID, err error) {
+func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from model.RecordID, limit int) (_ []model.RecordID, err error) {
 	defer v.index.guard(&err, debug.SetPanicOnFault(true))
 	needed, err := v.meet(ctx, filter.Need)
 	if err != nil {
 		return nil, err
 	}
 	type candidate struct {
-		id  storage.RecordID
+		id  model.RecordID
 		doc uint32
 	}
 	var all []candidate
@@ -141,7 +141,7 @@ func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from stora
 		}
 	}
 	slices.SortFunc(all, func(a, b candidate) int { return cmp.Compare(a.id, b.id) })
-	var ids []storage.RecordID
+	var ids []model.RecordID
 	for i := 0; i < len(all) && len(ids) < limit && ctx.Err() == nil; i++ {
 		p, doc := v.part(all[i].doc)
 		if passes, err := p.passes(&filter, doc); err != nil {

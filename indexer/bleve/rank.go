@@ -41,10 +41,10 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 	clear(b.scores)
 
 	ranking := &indexer.Ranking{Documents: v.sum.documents, Matches: make([]int, len(clauses))}
-	model := indexer.NewModel(v.sum.documents, v.sum.lengths)
+	bm25 := indexer.NewModel(v.sum.documents, v.sum.lengths)
 	for i, clause := range clauses {
 		b.matched, b.uses = b.matched[:0], 0
-		if err := cmp.Or(v.gather(ctx, b, clause, &model), ctx.Err()); err != nil {
+		if err := cmp.Or(v.gather(ctx, b, clause, &bm25), ctx.Err()); err != nil {
 			return nil, err
 		}
 		ranking.Matches[i] = len(b.matched)
@@ -63,7 +63,7 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 }
 
 // gather adds the documents that match a clause to b.matched.
-func (v *view) gather(ctx context.Context, b *board, clause indexer.Clause, model *indexer.Model) error {
+func (v *view) gather(ctx context.Context, b *board, clause indexer.Clause, bm25 *indexer.Model) error {
 	terms, joint := clause.Terms, clause.Sides[0] != ""
 	if joint {
 		terms = clause.Sides[:]
@@ -91,7 +91,7 @@ func (v *view) gather(ctx context.Context, b *board, clause indexer.Clause, mode
 				b.add(counts, list[n].hits)
 			}
 		}
-		v.weigh(b, p, counts, model)
+		v.weigh(b, p, counts, bm25)
 	}
 	return nil
 }
@@ -134,7 +134,7 @@ func (b *board) addJoined(p *part, counts []analysis.Counts, few, many []hit, jo
 }
 
 // weigh turns the counts of a part's documents into matches, and zeroes them.
-func (v *view) weigh(b *board, p *part, counts []analysis.Counts, model *indexer.Model) {
+func (v *view) weigh(b *board, p *part, counts []analysis.Counts, bm25 *indexer.Model) {
 	matched, uses := slices.Grow(b.matched, len(b.present)), b.uses
 	rows, visible, dead, base := p.rows, v.visible, p.dead, p.base
 	for _, doc := range b.present {
@@ -143,10 +143,10 @@ func (v *view) weigh(b *board, p *part, counts []analysis.Counts, model *indexer
 			continue
 		}
 		if uses += int(c & analysis.BodyOnly); c <= analysis.BodyOnly {
-			matched = append(matched, match{base + doc, model.InBody(c, r.body)})
+			matched = append(matched, match{base + doc, bm25.InBody(c, r.body)})
 		} else {
 			uses += c.In(analysis.Title)
-			matched = append(matched, match{base + doc, model.Weigh(c, [...]uint32{r.body, uint32(r.title), uint32(r.path)})})
+			matched = append(matched, match{base + doc, bm25.Weigh(c, [...]uint32{r.body, uint32(r.title), uint32(r.path)})})
 		}
 	}
 	b.matched, b.uses = matched, uses

@@ -13,7 +13,7 @@ import (
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // bitset is a set of small numbers. Those past its end are not in it.
@@ -41,7 +41,7 @@ type row struct {
 // table is a segment's entries, by document number.
 type table struct {
 	rows     []row
-	ids      []storage.RecordID
+	ids      []model.RecordID
 	joints   []analysis.JointFilter // which point into the segment
 	contents []uint64
 	ordered  []uint64 // contents, sorted
@@ -80,7 +80,7 @@ type snapshot struct {
 	of     *scorch.IndexSnapshot
 	parts  []*part
 	size   int
-	spaces map[storage.Space]uint32
+	spaces map[model.Space]uint32
 	totals []totals // by space
 }
 
@@ -161,7 +161,7 @@ func (s *snapshot) successor(of *scorch.IndexSnapshot) (snapshot, error) {
 func (s *snapshot) load(p *part) error {
 	n := int(p.segment.Count())
 	p.table = &table{
-		rows: make([]row, n), ids: make([]storage.RecordID, n), contents: make([]uint64, n),
+		rows: make([]row, n), ids: make([]model.RecordID, n), contents: make([]uint64, n),
 		joints: make([]analysis.JointFilter, n),
 	}
 	shared := true
@@ -170,11 +170,11 @@ func (s *snapshot) load(p *part) error {
 		if err != nil {
 			return err
 		}
-		in := storage.Space{Host: e.host, Folder: string(e.folder)}
+		in := model.Space{Host: e.host, Folder: string(e.folder)}
 		space, known := s.spaces[in]
 		if !known {
 			if shared {
-				own := make(map[storage.Space]uint32, len(s.spaces)+1)
+				own := make(map[model.Space]uint32, len(s.spaces)+1)
 				maps.Copy(own, s.spaces)
 				s.spaces, shared = own, false
 			}

@@ -10,7 +10,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	// purgeAfter bounds how long a deleted document's words stay on the disk.
 	purgeAfter = 12 * time.Hour
 	// placeholder is the id of an empty document in a space that nobody has.
-	placeholder storage.RecordID = 0
+	placeholder model.RecordID = 0
 )
 
 var deletedSinceKey = []byte("deleted-since")

@@ -9,7 +9,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // view is a snapshot as seen from some spaces.
@@ -29,7 +29,7 @@ type view struct {
 }
 
 // View implements indexer.Index.
-func (x *Index) View(_ context.Context, spaces []storage.Space) (_ indexer.View, err error) {
+func (x *Index) View(_ context.Context, spaces []model.Space) (_ indexer.View, err error) {
 	defer x.guard(&err, debug.SetPanicOnFault(true))
 	x.touch()
 	reader, s, err := x.snapshot()

@@ -12,7 +12,7 @@ import (
 	"inseam/indexer"
 	"inseam/indexer/analysis"
 	"inseam/indexer/cores"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // A sender analyses no further while the cluster has its request, so the
@@ -41,7 +41,7 @@ func (x *index) Apply(ctx context.Context, batch indexer.Batch) error {
 
 // action starts an item of a bulk. With the log's position as its version, a
 // request that is repeated or arrives late cannot undo a newer one.
-func action(verb string, id storage.RecordID, seq uint64) []byte {
+func action(verb string, id model.RecordID, seq uint64) []byte {
 	return fmt.Appendf(nil, `{%q:{"_id":"%d","version":%d,"version_type":"external_gte"}}`, verb, id, seq)
 }
 

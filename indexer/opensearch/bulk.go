@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -59,7 +59,7 @@ func (b *bulk) send(ctx context.Context) error {
 		return err
 	}
 	if len(reply.Items) != len(b.items) {
-		return storage.Unavailable.Errorf("OpenSearch answered for %d of %d changes", len(reply.Items), len(b.items))
+		return model.Unavailable.Errorf("OpenSearch answered for %d of %d changes", len(reply.Items), len(b.items))
 	}
 	var again [][]byte
 	var cause *refusal

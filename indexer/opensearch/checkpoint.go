@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"strings"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // The checkpoint is a document in the index, which has no id field and is in no space.
 const checkpointID = "checkpoint"
 
-var errForeign = storage.Unavailable.Errorf("the OpenSearch index is not as this server left it: it was restored or altered, or a copy of the store uses it too")
+var errForeign = model.Unavailable.Errorf("the OpenSearch index is not as this server left it: it was restored or altered, or a copy of the store uses it too")
 
 // revision is how the cluster tells one write of a document from another.
 type revision struct {

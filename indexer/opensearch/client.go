@@ -16,7 +16,7 @@ import (
 
 	official "github.com/opensearch-project/opensearch-go/v4"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -92,7 +92,7 @@ func (c *client) refused(r *refusal) error {
 	if !isMissing(r) {
 		c.log.Warn("OpenSearch refused a request", "status", r.Status, "error", fmt.Sprintf("%.1000s", r.Detail))
 	}
-	return storage.Unavailable.Errorf("%w", r)
+	return model.Unavailable.Errorf("%w", r)
 }
 
 // call sends body, as JSON unless it is bytes, and decodes the answer into reply.
@@ -110,14 +110,14 @@ func (c *client) call(ctx context.Context, method, path string, body, reply any)
 		return ctx.Err()
 	case err != nil:
 		c.log.Warn("OpenSearch cannot be reached", "error", err)
-		return storage.Unavailable.Errorf("the OpenSearch cluster cannot be reached; the server's log says why")
+		return model.Unavailable.Errorf("the OpenSearch cluster cannot be reached; the server's log says why")
 	case status >= http.StatusMultipleChoices:
 		r := new(refusal)
 		_ = json.Unmarshal(answer, r) // A proxy's page has no detail.
 		r.Status = status
 		return c.refused(r)
 	case reply != nil && json.Unmarshal(answer, reply) != nil:
-		return storage.Unavailable.Errorf("what answers at the OpenSearch URL is not OpenSearch")
+		return model.Unavailable.Errorf("what answers at the OpenSearch URL is not OpenSearch")
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"crypto/x509"
 	"net/url"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const maxShards = 1024
@@ -32,13 +32,13 @@ type Config struct {
 func (c *Config) Check() error {
 	switch {
 	case len(c.URLs) == 0:
-		return storage.Invalid.Errorf("OpenSearch needs the URL of a node")
-	case !storage.ValidName(c.Prefix):
-		return storage.Invalid.Errorf("the prefix of OpenSearch's indexes must be lower-case letters, digits and hyphens")
+		return model.Invalid.Errorf("OpenSearch needs the URL of a node")
+	case !model.ValidName(c.Prefix):
+		return model.Invalid.Errorf("the prefix of OpenSearch's indexes must be lower-case letters, digits and hyphens")
 	case c.Shards < 1 || c.Shards > maxShards || c.Replicas < 0:
-		return storage.Invalid.Errorf("an OpenSearch index has 1 to %d shards, and 0 or more replicas", maxShards)
+		return model.Invalid.Errorf("an OpenSearch index has 1 to %d shards, and 0 or more replicas", maxShards)
 	case (c.User == "") != (c.Password == ""):
-		return storage.Invalid.Errorf("OpenSearch needs both a user and a password, or neither")
+		return model.Invalid.Errorf("OpenSearch needs both a user and a password, or neither")
 	}
 	for _, address := range c.URLs {
 		if err := c.checkURL(address); err != nil {
@@ -52,13 +52,13 @@ func (c *Config) Check() error {
 func (c *Config) checkURL(address string) error {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.RawQuery != "" || u.Fragment != "" {
-		return storage.Invalid.Errorf("an OpenSearch URL is like https://search.example.org:9200")
+		return model.Invalid.Errorf("an OpenSearch URL is like https://search.example.org:9200")
 	}
 	switch {
 	case u.User != nil:
-		return storage.Invalid.Errorf("an OpenSearch URL may hold no user or password, since others can see it; they have settings of their own")
+		return model.Invalid.Errorf("an OpenSearch URL may hold no user or password, since others can see it; they have settings of their own")
 	case u.Scheme != "https" && (c.CA != "" || c.Cert != ""):
-		return storage.Invalid.Errorf("certificates are set, but the OpenSearch URL is not https")
+		return model.Invalid.Errorf("certificates are set, but the OpenSearch URL is not https")
 	}
 	return nil
 }
@@ -67,13 +67,13 @@ func (c *Config) tls() (*tls.Config, error) {
 	config := new(tls.Config)
 	if c.CA != "" {
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(c.CA)) {
-			return nil, storage.Invalid.Errorf("the file of OpenSearch's authorities holds no PEM certificate")
+			return nil, model.Invalid.Errorf("the file of OpenSearch's authorities holds no PEM certificate")
 		}
 	}
 	if c.Cert != "" || c.Key != "" {
 		pair, err := tls.X509KeyPair([]byte(c.Cert), []byte(c.Key))
 		if err != nil {
-			return nil, storage.Invalid.Errorf("the client certificate and key for OpenSearch: %w", err)
+			return nil, model.Invalid.Errorf("the client certificate and key for OpenSearch: %w", err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

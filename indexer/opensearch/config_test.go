@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestBadSettingsAreRefusedWithoutBeingQuoted(t *testing.T) {
@@ -25,7 +25,7 @@ func TestBadSettingsAreRefusedWithoutBeingQuoted(t *testing.T) {
 			t.Fatal(err)
 		}
 		change(&c)
-		if err := c.Check(); !errors.Is(err, storage.Invalid) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if err := c.Check(); !errors.Is(err, model.Invalid) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("want an error with %q, got %v", want, err)
 		}
 	}

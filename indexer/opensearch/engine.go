@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"inseam/indexer"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // definition is an index's settings and mappings. A change to its analysis or
@@ -50,12 +50,12 @@ func New(config Config, store uint64, log *slog.Logger) (*Engine, error) {
 // Pattern matches the names of the engine's indexes.
 func (e *Engine) Pattern() string { return e.prefix + "*" }
 
-func (e *Engine) alias(network storage.NetworkID) string {
+func (e *Engine) alias(network model.NetworkID) string {
 	return e.prefix + strconv.FormatUint(uint64(network), 10)
 }
 
 // Open implements indexer.Engine.
-func (e *Engine) Open(ctx context.Context, network storage.NetworkID) (indexer.Index, error) {
+func (e *Engine) Open(ctx context.Context, network model.NetworkID) (indexer.Index, error) {
 	alias := e.alias(network)
 	err := e.call(ctx, http.MethodPut, "/"+alias+"/_settings", object{"number_of_replicas": e.config.Replicas}, nil)
 	if isMissing(err) {
@@ -69,19 +69,19 @@ func (e *Engine) Open(ctx context.Context, network storage.NetworkID) (indexer.I
 }
 
 // Networks implements indexer.Engine.
-func (e *Engine) Networks(ctx context.Context) (networks []storage.NetworkID, err error) {
+func (e *Engine) Networks(ctx context.Context) (networks []model.NetworkID, err error) {
 	var indexes map[string]struct{}
 	err = e.call(ctx, http.MethodGet, "/"+e.Pattern()+"/_alias", nil, &indexes)
 	for name := range indexes {
 		if id, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(name, e.prefix), indexEnding), 10, 64); err == nil {
-			networks = append(networks, storage.NetworkID(id))
+			networks = append(networks, model.NetworkID(id))
 		}
 	}
 	return networks, err
 }
 
 // Drop implements indexer.Engine.
-func (e *Engine) Drop(ctx context.Context, network storage.NetworkID) error {
+func (e *Engine) Drop(ctx context.Context, network model.NetworkID) error {
 	if err := e.call(ctx, http.MethodDelete, "/"+e.alias(network)+indexEnding, nil, nil); !isMissing(err) {
 		return err
 	}

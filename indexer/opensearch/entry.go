@@ -10,7 +10,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // A term's frequency in the cluster packs its counts in the three fields, with
@@ -23,7 +23,7 @@ const maxTerms = 40 << 20
 
 // entry is a document as the cluster gets it.
 type entry struct {
-	ID          storage.RecordID  `json:"id"`
+	ID          model.RecordID    `json:"id"`
 	Space       string            `json:"space"`
 	Path        string            `json:"path"`
 	Modified    int64             `json:"modified"`
@@ -36,7 +36,7 @@ type entry struct {
 	Terms string `json:"terms"`
 }
 
-func spaceKey(space storage.Space) string {
+func spaceKey(space model.Space) string {
 	return strconv.FormatUint(uint64(space.Host), 10) + "/" + space.Folder
 }
 

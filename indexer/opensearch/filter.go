@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"inseam/indexer"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxNarrowing is how many terms of a query may go to a Need, outside a NoneOf.
@@ -39,7 +39,7 @@ func anyOf(queries ...object) object {
 
 func term(text string) object { return object{"term": object{"terms": text}} }
 
-func idsFrom(id storage.RecordID) object {
+func idsFrom(id model.RecordID) object {
 	return object{"range": object{"id": object{"gte": min(id, 1<<63-1)}}}
 }
 

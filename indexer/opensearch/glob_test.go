@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func compiled(glob string) *regexp.Regexp {
@@ -42,7 +42,7 @@ func TestNoGlobLosesAPath(t *testing.T) {
 		expression := compiled(glob)
 		for range 30 {
 			path := join(5, "a", "a", "é", ".", "/", "*", ",")
-			if storage.CheckPath(path) == nil && doublestar.MatchUnvalidated(glob, path) && !expression.MatchString(path) {
+			if model.CheckPath(path) == nil && doublestar.MatchUnvalidated(glob, path) && !expression.MatchString(path) {
 				t.Fatalf("%s matches %s, but %s does not", glob, path, expression)
 			}
 		}

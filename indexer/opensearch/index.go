@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxPage is the most hits that a cluster gives at once, unless told otherwise.
@@ -50,7 +50,7 @@ func (a *answer) whole() bool {
 	return !a.TimedOut && a.Shards.Total > 0 && a.Shards.Successful == a.Shards.Total
 }
 
-var errPartial = storage.Unavailable.Errorf("a part of the OpenSearch index did not answer; try again shortly")
+var errPartial = model.Unavailable.Errorf("a part of the OpenSearch index did not answer; try again shortly")
 
 const searchPath = "/_search?allow_partial_search_results=false" +
 	"&filter_path=timed_out,_shards,hits.hits.sort,hits.hits.fields,hits.hits._seq_no,hits.hits._primary_term,aggregations,suggest"
@@ -64,7 +64,7 @@ func (x *index) search(ctx context.Context, request object) (*answer, error) {
 	case isMissing(err):
 		x.confirmLoss(ctx)
 	case refusedFor(err, "too_many_clauses") || refusedFor(err, "too_many_nested_clauses"):
-		err = storage.TooLarge.Errorf("the search has more parts than the cluster takes; use fewer words")
+		err = model.TooLarge.Errorf("the search has more parts than the cluster takes; use fewer words")
 	case err == nil && !a.whole():
 		err = errPartial
 	}
@@ -90,15 +90,15 @@ func (x *index) Damaged() <-chan struct{} { return x.lost }
 
 func (x *index) Close() error { return nil }
 
-func (x *index) Stamps(ctx context.Context) (map[storage.RecordID]uint64, error) {
-	stamps := map[storage.RecordID]uint64{}
-	for from := storage.RecordID(0); ; {
+func (x *index) Stamps(ctx context.Context) (map[model.RecordID]uint64, error) {
+	stamps := map[model.RecordID]uint64{}
+	for from := model.RecordID(0); ; {
 		a, err := x.search(ctx, object{"query": idsFrom(from), "sort": []string{"id", "stamp"}, "size": maxPage})
 		if err != nil {
 			return nil, err
 		}
 		for _, hit := range a.Hits.Hits {
-			id := storage.RecordID(integer(hit.Sort[0]))
+			id := model.RecordID(integer(hit.Sort[0]))
 			stamps[id], from = integer(hit.Sort[1]), id+1
 		}
 		if len(a.Hits.Hits) < maxPage {

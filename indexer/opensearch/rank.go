@@ -10,7 +10,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 var (
@@ -47,23 +47,23 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 		}
 	}
 	slices.SortStableFunc(weighed, func(a, b indexer.Clause) int { return cmp.Compare(b.Weight, a.Weight) })
-	model := indexer.NewModel(v.totals.documents, v.totals.lengths)
+	bm25 := indexer.NewModel(v.totals.documents, v.totals.lengths)
 	var scores []object
 	terms := 0
 	for _, clause := range weighed {
 		if terms += max(len(clause.Terms), 2) + len(sides(clause).Of); terms <= maxParts {
-			scores = append(scores, score(clause, &model))
+			scores = append(scores, score(clause, &bm25))
 		}
 	}
-	c := &cursor{index: v.index, ended: len(scores) == 0, given: map[storage.RecordID]bool{}}
+	c := &cursor{index: v.index, ended: len(scores) == 0, given: map[model.RecordID]bool{}}
 	c.query = object{"bool": object{"should": scores, "minimum_should_match": 1, "filter": allOf(v.within, passing(filter))}}
 	return &indexer.Ranking{Documents: documents, Matches: matches, Next: c.next}, nil
 }
 
-func score(clause indexer.Clause, model *indexer.Model) object {
+func score(clause indexer.Clause, bm25 *indexer.Model) object {
 	params := object{"weight": clause.Weight * (indexer.Saturation + 1), "saturation": indexer.Saturation}
 	for f, name := range [...]string{analysis.Body: "body", analysis.Title: "title", analysis.Path: "path"} {
-		params[name+"Base"], params[name+"Slope"] = model.Divisor(analysis.Field(f))
+		params[name+"Base"], params[name+"Slope"] = bm25.Divisor(analysis.Field(f))
 	}
 	return object{"script_score": object{"query": counting(clause), "script": object{"source": scoreScript, "params": params}}}
 }
@@ -118,7 +118,7 @@ type cursor struct {
 	*index
 	query object
 	after []json.Number
-	given map[storage.RecordID]bool
+	given map[model.RecordID]bool
 	ended bool
 }
 
@@ -132,14 +132,14 @@ func (c *cursor) next(ctx context.Context, n int) (hits []indexer.Hit, err error
 		a, err := c.search(ctx, request)
 		if c.after == nil && errors.Is(err, context.DeadlineExceeded) {
 			// Nothing is known yet, which must not look like having found nothing.
-			err = storage.Unavailable.Errorf("the OpenSearch cluster did not answer in time; try again, or use fewer words")
+			err = model.Unavailable.Errorf("the OpenSearch cluster did not answer in time; try again, or use fewer words")
 		}
 		if err != nil {
 			return nil, err
 		}
 		for _, hit := range a.Hits.Hits {
 			score, _ := hit.Sort[0].Float64() // It was decoded as a number.
-			if id := storage.RecordID(integer(hit.Sort[1])); !c.given[id] {
+			if id := model.RecordID(integer(hit.Sort[1])); !c.given[id] {
 				language := analysis.Languages(0).With(analysis.Language(integer(hit.Sort[2])))
 				c.given[id], hits = true, append(hits, indexer.Hit{ID: id, Score: score, Language: language})
 			}

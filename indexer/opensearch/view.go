@@ -6,7 +6,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // maxNear is more near spellings than a word has. A limit that was reached would
@@ -20,7 +20,7 @@ type view struct {
 	totals *totals
 }
 
-func (x *index) View(_ context.Context, spaces []storage.Space) (indexer.View, error) {
+func (x *index) View(_ context.Context, spaces []model.Space) (indexer.View, error) {
 	keys := make([]string, len(spaces))
 	for i, space := range spaces {
 		keys[i] = spaceKey(space)
@@ -58,13 +58,13 @@ func (v *view) Near(ctx context.Context, word string, distance int) (map[string]
 	return near, err
 }
 
-func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from storage.RecordID, limit int) (ids []storage.RecordID, err error) {
+func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from model.RecordID, limit int) (ids []model.RecordID, err error) {
 	a, err := v.search(ctx, object{"query": allOf(v.within, passing(filter), idsFrom(from)), "sort": "id", "size": limit})
 	if err != nil {
 		return nil, err
 	}
 	for _, hit := range a.Hits.Hits {
-		ids = append(ids, storage.RecordID(integer(hit.Sort[0])))
+		ids = append(ids, model.RecordID(integer(hit.Sort[0])))
 	}
 	return ids, nil
 }

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"inseam/query"
-	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 func texts(pairs ...string) (files []File) {
@@ -112,13 +112,13 @@ func filtersApplyBeforeTheCut(t *testing.T, w *World) {
 	}
 	w.Put(append(files, File{Host: "b", Path: "deep/we\u0301ak.pdf", Text: "an otter" + strings.Repeat(" padding", 50), Modified: day})...)
 	for _, request := range []query.SearchRequest{
-		{Hosts: []storage.HostID{w.Host("b")}}, {Path: "**/*.pdf"}, {Path: "deep/"}, {Path: "*/w\u00e9ak.*"}, {Exclude: "draft"}, {Exclude: "zebra dra*"}, {Exclude: "ADR-00*"},
+		{Hosts: []model.HostID{w.Host("b")}}, {Path: "**/*.pdf"}, {Path: "deep/"}, {Path: "*/w\u00e9ak.*"}, {Exclude: "draft"}, {Exclude: "zebra dra*"}, {Exclude: "ADR-00*"},
 		{ModifiedAfter: day, ModifiedBefore: day.Add(time.Millisecond)},
 	} {
 		request.Q, request.TopK = "otter", 5
 		wantSet(t, fmt.Sprintf("%+v", request), Paths(w.Search(request)), "deep/we\u0301ak.pdf")
 	}
-	wantSet(t, "no hosts", Paths(w.Search(query.SearchRequest{Q: "otter", Hosts: []storage.HostID{}})))
+	wantSet(t, "no hosts", Paths(w.Search(query.SearchRequest{Q: "otter", Hosts: []model.HostID{}})))
 	wantSet(t, "the last page", Paths(w.Search(query.SearchRequest{Q: "otter", Offset: 500})), "deep/we\u0301ak.pdf")
 }
 
@@ -165,7 +165,7 @@ func lengthsCompeteFairly(t *testing.T, w *World) {
 
 func otherHostsLeaveNoTrace(t *testing.T, w *World) {
 	w.Put(append(texts("one", "merger plan for spring", "two", "plan b and hausen", "three", "the kubernetes plan"),
-		File{Host: storage.Pad, Path: "agents/mine/note", Text: "my plan"})...)
+		File{Host: model.Pad, Path: "agents/mine/note", Text: "my plan"})...)
 	access := w.Access("a")
 	access.Folders = []string{"mine"}
 	ask := func() (answers []any) {
@@ -178,15 +178,15 @@ func otherHostsLeaveNoTrace(t *testing.T, w *World) {
 	w.Put(
 		File{Host: "b", Path: "copy", Text: "merger plan for spring"}, File{Host: "b", Path: "typo", Text: "kuberentes"},
 		File{Host: "b", Path: "german", Text: "der Plan und die Häuser sind nicht geheim"},
-		File{Host: storage.Pad, Path: "agents/theirs/note", Text: "secret plan: takeover, merger, merger"},
-		File{Host: storage.Pad, Path: "shared", Text: "takeover plan"},
+		File{Host: model.Pad, Path: "agents/theirs/note", Text: "secret plan: takeover, merger, merger"},
+		File{Host: model.Pad, Path: "shared", Text: "takeover plan"},
 	)
 	for i, after := range ask() {
 		if !reflect.DeepEqual(before[i], after) {
 			t.Errorf("answer %d changed from %+v to %+v", i, before[i], after)
 		}
 	}
-	searchOnly := &storage.Access{Network: w.Network, Hosts: map[storage.HostID]storage.Scopes{w.Host("a"): storage.Search}}
+	searchOnly := &model.Access{Network: w.Network, Hosts: map[model.HostID]model.Scopes{w.Host("a"): model.Search}}
 	if got := w.Grep(searchOnly, query.GrepRequest{Pattern: "plan"}); got != nil {
 		t.Errorf("grep without the read scope gave %v", got)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"inseam/query"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func numbered(count int, word string) (files []File) {
@@ -34,7 +35,7 @@ func (w *World) WantVerified() {
 func restartLosesNothing(t *testing.T, w *World) {
 	w.Put(texts("kept", "heron", "edited", "heron", "deleted", "a heron")...)
 	w.Stop()
-	if err := w.Indexer.Wait(t.Context(), w.Network, 99); !errors.Is(err, storage.Unavailable) {
+	if err := w.Indexer.Wait(t.Context(), w.Network, 99); !errors.Is(err, model.Unavailable) {
 		t.Errorf("waiting on a stopped index gave %v", err)
 	}
 	w.Commit(texts("edited", "stork", "added", "one more heron")...)
@@ -48,7 +49,7 @@ func lostIndexRebuilds(t *testing.T, w *World) {
 	w.Put(numbered(30, "ibis")...)
 	w.Stop()
 	w.Must(w.Engine.Drop(t.Context(), w.Network))
-	if pending := w.Indexer.Pending(w.Network); pending[storage.Space{Host: w.Host("a")}] != 30 {
+	if pending := w.Indexer.Pending(w.Network); pending[model.Space{Host: w.Host("a")}] != 30 {
 		t.Errorf("without an index, pending is %v", pending)
 	}
 	w.Start()

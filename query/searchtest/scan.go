@@ -19,8 +19,8 @@ var (
 
 const plainWords = 12
 
-// model is a world's files as plain strings, which it searches by brute force.
-type model struct {
+// corpus is a world's files as plain strings, which it searches by brute force.
+type corpus struct {
 	*World
 	t      *testing.T
 	random *rand.Rand
@@ -30,7 +30,7 @@ type model struct {
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
 func agreesWithAScan(t *testing.T, w *World) {
-	m := &model{World: w, t: t, random: rand.New(rand.NewPCG(6, 7)), files: map[string]string{}} //nolint:gosec // seeded on purpose
+	m := &corpus{World: w, t: t, random: rand.New(rand.NewPCG(6, 7)), files: map[string]string{}} //nolint:gosec // seeded on purpose
 	for round := range 24 {
 		m.change(round)
 		if round%8 == 7 {
@@ -45,7 +45,7 @@ func agreesWithAScan(t *testing.T, w *World) {
 	w.WantVerified()
 }
 
-func (m *model) change(round int) {
+func (m *corpus) change(round int) {
 	var files []File
 	for i := range 1 + m.random.IntN(8) {
 		path := fmt.Sprintf("d%d/%d", m.random.IntN(3), m.random.IntN(20))
@@ -71,7 +71,7 @@ func (m *model) change(round int) {
 }
 
 // excerpt returns a few characters from within some line.
-func (m *model) excerpt() string {
+func (m *corpus) excerpt() string {
 	all := []string{pick(m.random, vocabulary)}
 	for _, text := range m.files {
 		all = append(all, strings.ReplaceAll(strings.ReplaceAll(text, "zz\n", ""), "zz zz zz ", ""))
@@ -82,7 +82,7 @@ func (m *model) excerpt() string {
 	return regexp.QuoteMeta(string(line[start:min(len(line), start+1+m.random.IntN(16))]))
 }
 
-func (m *model) checkGrep() {
+func (m *corpus) checkGrep() {
 	form := pick(m.random, []string{"%s%.0s", "%s%.0s", "%s|%s", "%s.*%s", "(%s)?%s$", `\b(?:%s)+(%s)*`, "(?i:%s)%.0s"})
 	request := query.GrepRequest{Pattern: fmt.Sprintf(form, m.excerpt(), m.excerpt()), IgnoreCase: m.random.IntN(3) == 0, Limit: pick(m.random, []int{7, 1000})}
 	expression := request.Pattern
@@ -115,7 +115,7 @@ var (
 	unpad    = strings.NewReplacer(strings.Repeat("zz ", 50), "zz ", strings.Repeat("zz\n", 50), "zz ")
 )
 
-func (m *model) checkSearch() {
+func (m *corpus) checkSearch() {
 	word := func() string { return pick(m.random, vocabulary[:plainWords-3]) }
 	phrase, excluded := word()+" "+word(), word()
 	if m.random.IntN(2) == 0 {

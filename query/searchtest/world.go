@@ -12,6 +12,7 @@ import (
 	"inseam/query"
 	"inseam/storage"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 // NewEngine returns the engine for a data directory. Called again with the same
@@ -24,7 +25,7 @@ type World struct {
 	Engine   indexer.Engine
 	Indexer  *indexer.Indexer
 	Searcher *query.Searcher
-	Network  storage.NetworkID
+	Network  model.NetworkID
 
 	t         testing.TB
 	newEngine NewEngine
@@ -55,7 +56,7 @@ func OpenWorld(t testing.TB, dir string, newEngine NewEngine) *World {
 	store, err := storage.Open(dir, storage.Options{Create: true})
 	w := &World{Store: store, t: t, newEngine: newEngine}
 	w.Must(err)
-	w.Network = store.Directory().NetworkNamed(storage.HomeNetwork).ID
+	w.Network = store.Directory().NetworkNamed(model.HomeNetwork).ID
 	t.Cleanup(func() {
 		w.Stop()
 		w.Must(store.Close())
@@ -95,28 +96,28 @@ func (w *World) Stop() {
 }
 
 // Host returns a host's id, making the host if it is new.
-func (w *World) Host(name string) storage.HostID {
+func (w *World) Host(name string) model.HostID {
 	if name == "" {
 		name = "a"
 	}
 	host := w.Store.Directory().HostNamed(w.Network, name)
 	if host == nil {
 		var err error
-		host, err = w.Store.AddHost(w.t.Context(), storage.Host{Network: w.Network, Name: name, Kind: "folder"})
+		host, err = w.Store.AddHost(w.t.Context(), model.Host{Network: w.Network, Name: name, Kind: "folder"})
 		w.Must(err)
 	}
 	return host.ID
 }
 
 // Access reaches the named hosts, or all if none is named.
-func (w *World) Access(hosts ...string) *storage.Access {
-	a := &storage.Access{Network: w.Network, Pad: w.Host(storage.Pad), Hosts: map[storage.HostID]storage.Scopes{}}
+func (w *World) Access(hosts ...string) *model.Access {
+	a := &model.Access{Network: w.Network, Pad: w.Host(model.Pad), Hosts: map[model.HostID]model.Scopes{}}
 	for _, name := range hosts {
-		a.Hosts[w.Host(name)] = storage.AllScopes
+		a.Hosts[w.Host(name)] = model.AllScopes
 	}
 	if len(hosts) == 0 {
 		for _, host := range w.Store.Directory().Hosts(w.Network) {
-			a.Hosts[host.ID] = storage.AllScopes
+			a.Hosts[host.ID] = model.AllScopes
 		}
 	}
 	return a
@@ -130,21 +131,21 @@ func (w *World) Put(files ...File) {
 }
 
 // Commit stores files, and returns their records.
-func (w *World) Commit(files ...File) []*storage.Record {
+func (w *World) Commit(files ...File) []*model.Record {
 	w.t.Helper()
 	type staged struct {
-		record *storage.Record
+		record *model.Record
 		claims []*storage.Claim
 	}
 	var all []staged
-	var records []*storage.Record
+	var records []*model.Record
 	for _, f := range files {
 		content := f.Text + f.Source
-		s := staged{record: &storage.Record{
+		s := staged{record: &model.Record{
 			Host: w.Host(f.Host), Path: f.Path, Title: f.Title, Mime: "text/plain", Modified: f.Modified,
 			Size: int64(len(content)), Digest: sha256.Sum256([]byte(content)),
 		}}
-		stage := func(extractor, text string, label blob.Label) storage.BlobKey {
+		stage := func(extractor, text string, label blob.Label) model.BlobKey {
 			claim := w.Store.Claim(storage.TextKey(w.Network, s.record.Digest, extractor))
 			w.Must(claim.Stage(w.t.Context(), storage.Bulk, blob.PackText([]byte(text), label)))
 			s.claims = append(s.claims, claim)
@@ -197,7 +198,7 @@ func (w *World) Search(request query.SearchRequest) *query.SearchResult {
 }
 
 // SearchAs searches with some access.
-func (w *World) SearchAs(access *storage.Access, request query.SearchRequest) *query.SearchResult {
+func (w *World) SearchAs(access *model.Access, request query.SearchRequest) *query.SearchResult {
 	w.t.Helper()
 	result, err := w.Searcher.Search(w.t.Context(), access, request)
 	w.Must(err)
@@ -220,7 +221,7 @@ func Paths(result *query.SearchResult) []string {
 }
 
 // Grep returns the matches of every page.
-func (w *World) Grep(access *storage.Access, request query.GrepRequest) (matches []query.Match) {
+func (w *World) Grep(access *model.Access, request query.GrepRequest) (matches []query.Match) {
 	w.t.Helper()
 	for {
 		page, err := w.Searcher.Grep(w.t.Context(), access, request)

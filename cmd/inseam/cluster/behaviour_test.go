@@ -11,7 +11,7 @@ import (
 	"inseam/indexer"
 	"inseam/query"
 	"inseam/query/searchtest"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestTheClusterBehaves(t *testing.T) { searchtest.Run(t, clustered(*nodeURL, prefix(t), 2)) }
@@ -63,7 +63,7 @@ func TestOtherHostsWordsPushOutNoCorrection(t *testing.T) {
 func TestDocumentsThatComeDuringASearchHideNoOthers(t *testing.T) {
 	w := searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 1))
 	w.Put(notes(3)...)
-	view, err := w.Indexer.View(t.Context(), w.Network, w.Access().Spaces(storage.Search))
+	view, err := w.Indexer.View(t.Context(), w.Network, w.Access().Spaces(model.Search))
 	must(t, err)
 	defer view.Close()
 	_, err = view.Languages(t.Context())
@@ -80,8 +80,8 @@ func TestThousandsOfHostsAreFiltered(t *testing.T) {
 	w := searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 1))
 	w.Put(append(notes(3), searchtest.File{Host: "b", Path: "hidden", Text: "heron"})...)
 	access := w.Access("a")
-	for host := range storage.HostID(2000) {
-		access.Hosts[1000+host] = storage.AllScopes
+	for host := range model.HostID(2000) {
+		access.Hosts[1000+host] = model.AllScopes
 	}
 	if got := searchtest.Paths(w.SearchAs(access, query.SearchRequest{Q: "heron"})); len(got) != 3 {
 		t.Errorf("found %q", got)

@@ -21,7 +21,7 @@ import (
 	"inseam/indexer/analysis"
 	"inseam/query"
 	"inseam/query/searchtest"
-	"inseam/storage"
+	"inseam/storage/model"
 )
 
 // awaitHerons searches, through any failures, until so many notes are found.
@@ -47,10 +47,10 @@ func TestAFailedShardIsNoAnswer(t *testing.T) {
 	defer mend()
 	ask(t, http.MethodPost, "/_cluster/reroute", fmt.Sprintf(`{"commands": [{"cancel": {"index": %q, "shard": 1, "node": %q, "allow_primary": true}}]}`, index, node))
 
-	if result, err := w.Searcher.Search(t.Context(), w.Access(), query.SearchRequest{Q: "heron"}); !errors.Is(err, storage.Unavailable) {
+	if result, err := w.Searcher.Search(t.Context(), w.Access(), query.SearchRequest{Q: "heron"}); !errors.Is(err, model.Unavailable) {
 		t.Errorf("search gave %v, %v", result, err)
 	}
-	if result, err := w.Searcher.Grep(t.Context(), w.Access(), query.GrepRequest{Pattern: "heron"}); !errors.Is(err, storage.Unavailable) {
+	if result, err := w.Searcher.Grep(t.Context(), w.Access(), query.GrepRequest{Pattern: "heron"}); !errors.Is(err, model.Unavailable) {
 		t.Errorf("grep gave %v, %v", result, err)
 	}
 	w.Commit(notes(40)...)
@@ -140,16 +140,16 @@ func TestALateBatchUndoesNothing(t *testing.T) {
 	must(t, err)
 	put := func(seq uint64) indexer.Batch {
 		b := indexer.Batch{Seq: seq}
-		for id := range storage.RecordID(2) {
+		for id := range model.RecordID(2) {
 			b.Put = append(b.Put, indexer.Document{ID: id + 1, Stamp: ^seq, Analyze: func(context.Context, *analysis.Analyzer) error { return nil }})
 		}
 		return b
 	}
-	for _, batch := range []indexer.Batch{put(5), put(7), put(7), {Seq: 8, Delete: []storage.RecordID{2, 3}}} {
+	for _, batch := range []indexer.Batch{put(5), put(7), put(7), {Seq: 8, Delete: []model.RecordID{2, 3}}} {
 		must(t, index.Apply(t.Context(), batch))
 	}
 	for _, late := range []indexer.Batch{put(7), put(5)} {
-		if err := index.Apply(t.Context(), late); !errors.Is(err, storage.Unavailable) {
+		if err := index.Apply(t.Context(), late); !errors.Is(err, model.Unavailable) {
 			t.Errorf("the batch of %d gave %v", late.Seq, err)
 		}
 	}

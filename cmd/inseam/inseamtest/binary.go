@@ -39,9 +39,18 @@ func Binary(t testing.TB) string {
 
 // Root is the directory of the module's source.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+	dir := startDir
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
+
+// startDir is the folder of the package under test, where go test starts it.
+var startDir, _ = os.Getwd()
 
 // The path is the same for every test package of one checkout, so that only the
 // first of them has to link.

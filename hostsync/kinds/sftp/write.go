@@ -1,0 +1,145 @@
+package sftp
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/pkg/sftp"
+
+	"inseam/hostsync/remote"
+	"inseam/hostsync/source"
+	"inseam/storage/model"
+)
+
+// Put stages the bytes beside the file, and renames them into place.
+func (h *host) Put(ctx context.Context, old source.Entry, data []byte) (entry source.Entry, err error) {
+	temp := source.TempPath(old.Path)
+	err = h.Once(ctx, func(c *conn) error {
+		if err := c.prepare(old); err != nil {
+			return err
+		}
+		if entry, err = c.stage(old, data); err == nil {
+			// The upload took time, in which a person may have saved the file.
+			_, err = remote.Expect(ctx, h, old.Path, old.Version)
+		}
+		switch {
+		case err != nil:
+		case old.Version == "":
+			err = c.Rename(c.onServer(temp), c.onServer(old.Path))
+		default:
+			err = c.PosixRename(c.onServer(temp), c.onServer(old.Path))
+		}
+		if err != nil {
+			_ = c.Remove(c.onServer(temp)) // or Tidy will
+		}
+		return refusal(old.Path, err)
+	})
+	return entry, err
+}
+
+func (c *conn) prepare(old source.Entry) error {
+	if old.Version == "" {
+		return c.makeFolder(source.Parent(old.Path))
+	}
+	if _, ok := c.HasExtension("posix-rename@openssh.com"); !ok {
+		return model.Forbidden.Errorf("this SFTP server cannot replace a file in one step (it lacks posix-rename)")
+	}
+	return nil
+}
+
+// stage writes the temporary file, and describes it as it will be once renamed.
+func (c *conn) stage(old source.Entry, data []byte) (source.Entry, error) {
+	temp := c.onServer(source.TempPath(old.Path))
+	_ = c.Remove(temp) // if a leftover stays, the next line fails
+	file, err := c.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return source.Entry{}, err
+	}
+	if old.Version != "" {
+		err = c.inherit(file, old.Path)
+	}
+	if err == nil {
+		_, err = file.Write(data)
+	}
+	if _, ok := c.HasExtension("fsync@openssh.com"); ok && err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return source.Entry{}, err
+	}
+	info, err := c.Lstat(temp)
+	if err == nil && !info.ModTime().After(old.Modified) {
+		// Times count whole seconds, and the version has to change.
+		later := old.Modified.Add(time.Second)
+		if err = c.Chtimes(temp, later, later); err == nil {
+			info, err = c.Lstat(temp)
+		}
+	}
+	if err != nil {
+		return source.Entry{}, err
+	}
+	return describe(old.Path, info), nil
+}
+
+// inherit gives file the mode of the one at p, and its owner where that is allowed.
+func (c *conn) inherit(file *sftp.File, p string) error {
+	info, err := c.Lstat(c.onServer(p))
+	if err != nil {
+		return err
+	}
+	if stat, ok := info.Sys().(*sftp.FileStat); ok {
+		_ = file.Chown(int(stat.UID), int(stat.GID))
+	}
+	return file.Chmod(info.Mode().Perm())
+}
+
+// makeFolder makes what is missing of dir, but never the root.
+func (c *conn) makeFolder(dir string) error {
+	info, err := c.look(dir)
+	switch {
+	case errors.Is(err, model.NotFound):
+		if err := c.makeFolder(source.Parent(dir)); err != nil {
+			return err
+		}
+		return refusal(dir, c.Mkdir(c.onServer(dir)))
+	case err == nil && !info.IsDir():
+		return model.Conflict.Errorf("%s is not a folder", dir)
+	}
+	return err
+}
+
+func (h *host) Delete(ctx context.Context, old source.Entry) error {
+	return h.Once(ctx, func(c *conn) error { return refusal(old.Path, c.Remove(c.onServer(old.Path))) })
+}
+
+// Rename uses the protocol's own rename, which must fail where to exists.
+func (h *host) Rename(ctx context.Context, old source.Entry, to string) (entry source.Entry, err error) {
+	err = h.Once(ctx, func(c *conn) error {
+		if err := c.makeFolder(source.Parent(to)); err != nil {
+			return err
+		}
+		if err := c.Rename(c.onServer(old.Path), c.onServer(to)); err != nil {
+			return refusal(to, err)
+		}
+		entry, err = c.stat(to)
+		return err
+	})
+	return entry, err
+}
+
+func (h *host) Tidy(ctx context.Context, p string) error {
+	temp := source.TempPath(p)
+	err := h.Do(ctx, func(c *conn) error {
+		if _, err := c.look(temp); err != nil {
+			return err
+		}
+		return refusal(temp, c.Remove(c.onServer(temp)))
+	})
+	if errors.Is(err, model.NotFound) || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

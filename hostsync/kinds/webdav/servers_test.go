@@ -1,0 +1,36 @@
+//go:build integration
+
+package webdav
+
+import (
+	"testing"
+
+	"inseam/hostsync/sourcetest"
+	"inseam/hostsync/sourcetest/servers"
+	"inseam/storage/model"
+)
+
+func TestConformsOnApache(t *testing.T) {
+	server := servers.Apache(t)
+	conforms(t, server.Dir, "https://"+server.Address, server.Settings)
+}
+
+func TestFailuresNameTheirCause(t *testing.T) {
+	server := servers.Apache(t)
+	location := "https://" + server.Address
+	for _, c := range []struct {
+		location string
+		settings sourcetest.Settings
+		kind     model.ErrorKind
+		cause    string
+	}{
+		{location, server.Settings.With("password", "hunter2"), model.Forbidden, "refused the credential"},
+		{location, sourcetest.Settings{"ca": server.Settings["ca"]}, model.Forbidden, "wants a credential"},
+		{location, server.Settings.With("ca", ""), model.Unavailable, "TLS: x509"},
+		{location, server.Settings.With("ca", "ca.pem"), model.Invalid, "PEM"},
+		{location + "/absent", server.Settings, model.Unavailable, "no folder"},
+		{"https://ada:hunter2@" + server.Address, server.Settings, model.Invalid, "holds a password"},
+	} {
+		sourcetest.Refused(t, Kind, sourcetest.Config(t, Kind, c.location, c.settings, new(sourcetest.Wire)), c.kind, c.cause)
+	}
+}
