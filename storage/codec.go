@@ -30,7 +30,10 @@ func encode(v coded) []byte {
 func decode(data []byte, v coded) error {
 	c := codec{in: string(data)}
 	v.fields(&c)
-	if c.bad || c.in != "" {
+	for c.in != "" && !c.bad {
+		c.nextTagged() // A later release may have added it.
+	}
+	if c.bad {
 		return ErrDamaged
 	}
 	return nil
@@ -45,7 +48,7 @@ func (c *codec) take(n uint64) string {
 	return taken
 }
 
-func number[N ~uint64 | ~int64 | ~uint8](c *codec, n *N) {
+func number[N ~uint64 | ~int64 | ~uint32 | ~uint8](c *codec, n *N) {
 	if c.writing {
 		c.out = binary.AppendUvarint(c.out, uint64(*n))
 		return
@@ -58,14 +61,47 @@ func number[N ~uint64 | ~int64 | ~uint8](c *codec, n *N) {
 	c.in, *n = c.in[size:], N(value)
 }
 
-func (c *codec) text(s *string) {
+func (c *codec) text(s *string) { text(c, s) }
+
+func text[S ~string](c *codec, s *S) {
 	size := uint64(len(*s))
 	number(c, &size)
 	if c.writing {
 		c.out = append(c.out, *s...)
 	} else {
-		*s = c.take(size)
+		*s = S(c.take(size))
 	}
+}
+
+func flag(c *codec, b *bool) { c.flags(b) }
+
+// tagged is a field that a value need not have. Such fields follow the fixed ones,
+// each as its tag, its length and its bytes, and a zero one is left out. So adding
+// one needs no new format. A tag is never used again for something else.
+func tagged[T comparable](c *codec, tag uint64, field *T, code func(*codec, *T)) {
+	var zero T
+	if c.writing && *field != zero {
+		inner := codec{writing: true}
+		code(&inner, field)
+		body := string(inner.out)
+		number(c, &tag)
+		text(c, &body)
+	} else if !c.writing {
+		*field = zero
+		for rest := *c; rest.in != "" && !rest.bad; {
+			if found, body := rest.nextTagged(); found == tag {
+				inner := &codec{in: body}
+				code(inner, field)
+				c.bad = c.bad || inner.bad
+			}
+		}
+	}
+}
+
+func (c *codec) nextTagged() (tag uint64, body string) {
+	number(c, &tag)
+	text(c, &body)
+	return tag, body
 }
 
 func (c *codec) array(b []byte) {

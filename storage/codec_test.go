@@ -8,7 +8,7 @@ import (
 )
 
 func FuzzRecordCodec(f *testing.F) {
-	f.Add(encode(&Version{Record: model.Record{ID: 7, Path: "a/b", Size: -1, Modified: time.Unix(-1e10, 5), Partial: true}, By: "agent"}))
+	f.Add(encode(&Version{Record: model.Record{ID: 7, Path: "a/b", Size: -1, Modified: time.Unix(-1e10, 5), Partial: true, Fields: "a\x00b\x00"}, By: "agent", Metadata: "m"}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var first, second Version
 		if decode(data, &first) != nil {

@@ -30,7 +30,35 @@ type migration func(context.Context, *Store) error
 
 // migrations[i] takes format i+1 to format i+2. Each format has a store in
 // testdata, which every later release must open.
-var migrations []migration
+var migrations = []migration{toFormat2}
+
+func upgradedFromKey() key { return numberKey("upgraded from") }
+
+// toFormat2 changes no value, since format 2 reads those of format 1. It notes that
+// the steps of Upgrade are due.
+func toFormat2(ctx context.Context, s *Store) error {
+	return s.Commit(ctx, Control, func(tx *Tx) error { tx.setNumber(upgradedFromKey(), 1); return nil })
+}
+
+// Upgrade is for the steps of the migration from format 1 that need more than this
+// package. It runs step if the store began in format 1, unless a step of that name
+// has succeeded before. A step that fails or is killed runs again at the next call,
+// so it must not mind finding its own work.
+func (s *Store) Upgrade(ctx context.Context, name string, step func(context.Context) error) error {
+	done := numberKey("upgraded " + name)
+	due, err := Look(s, func(v *View) (bool, error) {
+		from, fromErr := v.number(upgradedFromKey())
+		runs, err := v.number(done)
+		return from == 1 && runs == 0, errors.Join(fromErr, err)
+	})
+	if err != nil || !due {
+		return err
+	}
+	if err := step(ctx); err != nil {
+		return fmt.Errorf("upgrade the store (%s): %w", name, err)
+	}
+	return s.Commit(ctx, Control, func(tx *Tx) error { tx.setNumber(done, 1); return nil })
+}
 
 // Format is the version of the store's format that this program writes.
 func Format() int { return len(migrations) + 1 }

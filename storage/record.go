@@ -4,12 +4,23 @@ import "inseam/storage/model"
 
 // The stored forms of the catalog's values.
 type (
-	storedRecord model.Record
-	storedStamp model.Stamp
+	storedRecord  model.Record
+	storedStamp   model.Stamp
 	storedForward model.Forward
 )
 
 func (r *storedRecord) fields(c *codec) {
+	r.fixedFields(c)
+	r.taggedFields(c)
+}
+
+// taggedFields is where a record gets a new field: one line, with the next tag.
+// Tags from 64 on are a Version's.
+func (r *storedRecord) taggedFields(c *codec) {
+	tagged(c, 1, &r.Fields, text)
+}
+
+func (r *storedRecord) fixedFields(c *codec) {
 	number(c, &r.ID)
 	number(c, &r.Network)
 	number(c, &r.Host)
@@ -44,4 +55,3 @@ func (f *storedForward) fields(c *codec) {
 	c.array(f.Digest[:])
 	c.time(&f.At)
 }
-

@@ -20,15 +20,20 @@ type Version struct {
 	// By replaced this state, At that time.
 	By string
 	At time.Time
+	// Metadata is what the host knew of the file besides its bytes, such as its mode
+	// and owner, in the host's own encoding.
+	Metadata string
 
 	serial uint64
 }
 
 func (v *Version) fields(c *codec) {
-	(*storedRecord)(&v.Record).fields(c)
+	(*storedRecord)(&v.Record).fixedFields(c)
 	c.text(&v.By)
 	c.time(&v.At)
 	number(c, &v.serial)
+	(*storedRecord)(&v.Record).taggedFields(c)
+	tagged(c, 64, &v.Metadata, text)
 }
 
 func (v *Version) key() key {

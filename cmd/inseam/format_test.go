@@ -29,7 +29,7 @@ var sampleLog = strings.Repeat("an ordinary line of the log\n", 8000) + "the las
 const samplePassword = "a sample's long password"
 
 // writeFixture makes a store that has some of everything, with its token beside it.
-func writeFixture(t *testing.T) {
+func writeFixture(t *testing.T, name string) {
 	root := inseamtest.Folder(t, "notes", map[string]string{
 		"plan.md": "# Plan\r\nfirst draft", "old.md": "a wombat moves", "gone.md": "a dodo", "log.txt": sampleLog,
 		"page.html": "<html><title>Page</title><p>an <b>ibis</b></p></html>", "Zu\u0308rich.txt": "See", "pic.png": "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR",
@@ -50,7 +50,7 @@ func writeFixture(t *testing.T) {
 	server.Stop()
 
 	inseamtest.WriteFile(t, filepath.Join(site.Data, "token"), agent.Token)
-	file, err := os.Create(fixturePath(storage.Format()))
+	file, err := os.Create(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,12 +61,17 @@ func writeFixture(t *testing.T) {
 }
 
 func TestStoresOfEveryFormatOpen(t *testing.T) {
-	if *makeFixture {
-		t.Run("make", writeFixture)
-	}
 	for format := 1; format <= storage.Format(); format++ {
 		t.Run(fmt.Sprint(format), func(t *testing.T) {
-			archive, err := zip.OpenReader(fixturePath(format))
+			name := fixturePath(format)
+			// Until it is released, the present format has no sample in testdata.
+			if _, err := os.Stat(name); format == storage.Format() && (err != nil || *makeFixture) {
+				if !*makeFixture {
+					name = filepath.Join(t.TempDir(), "store.zip")
+				}
+				t.Run("make", func(t *testing.T) { writeFixture(t, name) })
+			}
+			archive, err := zip.OpenReader(name)
 			if err != nil {
 				t.Fatal(err)
 			}

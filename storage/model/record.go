@@ -32,6 +32,8 @@ type Record struct {
 	Size     int64
 	Modified time.Time
 	SyncedAt time.Time
+	// Fields are what extraction found besides the text, such as a mail's sender.
+	Fields Fields
 
 	// Digest is of the bytes. A Partial document was not fetched whole, and its
 	// digest is of its start, size and time: enough to know it after a move.
