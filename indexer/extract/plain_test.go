@@ -77,13 +77,18 @@ func TestUTF8IsNotCopied(t *testing.T) {
 
 func TestMarkdownTitle(t *testing.T) {
 	for text, want := range map[string]string{
-		"\ufeff# Learning C#\r\ntext":             "Learning C#",
-		"---\ntitle: \"A: b\"\n---\n# Heading":    "A: b",
-		"--- \ntitle: Spaced \n--- \n":            "Spaced",
-		"+++\ntitle = 'Toml'\n+++\n":              "Toml",
-		"---\n# remark\ntags: x\n---\n## Two ##":  "Two",
-		"```sh\n# comment\n```\nUnderlined\n====": "Underlined",
-		"#tag and text\n\n---\n":                  "",
+		"\ufeff# Learning C#\r\ntext":              "Learning C#",
+		"---\ntitle: \"A: b\"\n---\n# Heading":     "A: b",
+		"--- \ntitle: Spaced \n--- \n":             "Spaced",
+		"+++\ntitle = 'Toml'\n+++\n":               "Toml",
+		"---\n# remark\ntags: x\n---\n# One #":     "One",
+		"\nUnderlined\n====":                       "Underlined",
+		"<!-- a\n# b -->\n[![CI](c)](d)\n\n# Tool": "Tool",
+		"## Steps\n\n# Later":                      "",
+		"Lost files come back.\n\n# Steps":         "",
+		"Second level\n---":                        "",
+		"```sh\n# comment\n```":                    "",
+		"#tag and text\n\n---\n":                   "",
 	} {
 		if got := plain("a.md", []byte(text)).Label.Title; got != want {
 			t.Errorf("%q has title %q, want %q", text, got, want)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"inseam/storage/model"
 )
 
 func open(p Packed) (*Reader, error) {
@@ -40,7 +42,8 @@ func numberedLines(n int) (text []byte) {
 
 func TestEveryPartComesBackAsItWent(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	label := Label{Title: "Tïtle", Sections: []Section{{0, 1, ""}, {40, 2, "Sheet"}}}
+	label := Label{Title: "Tïtle", Sections: []Section{{0, 1, ""}, {40, 2, "Sheet"}},
+		Bookmarks: []Bookmark{{0, 1, "Part"}, {7, 2, "Chapter"}}, Fields: model.Fields("").With("tag", "a", "b")}
 	for _, text := range [][]byte{
 		{}, []byte("x"), []byte("\n\n"), numberedLines(3), numberedLines(600), numberedLines(50000),
 		bytes.Repeat([]byte("語"), 30000), bytes.Repeat([]byte("word "), 9000),
@@ -69,6 +72,16 @@ func TestEveryPartComesBackAsItWent(t *testing.T) {
 				t.Fatalf("line %d starts at %d, want %d", line, got, want)
 			}
 		}
+	}
+}
+
+func TestAHeadOfFormat1IsRead(t *testing.T) {
+	packed := PackText([]byte("text\n"), Label{Title: "T", Sections: []Section{{0, 1, "S"}}})
+	const label = 1 + 2 + 1 + 5 // the format, the title, no reason, the section
+	old := slices.Concat([]byte{1}, packed.Head[1:label], packed.Head[label+2:len(packed.Head)-4])
+	r := mustOpen(t, Packed{Head: binary.LittleEndian.AppendUint32(old, checksum(old))})
+	if text, err := r.Bytes(); string(text) != "text\n" || r.Label().Title != "T" || r.Label().SectionAt(0).Name != "S" {
+		t.Errorf("got %q, %+v, %v", text, r.Label(), err)
 	}
 }
 
@@ -113,6 +126,8 @@ func TestValuesStayUnderAMegabyte(t *testing.T) {
 	noise := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	label := Label{Title: strings.Repeat("é", 1<<20), Sections: slices.Repeat([]Section{{Offset: 1 << 25, Page: 1 << 20, Name: "a sheet"}}, 200000)}
+	label.Bookmarks = slices.Repeat([]Bookmark{{1 << 25, 1, "a part"}, {1 << 25, 2, "a chapter"}}, 100000)
+	label.Fields = label.Fields.With("to", slices.Repeat([]string{"ada@example.org"}, 100000)...)
 	for _, p := range []Packed{PackBytes(noise), PackText(bytes.Repeat([]byte("\n"), 64<<20), label)} {
 		for _, value := range append(p.Blocks, p.Head) {
 			if len(value) >= 1e6 {

@@ -4,13 +4,18 @@ import (
 	"encoding/binary"
 	"sort"
 	"strings"
+
+	"inseam/storage/model"
 )
 
 // These bounds keep a head under 1 MB. Longer strings are shortened, and
-// sections past the bound are kept as one without a page or a name.
+// sections past the bound are kept as one without a page or a name. Bookmarks
+// lose their deepest levels first, and fields their last values.
 const (
-	maxString   = 4096
-	maxSections = 768 << 10
+	maxString    = 4096
+	maxSections  = 576 << 10
+	maxBookmarks = 192 << 10
+	maxFields    = 64 << 10
 )
 
 // Section says where a page, slide or sheet starts in the text.
@@ -19,11 +24,20 @@ type Section struct {
 	Name         string
 }
 
+// Bookmark is an entry of an outline that the text does not show as headings,
+// such as a PDF's. Levels count from 1.
+type Bookmark struct {
+	Offset, Level int
+	Name          string
+}
+
 // Label is what extraction learnt about a document besides its text. Sections
-// are in order of their offsets.
+// and bookmarks are each in order of their offsets.
 type Label struct {
 	Title, Reason string
 	Sections      []Section
+	Bookmarks     []Bookmark
+	Fields        model.Fields
 }
 
 // SectionAt returns the section that holds offset, or the zero Section.
@@ -50,7 +64,41 @@ func (l Label) appendTo(head []byte) []byte {
 		}
 	}
 	head = appendString(appendString(head, l.Title), l.Reason)
-	return append(binary.AppendUvarint(head, uint64(len(sections))), sections...)
+	head = appendSized(appendSized(head, sections), encodeBookmarks(l.Bookmarks))
+	return appendSized(head, encodeFields(l.Fields))
+}
+
+func encodeFields(fields model.Fields) (encoded []byte) {
+	for name, value := range fields.All() {
+		if len(encoded)+len(name)+len(value) <= maxFields {
+			encoded = append(encoded, model.Fields("").With(name, value)...)
+		}
+	}
+	return encoded
+}
+
+func encodeBookmarks(bookmarks []Bookmark) []byte {
+	deepest := 0
+	for _, b := range bookmarks {
+		deepest = max(deepest, b.Level)
+	}
+	for ; ; deepest-- {
+		var encoded []byte
+		for _, b := range bookmarks {
+			if b.Level <= deepest && len(encoded) <= maxBookmarks {
+				encoded = binary.AppendUvarint(encoded, uint64(b.Offset))
+				encoded = binary.AppendUvarint(encoded, uint64(b.Level))
+				encoded = appendString(encoded, b.Name)
+			}
+		}
+		if len(encoded) <= maxBookmarks || deepest <= 1 {
+			return encoded
+		}
+	}
+}
+
+func appendSized(head, part []byte) []byte {
+	return append(binary.AppendUvarint(head, uint64(len(part))), part...)
 }
 
 func appendString(head []byte, s string) []byte {
@@ -62,21 +110,24 @@ func appendString(head []byte, s string) []byte {
 
 // Label returns the label that the text was packed with.
 func (r *Reader) Label() Label {
-	l := Label{Title: string(r.title), Reason: string(r.reason)}
-	for in := (fields{rest: r.sections}); len(in.rest) > 0; {
+	l := Label{Title: string(r.title), Reason: string(r.reason), Fields: model.Fields(r.fields)}
+	for in := (cursor{rest: r.sections}); len(in.rest) > 0; {
 		l.Sections = append(l.Sections, Section{Offset: in.number(), Page: in.number(), Name: string(in.sized())})
+	}
+	for in := (cursor{rest: r.bookmarks}); len(in.rest) > 0; {
+		l.Bookmarks = append(l.Bookmarks, Bookmark{Offset: in.number(), Level: in.number(), Name: string(in.sized())})
 	}
 	return l
 }
 
-// fields reads a head from the front. After a read past the end, it is short
+// cursor reads a head from the front. After a read past the end, it is short
 // and gives zero values.
-type fields struct {
+type cursor struct {
 	rest  []byte
 	short bool
 }
 
-func (f *fields) number() int {
+func (f *cursor) number() int {
 	value, n := binary.Uvarint(f.rest)
 	if n <= 0 || value >= 1<<31 {
 		f.rest, f.short = nil, true
@@ -86,7 +137,7 @@ func (f *fields) number() int {
 	return int(value)
 }
 
-func (f *fields) take(n int) []byte {
+func (f *cursor) take(n int) []byte {
 	if n < 0 || n > len(f.rest) {
 		f.rest, f.short = nil, true
 		return nil
@@ -96,4 +147,4 @@ func (f *fields) take(n int) []byte {
 	return taken
 }
 
-func (f *fields) sized() []byte { return f.take(f.number()) }
+func (f *cursor) sized() []byte { return f.take(f.number()) }

@@ -9,7 +9,8 @@
 // A head is, in order and little-endian:
 //
 //	format    1 byte
-//	label     title, reason and sections, each preceded by its length as a varint
+//	label     title, reason, sections, bookmarks and fields, each preceded by its
+//	          length as a varint; format 1 has only the first three
 //	counts    text blocks, filter rows and filter pages, as varints
 //	blocks    for each: end offset, line ends so far, checksum (4 bytes each), flags (1)
 //	pages     for each: checksum (4 bytes)
@@ -30,7 +31,7 @@ import (
 )
 
 const (
-	format = 1
+	format = 2
 
 	// Text blocks are small because each search hit decodes one.
 	textBlock  = 28 << 10

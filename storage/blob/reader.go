@@ -27,6 +27,7 @@ var decoders = sync.Pool{New: func() any {
 // Reader reads one blob. It is safe for concurrent use if its block function is.
 type Reader struct {
 	title, reason, sections []byte
+	bookmarks, fields       []byte
 	entries, pageSums       []byte
 	inline                  []byte
 	rows                    int
@@ -40,11 +41,14 @@ func Open(head []byte, block func(n int) ([]byte, error)) (*Reader, error) {
 	if body < 1 || checksum(head[:body]) != binary.LittleEndian.Uint32(head[body:]) {
 		return nil, fmt.Errorf("%w: its head fails the checksum", ErrDamaged)
 	}
-	if head[0] != format {
+	if head[0] < 1 || head[0] > format {
 		return nil, fmt.Errorf("%w: unknown format %d", ErrDamaged, head[0])
 	}
-	in := fields{rest: head[1:body]}
+	in := cursor{rest: head[1:body]}
 	r := &Reader{title: in.sized(), reason: in.sized(), sections: in.sized(), load: block}
+	if head[0] > 1 {
+		r.bookmarks, r.fields = in.sized(), in.sized()
+	}
 	blocks, rows, pages := in.number(), in.number(), in.number()
 	r.rows, r.entries, r.pageSums = rows, in.take(blocks*entrySize), in.take(pages*4)
 	r.inline = in.rest

@@ -7,7 +7,9 @@
 package markdown
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,26 +33,28 @@ type Embed func(name, mime string, data []byte) string
 
 // Writer collects one document's text. The zero value is ready to use.
 type Writer struct {
-	title    string
-	text     []byte
-	sections []blob.Section
-	caption  string // written before the next block, if there is one
-	seen     map[string]bool
-	inList   bool
-	captures int
-	full     bool
+	title     string
+	text      []byte
+	sections  []blob.Section
+	bookmarks []blob.Bookmark
+	inSlide   bool
+	caption   string // written before the next block, if there is one
+	seen      map[string]bool
+	inList    bool
+	captures  int
+	full      bool
 }
 
 // Text returns what was written.
 func (w *Writer) Text() []byte { return w.text }
 
-// Label returns the title and the sections.
+// Label returns the title, the sections and the bookmarks.
 func (w *Writer) Label() blob.Label {
 	sections := w.sections
 	if n := len(sections); n > 0 && sections[n-1].Offset >= len(w.text) {
 		sections = sections[:n-1] // the last has no text
 	}
-	return blob.Label{Title: w.title, Sections: sections}
+	return blob.Label{Title: w.title, Sections: sections, Bookmarks: w.bookmarks}
 }
 
 // Err returns an error once text was dropped for passing MaxText. Readers
@@ -73,27 +77,46 @@ func (w *Writer) SetTitle(title string) {
 // Section starts a page, slide or sheet. A caption, if given, becomes its
 // heading, unless the section turns out to have no text.
 func (w *Writer) Section(page int, name, caption string) {
-	offset := len(w.text)
-	if offset > 0 {
-		offset++ // past the blank line that precedes the next block
-	}
+	offset := w.NextOffset()
 	if n := len(w.sections); n > 0 && w.sections[n-1].Offset == offset {
 		w.sections = w.sections[:n-1]
 	}
 	w.sections = append(w.sections, blob.Section{Offset: offset, Page: page, Name: Title(name)})
-	w.caption, w.inList = Line(caption), false
+	w.caption, w.inList, w.inSlide = Line(caption), false, false
+}
+
+// NextOffset returns where the next paragraph will start.
+func (w *Writer) NextOffset() int {
+	if len(w.text) == 0 {
+		return 0
+	}
+	return len(w.text) + 1 // past the blank line that precedes it
+}
+
+// SetBookmarks gives the document an outline beside its text. They may come in
+// any order, and those past the end of the text are dropped.
+func (w *Writer) SetBookmarks(bookmarks []blob.Bookmark) {
+	w.bookmarks = slices.DeleteFunc(bookmarks, func(b blob.Bookmark) bool { return b.Offset >= len(w.text) })
+	slices.SortStableFunc(w.bookmarks, func(a, b blob.Bookmark) int { return a.Offset - b.Offset })
 }
 
 // Slide starts the section of a slide. Its title, if it has one, follows as a
-// heading of level 3.
-func (w *Writer) Slide(number int) { w.Section(number, "", "Slide "+strconv.Itoa(number)) }
+// heading of level 3, which names the section.
+func (w *Writer) Slide(number int) {
+	w.Section(number, "", "Slide "+strconv.Itoa(number))
+	w.inSlide = true
+}
 
-// Heading writes a heading of level 1 to 6. One that opens the document is
-// offered as its title.
+// Heading writes a heading of level 1 to 6. A top-level one that opens the
+// document is offered as its title, and so is that of its first slide.
 func (w *Writer) Heading(level int, text string) {
 	text = Line(text)
-	if len(w.text) == 0 && w.captures == 0 {
+	if len(w.text) == 0 && w.captures == 0 && (level <= 1 || w.inSlide) {
 		w.SetTitle(withoutRefs(text))
+	}
+	if w.inSlide && w.captures == 0 {
+		slide := &w.sections[len(w.sections)-1]
+		slide.Name = cmp.Or(slide.Name, Title(text))
 	}
 	w.block(strings.Repeat("#", min(max(level, 1), 6))+" ", text, false)
 }

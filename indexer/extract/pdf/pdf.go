@@ -13,6 +13,7 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 
 	"inseam/indexer/extract/markdown"
+	"inseam/storage/blob"
 )
 
 // copyLimit is the largest file that is copied into the engine, which is
@@ -75,15 +76,21 @@ func (d *document) read() error {
 		return err
 	}
 	damaged := count.PageCount == 0
+	outline := d.outline()
+	var placed []blob.Bookmark
 	for ; d.at.Index < count.PageCount && d.w.Err() == nil; d.at.Index++ {
 		d.w.Section(d.at.Index+1, "", "")
+		start := d.w.NextOffset()
 		switch err := d.readPage(); {
 		case errors.Is(err, pdferrors.ErrPage):
 			damaged = true
 		case err != nil:
 			return fmt.Errorf("page %d: %w", d.at.Index+1, err)
 		}
+		text := d.w.Text()
+		placed = append(placed, place(outline[d.at.Index], string(text[min(start, len(text)):]), start)...)
 	}
+	d.w.SetBookmarks(placed)
 	switch {
 	case len(d.w.Text()) > 0:
 		return nil

@@ -2,35 +2,35 @@ package title
 
 import "strings"
 
-// Markdown returns the title of the front matter, or else the first heading.
+// Markdown returns the title of the front matter, or else a top-level heading
+// that opens the text. Only comments, tags and pictures may come before it.
 func Markdown(text []byte) string {
 	title, body := frontMatter(head(text))
 	if title != "" {
 		return title
 	}
-	var fence, previous string
-	for line := range strings.Lines(body) {
-		indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
-		line = strings.TrimSpace(line)
-		switch rest := strings.TrimLeft(line, "#"); {
-		case fence != "":
-			if strings.HasPrefix(line, fence) {
-				fence = ""
+	for body != "" {
+		var line string
+		line, body, _ = strings.Cut(body, "\n")
+		below, _, _ := strings.Cut(body, "\n")
+		words, below := strings.TrimSpace(line), strings.TrimSpace(below)
+		switch {
+		case words == "":
+		case strings.HasPrefix(words, "<!--"):
+			_, body, _ = strings.Cut(words+"\n"+body, "-->")
+		case words[0] == '<', strings.HasPrefix(words, "!["), strings.HasPrefix(words, "[!["):
+		case strings.HasPrefix(line, "    "), line[0] == '\t':
+			return ""
+		case strings.HasPrefix(words, "# "), strings.HasPrefix(words, "#\t"):
+			if open := strings.TrimRight(words, "#"); strings.HasSuffix(open, " ") {
+				return open[1:]
 			}
-			line = ""
-		case indented:
-			line = ""
-		case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "~~~"):
-			fence, line = line[:3], ""
-		case rest != line && (strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, "\t")):
-			if open := strings.TrimRight(rest, "#"); strings.HasSuffix(open, " ") {
-				return open
-			}
-			return rest
-		case previous != "" && len(line) > 1 && (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == ""):
-			return previous
+			return words[1:]
+		case len(below) > 1 && strings.Trim(below, "=") == "":
+			return words
+		default:
+			return ""
 		}
-		previous = line
 	}
 	return ""
 }
