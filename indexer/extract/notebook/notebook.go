@@ -88,7 +88,9 @@ func Read(w *markdown.Writer, data []byte) error {
 		case "heading":
 			w.Heading(c.Level, source)
 		default:
-			w.SetTitle(title.Markdown([]byte(source)))
+			if len(w.Text()) == 0 {
+				w.SetTitle(title.Markdown([]byte(source)))
+			}
 			w.Paragraph(source)
 		}
 		for _, o := range c.Outputs {
