@@ -77,7 +77,7 @@ Pay 10^3 now[^1]
 [^1]: In euros.
 
 Draft`)
-	if label.Title != "Terms" {
+	if label.Title != "" { // a placeholder, and a heading below the top level
 		t.Errorf("title %q", label.Title)
 	}
 }
