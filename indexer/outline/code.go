@@ -1,0 +1,3 @@
+package outline
+
+func definitionHeadings(string, []byte) []heading { return nil }
