@@ -80,6 +80,16 @@ linters:
             - {pkg: inseam/query, desc: imports point only down}
             - {pkg: inseam/hostsync, desc: imports point only down}
             - {pkg: inseam/indexer, desc: imports point only down}
+        # The MCP adapter cannot go round the access check.
+        agents:
+          files: ["${config-path}/api/tools/**", "${config-path}/api/mcp/**", "!$test"]
+          deny:
+            - {pkg: inseam/api/web, desc: adapters do not know the pages}
+            - {pkg: inseam/api/control, desc: the socket lies over MCP}
+            - {pkg: inseam/storage$, desc: agents reach documents only through ops}
+            - {pkg: inseam/hostsync, desc: agents reach documents only through ops}
+            - {pkg: inseam/indexer, desc: agents reach documents only through ops}
+            - {pkg: inseam/query, desc: agents reach documents only through ops}
         badger:
           files: [$all, "!${config-path}/storage/**"]
           deny:

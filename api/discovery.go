@@ -64,7 +64,7 @@ func serveHealth(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (c Config) serveReadiness(w http.ResponseWriter, r *http.Request) {
-	if err := c.Ops.Ready(r.Context()); err != nil {
+	if err := c.Ops.Upkeep.Ready(r.Context()); err != nil {
 		c.Log.Warn("not ready", "error", err)
 		sendJSON(w, http.StatusServiceUnavailable, map[string]string{"status": "not ready"})
 		return

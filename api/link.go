@@ -62,7 +62,7 @@ func (c Config) admitLink(r *http.Request) (grant oauth.Grant, host *model.Host,
 	}
 	offer, err := device.ReadOffer(r)
 	if err == nil {
-		host, err = c.Ops.LinkedHost(r.Context(), grant, offer)
+		host, err = c.Ops.Hosts.Linked(r.Context(), grant, offer)
 	}
 	return grant, host, err
 }

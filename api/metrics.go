@@ -75,7 +75,7 @@ func (hostCollector) Describe(to chan<- *prometheus.Desc) {
 }
 
 func (c hostCollector) Collect(to chan<- prometheus.Metric) {
-	states, n := c.service.Totals()
+	states, n := c.service.Upkeep.Totals()
 	for state, count := range states {
 		to <- prometheus.MustNewConstMetric(hostsDesc, prometheus.GaugeValue, float64(count), state)
 	}

@@ -37,7 +37,7 @@ type Config struct {
 }
 
 // MCP returns the server of every tool.
-func (c Config) MCP() *mcp.Server { return c.mcp(tools.All, tools.Instructions) }
+func (c Config) MCP() *mcp.Server { return c.mcp(tools.All(c.Ops), tools.Instructions) }
 
 func (c Config) mcp(set tools.Set, instructions string) *mcp.Server {
 	return mcp.New(mcp.Config{Ops: c.Ops, Tools: set, Instructions: instructions, Version: c.Version, Log: c.Log, Observe: c.Metrics.observeTool})
@@ -47,7 +47,7 @@ func (c Config) mcp(set tools.Set, instructions string) *mcp.Server {
 func NewHandler(c Config) http.Handler {
 	r := mux.NewRouter().SkipClean(true)
 	r.Handle(oauth.MCPPath, c.endpoint(c.MCP()))
-	r.Handle(oauth.ResearchPath, c.endpoint(c.mcp(tools.Research, tools.ResearchInstructions)))
+	r.Handle(oauth.ResearchPath, c.endpoint(c.mcp(tools.Research(c.Ops), tools.ResearchInstructions)))
 	for path, handler := range map[string]http.HandlerFunc{
 		"/healthz":                          serveHealth,
 		"/readyz":                           c.serveReadiness,

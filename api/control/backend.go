@@ -2,7 +2,6 @@ package control
 
 import (
 	"log/slog"
-	"slices"
 
 	"inseam/api/mcp"
 	"inseam/api/ops"
@@ -76,23 +75,7 @@ func (a actor) caller() (ops.Caller, error) {
 	return ops.Caller{Access: access, Origin: a.Origin}, err
 }
 
-// pick turns host ids into a choice, in which nil and "*" are all of them.
-func (a actor) pick(names []string, visible func(*model.Host) bool) (oauth.Pick, error) {
-	if names == nil || slices.Contains(names, "*") {
-		return oauth.AllHosts(), nil
-	}
-	var pick oauth.Pick
-	for _, name := range names {
-		h := a.Store.Directory().HostNamed(a.network.ID, name)
-		if h == nil || !visible(h) {
-			return pick, model.NotFound.Errorf("there is no host %q in %s; see `inseam host list`", name, a.network.Name)
-		}
-		pick.Hosts = append(pick.Hosts, h.ID)
-	}
-	return pick, nil
-}
-
-// names undoes pick, with "*" for all.
+// names lists the hosts of a pick, with "*" for all.
 func (b *Backend) names(pick oauth.Pick) []string {
 	if pick.All {
 		return []string{"*"}

@@ -16,38 +16,38 @@ type HostChange struct {
 // The calls behind `inseam host`.
 var (
 	HostAdd = defineAs("host add", once, func(ctx context.Context, a actor, in HostChange) (*ops.HostDetail, error) {
-		h, err := a.Ops.AddHost(ctx, a.person, a.network.ID, in.HostSpec)
+		h, err := a.Ops.Hosts.Add(ctx, a.person, a.network.ID, in.HostSpec)
 		if err != nil {
 			return nil, err
 		}
-		return a.Ops.ShowHost(a.person, a.network.ID, h.Name)
+		return a.Ops.Hosts.Show(a.person, a.network.ID, h.Name)
 	})
 	HostSet = defineAs("host set", once, func(ctx context.Context, a actor, in HostChange) (*ops.HostDetail, error) {
-		if err := a.Ops.ChangeHost(ctx, a.person, a.network.ID, in.HostSpec); err != nil {
+		if err := a.Ops.Hosts.Change(ctx, a.person, a.network.ID, in.HostSpec); err != nil {
 			return nil, err
 		}
-		return a.Ops.ShowHost(a.person, a.network.ID, in.ID)
+		return a.Ops.Hosts.Show(a.person, a.network.ID, in.ID)
 	})
 	HostShow = defineAs("host show", repeatable, func(_ context.Context, a actor, in Named) (*ops.HostDetail, error) {
-		return a.Ops.ShowHost(a.person, a.network.ID, in.Name)
+		return a.Ops.Hosts.Show(a.person, a.network.ID, in.Name)
 	})
 	HostStatus = defineAs("host status", repeatable, func(_ context.Context, a actor, in Named) (ops.HostInfo, error) {
-		return a.Ops.HostStatus(a.person, a.network.ID, in.Name)
+		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
 	})
 	HostSync = defineAs("host sync", repeatable, func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
-		if err := a.Ops.SyncHost(ctx, a.person, a.network.ID, in.Name); err != nil {
+		if err := a.Ops.Hosts.Sync(ctx, a.person, a.network.ID, in.Name); err != nil {
 			return ops.HostInfo{}, err
 		}
-		return a.Ops.HostStatus(a.person, a.network.ID, in.Name)
+		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
 	})
 	HostConfirm = defineAs("host confirm", once, func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
-		if err := a.Ops.ConfirmHost(ctx, a.person, a.network.ID, in.Name); err != nil {
+		if err := a.Ops.Hosts.Confirm(ctx, a.person, a.network.ID, in.Name); err != nil {
 			return ops.HostInfo{}, err
 		}
-		return a.Ops.HostStatus(a.person, a.network.ID, in.Name)
+		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
 	})
 	HostRemove = defineAs("host remove", once, func(ctx context.Context, a actor, in Named) (None, error) {
-		return None{}, a.Ops.RemoveHost(ctx, a.person, a.network.ID, in.Name)
+		return None{}, a.Ops.Hosts.Remove(ctx, a.person, a.network.ID, in.Name)
 	})
 )
 
@@ -59,7 +59,7 @@ func (b *Backend) AddFolders(ctx context.Context, as As, folders []string, writa
 		return c, nil, err
 	}
 	for _, folder := range folders {
-		h, err := b.Ops.AddFolder(ctx, a.person, a.network.ID, folder, writable)
+		h, err := b.Ops.Hosts.AddFolder(ctx, a.person, a.network.ID, folder, writable)
 		if err != nil {
 			return c, nil, err
 		}

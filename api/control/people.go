@@ -173,12 +173,11 @@ func addMember(ctx context.Context, a actor, in NewMember) (m Member, err error)
 	if !known || role.Owner {
 		role = oauth.DefaultRole(a.Store.Directory(), a.network.ID)
 	}
-	shared := func(h *model.Host) bool { return h.Shared }
 	if in.Hosts != nil {
-		role.See, err = a.pick(in.Hosts, shared)
+		role.See, err = a.Ops.Members.OperatorPick(nil, a.network, in.Hosts)
 	}
 	if err == nil && in.Write != nil {
-		role.Write, err = a.pick(in.Write, shared)
+		role.Write, err = a.Ops.Members.OperatorPick(nil, a.network, in.Write)
 	}
 	if err != nil {
 		return m, err

@@ -73,17 +73,17 @@ func (a actor) terms(in NewGrant) (t oauth.Terms, err error) {
 	if in.Life > 0 {
 		t.Ends = a.Store.Now().Add(in.Life)
 	}
-	reachable := func(h *model.Host) bool { return a.person.Reach(h) != 0 }
-	if t.Hosts, err = a.pick(in.Hosts, reachable); err != nil {
+	if t.Hosts, err = a.Ops.Members.OperatorPick(a.person, a.network, in.Hosts); err != nil {
 		return t, err
 	}
-	t.Write, err = a.pick(in.Write, reachable)
+	t.Write, err = a.Ops.Members.OperatorPick(a.person, a.network, in.Write)
 	return t, err
 }
 
 func (a actor) token(g oauth.Grant) Token {
 	t := Token{Name: g.Name, Kind: string(g.Kind), Scopes: g.Scopes.Names(), Hosts: a.names(g.Hosts), Created: g.Created, Expires: g.Ends, Used: g.Used}
-	if t.Write = []string{}; g.Scopes&model.Write != 0 {
+	t.Write = []string{}
+	if g.Scopes&model.Write != 0 {
 		t.Write = a.names(g.Write)
 	}
 	if g.Folder != "" {

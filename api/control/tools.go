@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 
 	"inseam/api/ops"
-	"inseam/api/tools"
 	"inseam/storage/model"
 )
 
@@ -32,7 +31,7 @@ type Message struct {
 // The calls behind the tools for people, and behind `inseam mcp`.
 var (
 	Tool = defineAs("tool", repeatable, func(ctx context.Context, a actor, in ToolCall) (json.RawMessage, error) {
-		tool, err := tools.All.Find(in.Name)
+		tool, err := a.MCP.Tools.Find(in.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +39,7 @@ var (
 		if err != nil {
 			return nil, err
 		}
-		result, err := tool.Call(ctx, a.Ops, caller, in.Arguments)
+		result, err := tool.Call(ctx, caller, in.Arguments)
 		if err != nil {
 			return nil, err
 		}

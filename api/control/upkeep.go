@@ -22,13 +22,13 @@ type Health struct {
 var (
 	Backup = defineStream("backup", func(ctx context.Context, b *Backend, w io.Writer) error { return b.Store.Backup(ctx, w) })
 	Verify = define("verify", repeatable, func(ctx context.Context, b *Backend, _ None) (*storage.Report, error) {
-		return b.Ops.Verify(ctx)
+		return b.Ops.Upkeep.Verify(ctx)
 	})
 	Reindex = define("reindex", repeatable, func(ctx context.Context, b *Backend, _ None) (None, error) {
-		return None{}, b.Ops.Reindex(ctx)
+		return None{}, b.Ops.Upkeep.Reindex(ctx)
 	})
 	AwaitIndex = define("await index", repeatable, func(ctx context.Context, b *Backend, _ None) (None, error) {
-		return None{}, b.Ops.AwaitIndex(ctx)
+		return None{}, b.Ops.Upkeep.AwaitIndex(ctx)
 	})
 	Examine = define("examine", repeatable, func(_ context.Context, b *Backend, _ None) (Health, error) {
 		health := Health{Origin: b.Origin, Unclaimed: b.Auth.FirstOwner().Unclaimed}

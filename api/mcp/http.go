@@ -41,7 +41,8 @@ func (s *Server) ServePost(w http.ResponseWriter, r *http.Request, c ops.Caller)
 	}
 	out, _ := buffers.Get().(*bytes.Buffer)
 	defer func() {
-		if out.Reset(); out.Cap() <= largeBody {
+		out.Reset()
+		if out.Cap() <= largeBody {
 			buffers.Put(out)
 		}
 	}()

@@ -158,7 +158,7 @@ func (s *Server) run(ctx context.Context, x *exchange, tool *tools.Tool) (err er
 		return err
 	}
 	defer leave()
-	result, err := tool.Call(ctx, s.Ops, x.caller, x.call.Arguments)
+	result, err := tool.Call(ctx, x.caller, x.call.Arguments)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,8 @@ func readLines(in io.Reader, lines chan<- []byte) error {
 		case len(bytes.TrimSpace(line)) > 0:
 			lines <- line
 		}
-		if line = nil; errors.Is(err, io.EOF) {
+		line = nil
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -18,6 +18,12 @@ import (
 // sameInstant is how many events may share one tick of a coarse clock.
 const sameInstant = 64
 
+// Activity is the audit log as a person sees it, and undoes the changes in it.
+type Activity struct {
+	*core
+	writer *Writer
+}
+
 // Standing says what has become of a change to a document.
 type Standing string
 
@@ -43,8 +49,8 @@ type Event struct {
 	Standing    Standing
 }
 
-// Activity lists what a person and their agents did, newest first, in all networks.
-func (s *Service) Activity(ctx context.Context, p *oauth.Person, q storage.AuditQuery) ([]Event, error) {
+// List lists what a person and their agents did, newest first, in all networks.
+func (s *Activity) List(ctx context.Context, p *oauth.Person, q storage.AuditQuery) ([]Event, error) {
 	q.Person = p.ID
 	noted, err := s.store.Activity(ctx, q)
 	if err != nil {
@@ -61,7 +67,7 @@ func (s *Service) Activity(ctx context.Context, p *oauth.Person, q storage.Audit
 	return events, nil
 }
 
-func (s *Service) describeEvent(v *storage.View, noted storage.AuditEvent) (e Event, err error) {
+func (s *Activity) describeEvent(v *storage.View, noted storage.AuditEvent) (e Event, err error) {
 	sum := crc32.ChecksumIEEE(fmt.Append(nil, noted.Action, noted.Host, noted.Path, noted.Before, noted.After))
 	e = Event{AuditEvent: noted, ID: fmt.Sprintf("%d-%08x", noted.At.UnixNano(), sum)}
 	directory := s.store.Directory()
@@ -77,7 +83,7 @@ func (s *Service) describeEvent(v *storage.View, noted storage.AuditEvent) (e Ev
 	return e, err
 }
 
-func (s *Service) standing(v *storage.View, e storage.AuditEvent) (Standing, error) {
+func (s *Activity) standing(v *storage.View, e storage.AuditEvent) (Standing, error) {
 	host := s.store.Directory().Host(e.Host)
 	access, _ := s.auth.PersonAccess(e.Person, e.Network) // They may have left.
 	if host == nil || access == nil || !access.Allows(model.Write, host.Space(e.Path)) || s.store.Now().Sub(e.At) > storage.VersionLife {
@@ -110,10 +116,10 @@ func etagAt(v *storage.View, host model.HostID, path string) (string, error) {
 }
 
 // Change returns the event with this id, among the changes of a person and their agents.
-func (s *Service) Change(ctx context.Context, p *oauth.Person, id string) (Event, error) {
+func (s *Activity) Change(ctx context.Context, p *oauth.Person, id string) (Event, error) {
 	instant, _, _ := strings.Cut(id, "-")
 	at, _ := strconv.ParseInt(instant, 10, 64) // No event has another id.
-	events, err := s.Activity(ctx, p, storage.AuditQuery{Before: time.Unix(0, at+1), ChangesOnly: true, Limit: sameInstant})
+	events, err := s.List(ctx, p, storage.AuditQuery{Before: time.Unix(0, at+1), ChangesOnly: true, Limit: sameInstant})
 	if i := slices.IndexFunc(events, func(e Event) bool { return e.ID == id && e.Standing != "" }); i >= 0 {
 		return events[i], nil
 	}
@@ -128,7 +134,7 @@ var notUndoable = map[Standing]string{
 
 // Undo reverses a write, edit, move or delete, unless the document has changed
 // since. It is a change of the person's own, which can be undone in turn.
-func (s *Service) Undo(ctx context.Context, p *oauth.Person, id string) (Event, error) {
+func (s *Activity) Undo(ctx context.Context, p *oauth.Person, id string) (Event, error) {
 	e, err := s.Change(ctx, p, id)
 	if err != nil {
 		return e, err
@@ -137,12 +143,15 @@ func (s *Service) Undo(ctx context.Context, p *oauth.Person, id string) (Event, 
 		return e, model.Conflict.Errorf("%s", notUndoable[e.Standing])
 	}
 	access, err := s.auth.PersonAccess(p.ID, e.Network)
-	switch c := (Caller{Access: access}); {
-	case err != nil:
+	if err != nil {
+		return e, err
+	}
+	c := Caller{Access: access}
+	switch {
 	case e.To != "":
-		_, err = s.Move(ctx, c, MoveInput{Address: e.To, To: e.Address, IfMatch: e.After})
+		_, err = s.writer.Move(ctx, c, MoveInput{Address: e.To, To: e.Address, IfMatch: e.After})
 	case e.Before == "":
-		_, err = s.Delete(ctx, c, DeleteInput{Address: e.Address, IfMatch: e.After})
+		_, err = s.writer.Delete(ctx, c, DeleteInput{Address: e.Address, IfMatch: e.After})
 	default:
 		err = s.revert(ctx, c, e)
 	}
@@ -153,7 +162,7 @@ func (s *Service) Undo(ctx context.Context, p *oauth.Person, id string) (Event, 
 }
 
 // revert is Edit's restore, which after a delete also needs the address to be free.
-func (s *Service) revert(ctx context.Context, c Caller, e Event) error {
+func (s *Activity) revert(ctx context.Context, c Caller, e Event) error {
 	p, err := s.locate(c, "edit", model.Read|model.Write, e.Address)
 	if err != nil {
 		return err
@@ -161,6 +170,6 @@ func (s *Service) revert(ctx context.Context, c Caller, e Event) error {
 	t := target(c, p, e.After)
 	t.Deleted = e.After == ""
 	outcome, err := s.syncer.Restore(ctx, t, e.Before)
-	_, err = s.changed(event(c, "edit", p), outcome, err)
+	_, err = s.writer.changed(event(c, "edit", p), outcome, err)
 	return err
 }

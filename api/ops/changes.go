@@ -38,7 +38,7 @@ type Change struct {
 const changesCursor = "changes cursor"
 
 // Changes returns what was created, modified, deleted or moved.
-func (s *Service) Changes(ctx context.Context, c Caller, in ChangesInput) (*ChangesResult, error) {
+func (s *Finder) Changes(ctx context.Context, c Caller, in ChangesInput) (*ChangesResult, error) {
 	p, err := s.parsePrefix(c, "see changes in", in.Prefix)
 	if err != nil {
 		return nil, err
@@ -63,11 +63,11 @@ func (s *Service) Changes(ctx context.Context, c Caller, in ChangesInput) (*Chan
 }
 
 // history identifies the change log that a cursor points into.
-func (s *Service) history(c Caller) []byte {
+func (s *Finder) history(c Caller) []byte {
 	return binary.BigEndian.AppendUint64(binary.AppendUvarint(nil, uint64(c.Network)), s.store.Epoch())
 }
 
-func (s *Service) position(v *storage.View, c Caller, since string) (uint64, error) {
+func (s *Finder) position(v *storage.View, c Caller, since string) (uint64, error) {
 	if t, err := parseTime("since", since); err == nil {
 		return v.SeqBefore(c.Network, t)
 	}
@@ -99,7 +99,8 @@ func (f changeFeed) fill(ctx context.Context, out *ChangesResult, seq uint64, li
 			return false
 		}
 		if change != nil {
-			if out.More = len(out.Changes) == limit; out.More {
+			out.More = len(out.Changes) == limit
+			if out.More {
 				return false
 			}
 			out.Changes = append(out.Changes, *change)

@@ -38,7 +38,7 @@ type KindInfo struct {
 }
 
 // ConnectHost asks the person to add a host.
-func (s *Service) ConnectHost(_ context.Context, c Caller, in ConnectInput) (*RequestResult, error) {
+func (s *Requests) ConnectHost(_ context.Context, c Caller, in ConnectInput) (*RequestResult, error) {
 	if len(in.Location) > maxLocation {
 		return nil, model.TooLarge.Errorf("the location has %d bytes, and the limit is %d", len(in.Location), maxLocation)
 	}
@@ -86,7 +86,7 @@ type DisconnectInput struct {
 }
 
 // DisconnectHost asks the person to remove a host.
-func (s *Service) DisconnectHost(_ context.Context, c Caller, in DisconnectInput) (*RequestResult, error) {
+func (s *Requests) DisconnectHost(_ context.Context, c Caller, in DisconnectInput) (*RequestResult, error) {
 	h := s.store.Directory().HostNamed(c.Network, in.Host)
 	switch {
 	case in.Host == model.Pad:
@@ -98,7 +98,7 @@ func (s *Service) DisconnectHost(_ context.Context, c Caller, in DisconnectInput
 	return s.ask(c, Request{Disconnect: true, Host: h.ID}, "remove the host; its files stay where they are")
 }
 
-func (s *Service) ask(c Caller, r Request, task string) (*RequestResult, error) {
+func (s *Requests) ask(c Caller, r Request, task string) (*RequestResult, error) {
 	if c.Origin == "" {
 		return nil, model.Unavailable.Errorf("another inseam command has the store, and serves no pages; try again when it has ended")
 	}
@@ -125,7 +125,7 @@ type StatusResult struct {
 }
 
 // ConnectStatus tells an agent what became of its request.
-func (s *Service) ConnectStatus(_ context.Context, c Caller, in StatusInput) (*StatusResult, error) {
+func (s *Requests) ConnectStatus(_ context.Context, c Caller, in StatusInput) (*StatusResult, error) {
 	r, found := s.requests.get(in.Request, s.store.Now())
 	if !found || r.Person != c.Person || r.Grant != c.Grant {
 		return nil, errNoRequest

@@ -8,7 +8,7 @@ import (
 )
 
 func TestNoLinkIsGivenWhileNoServerRuns(t *testing.T) {
-	out, err := New(Config{}).ConnectHost(t.Context(), Caller{Access: new(model.Access)}, ConnectInput{Kind: "git"})
+	out, err := New(Config{}).Requests.ConnectHost(t.Context(), Caller{Access: new(model.Access)}, ConnectInput{Kind: "git"})
 	if !errors.Is(err, model.Unavailable) {
 		t.Errorf("got %+v, %v", out, err)
 	}

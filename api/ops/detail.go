@@ -16,7 +16,7 @@ type HostDetail struct {
 	Created time.Time `json:"created"`
 	Shared  bool      `json:"shared"`
 	Managed bool      `json:"youManage"`
-	// Confirmable says that ConfirmHost has something to accept.
+	// Confirmable says that Confirm has something to accept.
 	Confirmable bool `json:"confirmable"`
 	// Vanished counts the documents whose deletion is held.
 	Vanished      int64              `json:"vanished,omitempty"`
@@ -29,8 +29,8 @@ type HostDetail struct {
 	Problems      []hostsync.Problem `json:"problems,omitempty"`
 }
 
-// HostStatus is the part of ShowHost that is cheap enough to poll.
-func (s *Service) HostStatus(p *oauth.Person, network model.NetworkID, name string) (HostInfo, error) {
+// Status is the part of Show that is cheap enough to poll.
+func (s *Hosts) Status(p *oauth.Person, network model.NetworkID, name string) (HostInfo, error) {
 	h, c, err := s.seenBy(p, network, name)
 	if err != nil {
 		return HostInfo{}, err
@@ -38,8 +38,8 @@ func (s *Service) HostStatus(p *oauth.Person, network model.NetworkID, name stri
 	return s.hostInfo(c, h, s.index.Pending(network)), nil
 }
 
-// ShowHost describes a host, with what was skipped or failed.
-func (s *Service) ShowHost(p *oauth.Person, network model.NetworkID, name string) (*HostDetail, error) {
+// Show describes a host, with what was skipped or failed.
+func (s *Hosts) Show(p *oauth.Person, network model.NetworkID, name string) (*HostDetail, error) {
 	h, c, err := s.seenBy(p, network, name)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (s *Service) ShowHost(p *oauth.Person, network model.NetworkID, name string
 	return d, err
 }
 
-func (s *Service) seenBy(p *oauth.Person, network model.NetworkID, name string) (*model.Host, Caller, error) {
+func (s *Hosts) seenBy(p *oauth.Person, network model.NetworkID, name string) (*model.Host, Caller, error) {
 	h, err := s.seen(p, network, name)
 	if err != nil {
 		return nil, Caller{}, err

@@ -28,7 +28,7 @@ type Diff struct {
 
 // Diff compares the states of a document that have these etags. An empty etag
 // stands for no document.
-func (s *Service) Diff(c Caller, address, before, after string) (*Diff, error) {
+func (s *Reader) Diff(c Caller, address, before, after string) (*Diff, error) {
 	p, err := s.locate(c, "read", model.Read, address)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func withLineFeeds(text []byte) string {
 }
 
 // textAt prefers a document's source to its extracted text, which can hide a change.
-func (s *Service) textAt(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
+func (s *Reader) textAt(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
 	if etag == "" {
 		return nil, nil
 	}

@@ -18,14 +18,14 @@ const (
 type Download struct {
 	Record *model.Record
 
-	service *Service
-	offset  int64
+	reader *Reader
+	offset int64
 }
 
 // Download starts on the bytes of a document, or of one of its versions.
-func (s *Service) Download(ctx context.Context, c Caller, address, version string) (*Download, error) {
+func (s *Reader) Download(ctx context.Context, c Caller, address, version string) (*Download, error) {
 	record, err := s.recordToRead(ctx, c, address, version)
-	return &Download{Record: record, service: s}, err
+	return &Download{Record: record, reader: s}, err
 }
 
 // Next returns the next piece, and io.EOF after the last.
@@ -34,9 +34,9 @@ func (d *Download) Next(ctx context.Context) (piece []byte, err error) {
 	case d.offset >= d.Record.Size:
 		return nil, io.EOF
 	case d.Record.Source.IsZero():
-		piece, err = d.service.syncer.Fetch(ctx, d.Record, d.offset, fetchedPiece)
+		piece, err = d.reader.syncer.Fetch(ctx, d.Record, d.offset, fetchedPiece)
 	default:
-		piece, err = storage.Look(d.service.store, func(v *storage.View) ([]byte, error) {
+		piece, err = storage.Look(d.reader.store, func(v *storage.View) ([]byte, error) {
 			stored, err := v.Blob(d.Record.Source)
 			if err != nil {
 				return nil, err
@@ -44,7 +44,8 @@ func (d *Download) Next(ctx context.Context) (piece []byte, err error) {
 			return stored.Range(int(d.offset), storedPiece)
 		})
 	}
-	if d.offset += int64(len(piece)); err == nil && len(piece) == 0 {
+	d.offset += int64(len(piece))
+	if err == nil && len(piece) == 0 {
 		err = model.Conflict.Errorf("%s has just become shorter on its host; try again in a moment", d.Record.Path)
 	}
 	return piece, err

@@ -47,7 +47,8 @@ func (g *Gate) Enter(ctx context.Context, c Caller) (leave func(), err error) {
 	depart := func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		if l.present--; l.present == 0 {
+		l.present--
+		if l.present == 0 {
 			delete(g.lanes, key)
 		}
 	}

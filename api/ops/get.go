@@ -10,6 +10,9 @@ import (
 // versionsListed keeps the record of a much-edited document to a readable size.
 const versionsListed = 200
 
+// Reader describes and reads one document.
+type Reader struct{ *core }
+
 // GetInput names one document.
 type GetInput struct {
 	Address string `json:"address"`
@@ -56,14 +59,14 @@ type Version struct {
 }
 
 // Get describes the document at an address.
-func (s *Service) Get(_ context.Context, c Caller, in GetInput) (*GetResult, error) {
+func (s *Reader) Get(_ context.Context, c Caller, in GetInput) (*GetResult, error) {
 	p, err := s.locate(c, "get", model.Search, in.Address)
 	if err != nil {
 		return nil, err
 	}
 	v := s.store.View()
 	defer v.Close()
-	t := trail{v, c, model.Search, p.host}
+	t := forwards{v, c, model.Search, p.host}
 	record, forward, err := t.at(p.path)
 	if forward != nil && in.Follow {
 		record, forward, err = t.follow(forward)
@@ -97,7 +100,7 @@ func (s *Service) Get(_ context.Context, c Caller, in GetInput) (*GetResult, err
 	return &GetResult{out}, err
 }
 
-func (s *Service) placeOf(r *model.Record) (place, error) {
+func (s *Reader) placeOf(r *model.Record) (place, error) {
 	host := s.store.Directory().Host(r.Host)
 	if host == nil {
 		return place{}, model.NotFound.Errorf("the document's host was just removed")

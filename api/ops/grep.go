@@ -41,7 +41,7 @@ type Match struct {
 const grepCursor = "grep cursor"
 
 // Grep finds matching lines in the text that the caller may read.
-func (s *Service) Grep(ctx context.Context, c Caller, in GrepInput) (*GrepResult, error) {
+func (s *Finder) Grep(ctx context.Context, c Caller, in GrepInput) (*GrepResult, error) {
 	named, refused, err := s.namedHosts(c, model.Read, in.Hosts)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,9 @@ import (
 	"inseam/storage/model"
 )
 
+// Hosts describes and manages hosts.
+type Hosts struct{ *core }
+
 // HostsInput is empty.
 type HostsInput struct{}
 
@@ -47,8 +50,8 @@ func (n *Counts) add(o Counts) {
 	*n = Counts{n.Indexed + o.Indexed, n.NameOnly + o.NameOnly, n.Pending + o.Pending, n.Failed + o.Failed, n.Skipped + o.Skipped}
 }
 
-// Hosts lists the hosts that the caller may know of, and always the pad.
-func (s *Service) Hosts(_ context.Context, c Caller, _ HostsInput) (*HostsResult, error) {
+// List lists the hosts that the caller may know of, and always the pad.
+func (s *Hosts) List(_ context.Context, c Caller, _ HostsInput) (*HostsResult, error) {
 	out := &HostsResult{Hosts: []HostInfo{}, PadFolder: s.PadFolder(c)}
 	unindexed := s.index.Pending(c.Network)
 	for _, h := range s.store.Directory().Hosts(c.Network) {
@@ -60,7 +63,7 @@ func (s *Service) Hosts(_ context.Context, c Caller, _ HostsInput) (*HostsResult
 	return out, nil
 }
 
-func (s *Service) hostInfo(c Caller, h *model.Host, unindexed map[model.Space]int) HostInfo {
+func (s *core) hostInfo(c Caller, h *model.Host, unindexed map[model.Space]int) HostInfo {
 	info := s.describeHost(h, c.spaces(model.Search|model.Read, h), unindexed)
 	info.YouMayWrite = c.Allows(model.Write, model.Space{Host: h.ID})
 	return info
@@ -68,7 +71,7 @@ func (s *Service) hostInfo(c Caller, h *model.Host, unindexed map[model.Space]in
 
 // describeHost counts some spaces of a host. With none it gives no reason either,
 // since that may name a file.
-func (s *Service) describeHost(h *model.Host, spaces []model.Space, unindexed map[model.Space]int) HostInfo {
+func (s *core) describeHost(h *model.Host, spaces []model.Space, unindexed map[model.Space]int) HostInfo {
 	status := s.syncer.Status(h.ID)
 	info := HostInfo{ID: h.Name, Name: h.Title, Kind: h.Kind, State: string(status.State), Writable: h.Writable, Coverage: 1}
 	if len(spaces) == 0 {
@@ -109,7 +112,7 @@ func (t *troubles) forget() {
 }
 
 // troubledHosts lists the hosts of all networks that are off, failing or not fully read.
-func (s *Service) troubledHosts() []model.HostID {
+func (s *core) troubledHosts() []model.HostID {
 	t := &s.troubles
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -27,9 +27,9 @@ type linkRow struct {
 	Writable bool `json:"writable,omitempty"`
 }
 
-// LinkedHost returns the host of a folder that a device offers, which it adds the
+// Linked returns the host of a folder that a device offers, which it adds the
 // first time. It fails with Forbidden where the grant does not cover the offer.
-func (s *Service) LinkedHost(ctx context.Context, g oauth.Grant, offer device.Offer) (*model.Host, error) {
+func (s *Hosts) Linked(ctx context.Context, g oauth.Grant, offer device.Offer) (*model.Host, error) {
 	p := s.auth.Person(g.Person)
 	if p == nil || !slices.Contains(g.Link.Folders, offer.Folder) || offer.Writable && !g.Link.Writable {
 		return nil, model.Forbidden.Errorf("this was not approved; run `inseam link` again to ask")
@@ -46,10 +46,12 @@ func (s *Service) LinkedHost(ctx context.Context, g oauth.Grant, offer device.Of
 		if row, bound, err = linkTable.Get(tx.View, byGrant); err == nil && !bound {
 			row, _, err = linkTable.Get(tx.View, byKey)
 		}
-		if host = tx.Directory().Host(row.Host); err != nil || bound {
+		host = tx.Directory().Host(row.Host)
+		if err != nil || bound {
 			return err
 		}
-		if added = host == nil; added {
+		added = host == nil
+		if added {
 			if host, err = addLinked(tx, p, g, offer); err != nil {
 				return err
 			}

@@ -16,9 +16,12 @@ const (
 	defaultLimit = 100
 	// beyond sorts after every path that starts with what it is appended to.
 	beyond = "\xff"
-	// stepsBeforeSeek is about how many paths can be passed for the cost of a seek.
+	// stepsBeforeSeek is about how many paths can be skipped for the cost of a seek.
 	stepsBeforeSeek = 32
 )
+
+// Finder finds documents: by words, by a pattern, by address, or by when they changed.
+type Finder struct{ *core }
 
 // ListInput names a page of addresses.
 type ListInput struct {
@@ -57,7 +60,7 @@ func (p prefix) spellings() []string {
 	return slices.Compact([]string{p.Path, norm.NFC.String(p.Path), norm.NFD.String(p.Path)})
 }
 
-func (s *Service) parsePrefix(c Caller, verb, text string) (prefix, error) {
+func (s *Finder) parsePrefix(c Caller, verb, text string) (prefix, error) {
 	network := s.networkName(c)
 	a, wholeHost, err := model.ParsePrefix(text, network)
 	if err == nil && (a.Network != network || wholeHost && !c.reaches(model.Search, s.store.Directory().HostNamed(c.Network, a.Host))) {
@@ -67,7 +70,7 @@ func (s *Service) parsePrefix(c Caller, verb, text string) (prefix, error) {
 }
 
 // List returns the live documents under a prefix, in byte order.
-func (s *Service) List(_ context.Context, c Caller, in ListInput) (*ListResult, error) {
+func (s *Finder) List(_ context.Context, c Caller, in ListInput) (*ListResult, error) {
 	p, err := s.parsePrefix(c, "list", in.Prefix)
 	if err != nil {
 		return nil, err
@@ -143,29 +146,29 @@ func (l *lister) host(h *model.Host, p prefix, after model.Address) error {
 // caller or given as a whole.
 func (l *lister) walk(h *model.Host, root, start, from string) error {
 	for {
-		passing, passed := "", 0
+		skipping, skipped := "", 0
 		err := l.view.Stamps(h.ID, start, from, func(stamp model.Stamp) bool {
-			if passing != "" && strings.HasPrefix(stamp.Path, passing) {
-				passed++
-				return passed < stepsBeforeSeek
+			if skipping != "" && strings.HasPrefix(stamp.Path, skipping) {
+				skipped++
+				return skipped < stepsBeforeSeek
 			}
-			passing, passed = "", 0
+			skipping, skipped = "", 0
 			if space := h.Space(stamp.Path); !l.caller.Allows(model.Search, space) {
 				if space.Folder != "" {
-					passing = model.AgentsFolder + space.Folder + "/"
+					skipping = model.AgentsFolder + space.Folder + "/"
 				}
 				return true
 			}
 			if slash := strings.IndexByte(stamp.Path[len(start):], '/'); l.shallow && slash >= 0 {
-				passing = stamp.Path[:len(start)+slash+1]
-				return l.add(root+passing, 0)
+				skipping = stamp.Path[:len(start)+slash+1]
+				return l.add(root+skipping, 0)
 			}
 			return l.add(root+stamp.Path, stamp.ID)
 		})
-		if err != nil || passed < stepsBeforeSeek {
+		if err != nil || skipped < stepsBeforeSeek {
 			return err
 		}
-		from = passing + beyond
+		from = skipping + beyond
 	}
 }
 

@@ -38,7 +38,7 @@ func BenchmarkListOfHalfAMillion(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if page, err := service.List(b.Context(), caller, in); err != nil || len(page.Entries)+len(page.Folders) < 100 {
+				if page, err := service.Finder.List(b.Context(), caller, in); err != nil || len(page.Entries)+len(page.Folders) < 100 {
 					b.Fatal(page, err)
 				}
 			}

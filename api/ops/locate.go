@@ -13,11 +13,11 @@ type place struct {
 
 func (p place) space() model.Space { return p.host.Space(p.path) }
 
-func (s *Service) address(p place) string { return s.store.Directory().Address(p.host.ID, p.path) }
+func (s *core) address(p place) string { return s.store.Directory().Address(p.host.ID, p.path) }
 
 // locate is the access check for one address. A host that does not exist gets
 // the answer of one that is not granted.
-func (s *Service) locate(c Caller, verb string, scopes model.Scopes, address string) (place, error) {
+func (s *core) locate(c Caller, verb string, scopes model.Scopes, address string) (place, error) {
 	directory := s.store.Directory()
 	network := s.networkName(c)
 	a, err := model.ParseAddress(address, network)
@@ -39,12 +39,12 @@ func notAllowed(verb, what string) error {
 	return model.Forbidden.Errorf("not allowed: %s %s; `hosts` lists what you may reach and write", verb, what)
 }
 
-func (s *Service) notFound(p place) error {
+func (s *Reader) notFound(p place) error {
 	return model.NotFound.Errorf("there is no document at %s; find its address with `search` or `list`", s.address(p))
 }
 
-// trail finds where forwards lead, as far as one caller may see.
-type trail struct {
+// forwards finds where forwards lead, as far as one caller may see.
+type forwards struct {
 	view   *storage.View
 	caller Caller
 	scopes model.Scopes
@@ -52,7 +52,7 @@ type trail struct {
 }
 
 // at returns the record at path, or else the forward, or neither.
-func (t trail) at(path string) (*model.Record, *model.Forward, error) {
+func (t forwards) at(path string) (*model.Record, *model.Forward, error) {
 	record, err := t.view.RecordAt(t.host.ID, path)
 	if record != nil || err != nil {
 		return record, nil, err
@@ -63,7 +63,7 @@ func (t trail) at(path string) (*model.Record, *model.Forward, error) {
 
 // follow returns the record at the end of a chain, or else its last forward.
 // It goes by the document's id, since another may have taken a path on the way.
-func (t trail) follow(f *model.Forward) (*model.Record, *model.Forward, error) {
+func (t forwards) follow(f *model.Forward) (*model.Record, *model.Forward, error) {
 	record, err := t.view.Record(f.ID)
 	if err != nil || record != nil && t.caller.Allows(t.scopes, record.Space()) {
 		return record, nil, err
@@ -80,35 +80,35 @@ func (t trail) follow(f *model.Forward) (*model.Record, *model.Forward, error) {
 		}
 		f = next
 	}
-	if record, err = t.twin(f); record != nil || err != nil {
+	if record, err = t.duplicate(f); record != nil || err != nil {
 		return record, nil, err
 	}
 	return nil, f, nil
 }
 
 // next returns where a forward points, and a host of 0 for nowhere.
-func (t trail) next(f *model.Forward) (model.HostID, string, error) {
+func (t forwards) next(f *model.Forward) (model.HostID, string, error) {
 	if f.MovedTo != "" && t.caller.Allows(t.scopes, t.host.Space(f.MovedTo)) {
 		if known, err := t.view.Knows(t.host.ID, f.MovedTo); known || err != nil {
 			return t.host.ID, f.MovedTo, err
 		}
 	}
-	twin, err := t.twin(f)
-	if twin == nil {
+	duplicate, err := t.duplicate(f)
+	if duplicate == nil {
 		return 0, "", err
 	}
-	return twin.Host, twin.Path, err
+	return duplicate.Host, duplicate.Path, err
 }
 
-// twin returns a document within reach that has the bytes of one that is gone.
-func (t trail) twin(f *model.Forward) (twin *model.Record, err error) {
+// duplicate returns a document within reach that has the bytes of one that is gone.
+func (t forwards) duplicate(f *model.Forward) (duplicate *model.Record, err error) {
 	err = t.view.Copies(t.host.Network, f.Digest, func(r *model.Record) bool {
 		if !r.Partial && t.caller.Allows(t.scopes, r.Space()) {
-			twin = r
+			duplicate = r
 		}
-		return twin == nil
+		return duplicate == nil
 	})
-	return twin, err
+	return duplicate, err
 }
 
 // versions lists the earlier states at a place that the caller may see.
@@ -117,7 +117,7 @@ func versions(v *storage.View, c Caller, p place) ([]*storage.Version, error) {
 	if !c.Allows(needed, p.space()) {
 		return nil, nil
 	}
-	record, forward, err := trail{view: v, host: p.host}.at(p.path)
+	record, forward, err := forwards{view: v, host: p.host}.at(p.path)
 	var id model.RecordID
 	switch {
 	case err != nil:
@@ -138,7 +138,7 @@ func versions(v *storage.View, c Caller, p place) ([]*storage.Version, error) {
 }
 
 // version finds the state of a document that has an etag, the present one included.
-func (s *Service) version(v *storage.View, c Caller, p place, etag string) (*model.Record, error) {
+func (s *Reader) version(v *storage.View, c Caller, p place, etag string) (*model.Record, error) {
 	all, err := versions(v, c, p)
 	if err != nil {
 		return nil, err

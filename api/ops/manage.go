@@ -51,8 +51,8 @@ func newHost(p *oauth.Person, network model.NetworkID, kind source.Kind) (model.
 	return h, nil
 }
 
-// AddHost tests a host's connection and adds it. Without an id, it gets one from its title.
-func (s *Service) AddHost(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) (*model.Host, error) {
+// Add tests a host's connection and adds it. Without an id, it gets one from its title.
+func (s *Hosts) Add(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) (*model.Host, error) {
 	kinds := hostsync.Kinds()
 	i := slices.IndexFunc(kinds, func(k source.Kind) bool { return k.Name == spec.Kind })
 	if i < 0 {
@@ -74,7 +74,7 @@ func (s *Service) AddHost(ctx context.Context, p *oauth.Person, network model.Ne
 // AddFolder returns the host of a folder on the server, which it adds if there is
 // none. What one call makes writable, a later one can make read-only again; what a
 // person made writable in the host's settings stays so.
-func (s *Service) AddFolder(ctx context.Context, p *oauth.Person, network model.NetworkID, folder string, writable bool) (*model.Host, error) {
+func (s *Hosts) AddFolder(ctx context.Context, p *oauth.Person, network model.NetworkID, folder string, writable bool) (*model.Host, error) {
 	template, err := newHost(p, network, source.Kind{Name: "folder", Local: true})
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (s *Service) AddFolder(ctx context.Context, p *oauth.Person, network model.
 }
 
 // seen returns a host that a person may know of.
-func (s *Service) seen(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
+func (s *Hosts) seen(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h := s.store.Directory().HostNamed(network, name)
 	if h == nil || !p.In(network) || p.Reach(h) == 0 && h.Kind != model.Pad {
 		return nil, model.NotFound.Errorf("there is no host %.80q; see the list of hosts", name)
@@ -98,7 +98,7 @@ func (s *Service) seen(p *oauth.Person, network model.NetworkID, name string) (*
 	return h, nil
 }
 
-func (s *Service) managed(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
+func (s *Hosts) managed(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h, err := s.seen(p, network, name)
 	if err == nil && !p.Manages(h) {
 		return nil, model.Forbidden.Errorf("only the person who added %s, or an owner of the network, may do that", name)
@@ -106,8 +106,8 @@ func (s *Service) managed(p *oauth.Person, network model.NetworkID, name string)
 	return h, err
 }
 
-// ChangeHost changes the host that spec.ID names.
-func (s *Service) ChangeHost(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) error {
+// Change changes the host that spec.ID names.
+func (s *Hosts) Change(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) error {
 	old, err := s.managed(p, network, spec.ID)
 	if err != nil {
 		return err
@@ -135,17 +135,17 @@ func (s *Service) ChangeHost(ctx context.Context, p *oauth.Person, network model
 	return err
 }
 
-// RemoveHost forgets a host and its stored text. Its files stay.
-func (s *Service) RemoveHost(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
+// Remove forgets a host and its stored text. Its files stay.
+func (s *Hosts) Remove(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
 	return s.manage(ctx, p, network, name, "remove host", s.syncer.Remove)
 }
 
-// ConfirmHost accepts a held deletion, and syncs.
-func (s *Service) ConfirmHost(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
+// Confirm accepts a held deletion, and syncs.
+func (s *Hosts) Confirm(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
 	return s.manage(ctx, p, network, name, "confirm deletion", s.syncer.Confirm)
 }
 
-func (s *Service) manage(ctx context.Context, p *oauth.Person, network model.NetworkID, name, action string, do func(context.Context, model.HostID) error) error {
+func (s *Hosts) manage(ctx context.Context, p *oauth.Person, network model.NetworkID, name, action string, do func(context.Context, model.HostID) error) error {
 	h, err := s.managed(p, network, name)
 	if err != nil {
 		return err
@@ -157,8 +157,8 @@ func (s *Service) manage(ctx context.Context, p *oauth.Person, network model.Net
 	return err
 }
 
-// SyncHost returns when all of a host is searchable. Whoever may see it may ask.
-func (s *Service) SyncHost(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
+// Sync returns when all of a host is searchable. Whoever may see it may ask.
+func (s *Hosts) Sync(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
 	h, err := s.seen(p, network, name)
 	if err != nil {
 		return err
@@ -167,6 +167,6 @@ func (s *Service) SyncHost(ctx context.Context, p *oauth.Person, network model.N
 	return s.syncer.Sync(ctx, h.ID)
 }
 
-func (s *Service) auditHost(p *oauth.Person, action string, h *model.Host) {
+func (s *Hosts) auditHost(p *oauth.Person, action string, h *model.Host) {
 	s.store.Audit(storage.AuditEvent{Person: p.ID, Network: h.Network, Agent: p.Name, Action: action, Host: h.ID, Detail: h.Name})
 }

@@ -44,7 +44,7 @@ type ReadResult struct {
 }
 
 // Read returns a part of a document's text, or of its bytes.
-func (s *Service) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult, error) {
+func (s *Reader) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult, error) {
 	if in.Offset != 0 && (in.Line != 0 || in.Lines != 0) {
 		return nil, model.Invalid.Errorf("give offset, or line and lines, but not both")
 	}
@@ -77,7 +77,7 @@ func (s *Service) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult
 }
 
 // current is readable, after a look at the host where that is cheap.
-func (s *Service) current(ctx context.Context, c Caller, p place, version string) (*model.Record, error) {
+func (s *Reader) current(ctx context.Context, c Caller, p place, version string) (*model.Record, error) {
 	record, err := s.readable(c, p, version)
 	if err != nil || version != "" {
 		return record, err
@@ -89,13 +89,13 @@ func (s *Service) current(ctx context.Context, c Caller, p place, version string
 }
 
 // readable returns the record that a read of p is about.
-func (s *Service) readable(c Caller, p place, version string) (*model.Record, error) {
+func (s *Reader) readable(c Caller, p place, version string) (*model.Record, error) {
 	v := s.store.View()
 	defer v.Close()
 	if version != "" {
 		return s.version(v, c, p, version)
 	}
-	t := trail{v, c, model.Read, p.host}
+	t := forwards{v, c, model.Read, p.host}
 	record, forward, err := t.at(p.path)
 	if forward != nil {
 		record, forward, err = t.follow(forward)
@@ -109,7 +109,7 @@ func (s *Service) readable(c Caller, p place, version string) (*model.Record, er
 	return nil, s.notFound(p)
 }
 
-func (s *Service) part(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
+func (s *Reader) part(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
 	extracted := r.HasText() && !in.Raw
 	key := r.Source
 	if extracted {
@@ -142,7 +142,7 @@ func (s *Service) part(ctx context.Context, r *model.Record, in ReadInput) (*Rea
 	return out, err
 }
 
-func (s *Service) fromHost(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
+func (s *Reader) fromHost(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
 	if int64(in.Offset) > r.Size {
 		return nil, pastEnd(in.Offset, int(r.Size))
 	}

@@ -21,6 +21,13 @@ const (
 	requestsKept = 64
 )
 
+// Requests carries agents' requests to connect or disconnect a host to their people.
+type Requests struct {
+	*core
+	hosts    *Hosts
+	requests requests
+}
+
 // RequestState says how far a request has come.
 type RequestState string
 
@@ -65,7 +72,8 @@ func (q *requests) add(r Request, now time.Time) string {
 	own := 0
 	for _, other := range slices.Backward(q.all) {
 		if other.Person == r.Person {
-			if own++; own >= requestsKept {
+			own++
+			if own >= requestsKept {
 				other.ends = now
 			}
 		}
@@ -96,8 +104,8 @@ func (q *requests) settle(id string, state RequestState, host model.HostID, now 
 	}
 }
 
-// Request returns one of the requests that were made to a person.
-func (s *Service) Request(p *oauth.Person, id string) (Request, error) {
+// Get returns one of the requests that were made to a person.
+func (s *Requests) Get(p *oauth.Person, id string) (Request, error) {
 	r, found := s.requests.get(id, s.store.Now())
 	if !found || r.Person != p.ID || !p.In(r.Network) {
 		return Request{}, errNoRequest
@@ -105,28 +113,29 @@ func (s *Service) Request(p *oauth.Person, id string) (Request, error) {
 	return r, nil
 }
 
-func (s *Service) pendingRequest(p *oauth.Person, id string) (Request, error) {
-	r, err := s.Request(p, id)
+func (s *Requests) pendingRequest(p *oauth.Person, id string) (Request, error) {
+	r, err := s.Get(p, id)
 	if err == nil && r.State != Pending {
 		err = model.Conflict.Errorf("that request was settled already: %s", r.State)
 	}
 	return r, err
 }
 
-// AcceptRequest adds the host that the person describes in spec, or for a request
+// Accept adds the host that the person describes in spec, or for a request
 // to disconnect removes its host. It returns that host.
-func (s *Service) AcceptRequest(ctx context.Context, p *oauth.Person, id string, spec HostSpec) (h *model.Host, err error) {
+func (s *Requests) Accept(ctx context.Context, p *oauth.Person, id string, spec HostSpec) (h *model.Host, err error) {
 	r, err := s.pendingRequest(p, id)
 	if err != nil {
 		return nil, err
 	}
 	state := Added
 	if !r.Disconnect {
-		h, err = s.AddHost(ctx, p, r.Network, spec)
-	} else if state, h = Removed, s.store.Directory().Host(r.Host); h == nil {
+		h, err = s.hosts.Add(ctx, p, r.Network, spec)
+	} else if h = s.store.Directory().Host(r.Host); h == nil {
 		err = model.NotFound.Errorf("that host was removed already")
 	} else {
-		err = s.RemoveHost(ctx, p, r.Network, h.Name)
+		state = Removed
+		err = s.hosts.Remove(ctx, p, r.Network, h.Name)
 	}
 	if err != nil {
 		return nil, err
@@ -135,8 +144,8 @@ func (s *Service) AcceptRequest(ctx context.Context, p *oauth.Person, id string,
 	return h, nil
 }
 
-// DeclineRequest tells the agent no.
-func (s *Service) DeclineRequest(p *oauth.Person, id string) error {
+// Decline tells the agent no.
+func (s *Requests) Decline(p *oauth.Person, id string) error {
 	r, err := s.pendingRequest(p, id)
 	if err == nil {
 		s.requests.settle(id, Declined, r.Host, s.store.Now())

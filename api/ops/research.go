@@ -29,7 +29,7 @@ type ResearchHit struct {
 }
 
 // ResearchSearch is Search with its defaults.
-func (s *Service) ResearchSearch(ctx context.Context, c Caller, in ResearchQuery) (*ResearchResults, error) {
+func (s *Finder) ResearchSearch(ctx context.Context, c Caller, in ResearchQuery) (*ResearchResults, error) {
 	found, err := s.Search(ctx, c, SearchInput{Q: in.Query})
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ type FetchResult struct {
 
 // ResearchFetch returns as much of a document's text as one Read can. These
 // clients cannot page, so the text itself says where something is missing.
-func (s *Service) ResearchFetch(ctx context.Context, c Caller, in FetchInput) (*FetchResult, error) {
+func (s *Reader) ResearchFetch(ctx context.Context, c Caller, in FetchInput) (*FetchResult, error) {
 	p, err := s.locate(c, "read", model.Read, in.ID)
 	if err != nil {
 		return nil, err

@@ -90,7 +90,7 @@ type SearchedHost struct {
 }
 
 // Search ranks the documents that the caller may search.
-func (s *Service) Search(ctx context.Context, c Caller, in SearchInput) (*SearchResult, error) {
+func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchResult, error) {
 	after, afterErr := parseTime("modifiedAfter", in.ModifiedAfter)
 	before, beforeErr := parseTime("modifiedBefore", in.ModifiedBefore)
 	named, refused, namedErr := s.namedHosts(c, model.Search, in.Hosts)
@@ -143,8 +143,8 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 		Address: directory.Address(h.ID, r.Path), Host: h.Name, Score: rounded(hit.Score), Title: r.Name(), Snippet: hit.Snippet, Marks: hit.Marks, Offset: hit.Offset,
 		Meta: HitMeta{Mime: r.Mime, Size: r.Size, Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page},
 	}
-	for _, twin := range hit.AlsoAt {
-		if address := directory.Address(twin.Host, twin.Path); address != "" {
+	for _, duplicate := range hit.AlsoAt {
+		if address := directory.Address(duplicate.Host, duplicate.Path); address != "" {
 			out.Meta.AlsoAt = append(out.Meta.AlsoAt, address)
 		}
 	}
@@ -162,7 +162,7 @@ func rounded(score float64) float64 {
 
 // namedHosts sorts host ids into those where the caller has scopes and the rest.
 // With no names, reached is nil, which stands for all.
-func (s *Service) namedHosts(c Caller, scopes model.Scopes, names []string) (reached []model.HostID, refused []string, err error) {
+func (s *Finder) namedHosts(c Caller, scopes model.Scopes, names []string) (reached []model.HostID, refused []string, err error) {
 	if len(names) == 0 {
 		return nil, nil, nil
 	}
@@ -182,7 +182,7 @@ func (s *Service) namedHosts(c Caller, scopes model.Scopes, names []string) (rea
 
 // notableHosts returns the hosts that a search of everything tells of, and how
 // many others it covered. Among many, those are the ones with hits or trouble.
-func (s *Service) notableHosts(c Caller, hits []query.Hit) (hosts []model.HostID, more int) {
+func (s *Finder) notableHosts(c Caller, hits []query.Hit) (hosts []model.HostID, more int) {
 	spaces := c.Spaces(model.Search)
 	total := len(spaces) - len(c.spaces(model.Search, s.store.Directory().Host(c.Pad))) + 1
 	if total <= hostsListed {
@@ -203,7 +203,8 @@ func (s *Service) notableHosts(c Caller, hits []query.Hit) (hosts []model.HostID
 	for _, id := range s.troubledHosts() {
 		if c.Allows(model.Search, model.Space{Host: id}) && !slices.Contains(hosts, id) {
 			hosts = append(hosts, id)
-			if troubled++; troubled == hostsListed {
+			troubled++
+			if troubled == hostsListed {
 				break
 			}
 		}

@@ -2,7 +2,7 @@
 // MCP, the pages and the command line are adapters over it.
 //
 // An operation on documents takes a Caller, whose Access says what it reaches; one
-// that manages hosts takes the acting person. No answer, error or count tells of
+// that manages hosts or members takes the acting person. No answer, error or count tells of
 // anything beyond that reach, and what does not exist is answered like what is
 // not granted. Results are in the shapes that clients get as JSON. The ranges in
 // an input's tags are checked by api/tools; a zero asks for the default.
@@ -26,20 +26,37 @@ type Config struct {
 	Query  *query.Searcher
 }
 
-// Service does the operations. It is safe for concurrent use.
+// Service is all the operations, by subject. It is safe for concurrent use.
 type Service struct {
+	*core
+	Finder   *Finder
+	Reader   *Reader
+	Writer   *Writer
+	Activity *Activity
+	Hosts    *Hosts
+	Requests *Requests
+	Members  *Members
+	Upkeep   *Upkeep
+}
+
+// core is what the subjects share: the parts of the server, and the access check.
+type core struct {
 	store    *storage.Store
 	auth     *oauth.Server
 	syncer   *hostsync.Syncer
 	index    *indexer.Indexer
 	query    *query.Searcher
-	requests requests
 	troubles troubles
 }
 
 // New returns the operations on one store.
 func New(c Config) *Service {
-	return &Service{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, query: c.Query}
+	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, query: c.Query}
+	writer, hosts := &Writer{shared}, &Hosts{shared}
+	return &Service{
+		core: shared, Finder: &Finder{shared}, Reader: &Reader{shared}, Writer: writer, Activity: &Activity{shared, writer},
+		Hosts: hosts, Requests: &Requests{core: shared, hosts: hosts}, Members: &Members{shared}, Upkeep: &Upkeep{shared},
+	}
 }
 
 // Caller is an agent or a person, for the length of one request.
@@ -71,7 +88,7 @@ func (c Caller) spaces(scopes model.Scopes, h *model.Host) (spaces []model.Space
 }
 
 // networkName is "" for a network that was just removed, and so matches no address.
-func (s *Service) networkName(c Caller) string {
+func (s *core) networkName(c Caller) string {
 	if n := s.store.Directory().Network(c.Network); n != nil {
 		return n.Name
 	}
@@ -79,7 +96,7 @@ func (s *Service) networkName(c Caller) string {
 }
 
 // PadFolder is the address of an agent's own folder. A person's is the pad itself.
-func (s *Service) PadFolder(c Caller) string {
+func (s *core) PadFolder(c Caller) string {
 	if c.Grant == 0 {
 		return s.store.Directory().Address(c.Pad, "")
 	}
@@ -95,7 +112,7 @@ func event(c Caller, action string, p place) storage.AuditEvent {
 }
 
 // auditLookup notes what an agent looked at. A person's own looks are not kept.
-func (s *Service) auditLookup(c Caller, action string, p place, detail string) {
+func (s *core) auditLookup(c Caller, action string, p place, detail string) {
 	if c.Grant != 0 {
 		e := event(c, action, p)
 		e.Lookup, e.Detail = true, detail

@@ -7,10 +7,11 @@ import (
 	"inseam/storage/model"
 )
 
-// The operations in this file span every network, and are for the operator alone.
+// Upkeep spans every network, and is for the operator alone.
+type Upkeep struct{ *core }
 
 // Ready says why searches cannot be answered now, if so.
-func (s *Service) Ready(ctx context.Context) error {
+func (s *Upkeep) Ready(ctx context.Context) error {
 	return s.eachNetwork(func(network model.NetworkID) error {
 		view, err := s.index.View(ctx, network, nil)
 		if err == nil {
@@ -21,7 +22,7 @@ func (s *Service) Ready(ctx context.Context) error {
 }
 
 // Verify checks the store, and each index against it.
-func (s *Service) Verify(ctx context.Context) (*storage.Report, error) {
+func (s *Upkeep) Verify(ctx context.Context) (*storage.Report, error) {
 	report, err := s.store.Verify(ctx)
 	if err != nil {
 		return nil, err
@@ -34,12 +35,12 @@ func (s *Service) Verify(ctx context.Context) (*storage.Report, error) {
 }
 
 // Reindex builds every index afresh.
-func (s *Service) Reindex(ctx context.Context) error {
+func (s *Upkeep) Reindex(ctx context.Context) error {
 	return s.eachNetwork(func(network model.NetworkID) error { return s.index.Reindex(ctx, network) })
 }
 
 // AwaitIndex returns when all that is stored is searchable.
-func (s *Service) AwaitIndex(ctx context.Context) error {
+func (s *Upkeep) AwaitIndex(ctx context.Context) error {
 	return s.eachNetwork(func(network model.NetworkID) error {
 		head, _ := s.store.Head(network)
 		return s.index.Wait(ctx, network, head)
@@ -47,7 +48,7 @@ func (s *Service) AwaitIndex(ctx context.Context) error {
 }
 
 // Totals counts hosts by state, and their documents.
-func (s *Service) Totals() (states map[string]int, documents Counts) {
+func (s *Upkeep) Totals() (states map[string]int, documents Counts) {
 	states = map[string]int{"syncing": 0, "online": 0, "offline": 0, "held": 0, "error": 0}
 	directory := s.store.Directory()
 	for _, network := range directory.Networks() {
@@ -61,7 +62,7 @@ func (s *Service) Totals() (states map[string]int, documents Counts) {
 	return states, documents
 }
 
-func (s *Service) eachNetwork(do func(model.NetworkID) error) error {
+func (s *Upkeep) eachNetwork(do func(model.NetworkID) error) error {
 	for _, network := range s.store.Directory().Networks() {
 		if err := do(network.ID); err != nil {
 			return err

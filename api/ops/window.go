@@ -53,7 +53,7 @@ type Window struct {
 
 // Window returns the text around a place, at a cost that does not grow with the
 // document. It is nil for a document that has no text.
-func (s *Service) Window(ctx context.Context, c Caller, in WindowInput) (*Window, error) {
+func (s *Reader) Window(ctx context.Context, c Caller, in WindowInput) (*Window, error) {
 	record, err := s.recordToRead(ctx, c, in.Address, in.Version)
 	if err != nil || !record.HasText() {
 		return nil, err
@@ -74,7 +74,7 @@ func (s *Service) Window(ctx context.Context, c Caller, in WindowInput) (*Window
 	return w, err
 }
 
-func (s *Service) recordToRead(ctx context.Context, c Caller, address, version string) (*model.Record, error) {
+func (s *Reader) recordToRead(ctx context.Context, c Caller, address, version string) (*model.Record, error) {
 	p, err := s.locate(c, "read", model.Read, address)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,9 @@ import (
 	"inseam/storage/model"
 )
 
+// Writer changes documents, and audits each change.
+type Writer struct{ *core }
+
 // WriteInput is a whole document.
 type WriteInput struct {
 	Address       string  `json:"address" doc:"Such as notes/ideas/plan.md; missing folders are made"`
@@ -39,7 +42,7 @@ type Entry struct {
 }
 
 // Write creates or replaces a document.
-func (s *Service) Write(ctx context.Context, c Caller, in WriteInput) (*WriteResult, error) {
+func (s *Writer) Write(ctx context.Context, c Caller, in WriteInput) (*WriteResult, error) {
 	p, err := s.locate(c, "write", model.Write, in.Address)
 	if err != nil {
 		return nil, err
@@ -70,7 +73,7 @@ type EditInput struct {
 }
 
 // Edit appends to a document, replaces a part of it, or restores a version.
-func (s *Service) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResult, error) {
+func (s *Writer) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResult, error) {
 	p, err := s.locate(c, "edit", model.Read|model.Write, in.Address)
 	if err != nil {
 		return nil, err
@@ -98,7 +101,7 @@ type MoveInput struct {
 }
 
 // Move renames a document within its host.
-func (s *Service) Move(ctx context.Context, c Caller, in MoveInput) (*WriteResult, error) {
+func (s *Writer) Move(ctx context.Context, c Caller, in MoveInput) (*WriteResult, error) {
 	from, err := s.locate(c, "move", model.Write, in.Address)
 	if err != nil {
 		return nil, err
@@ -131,7 +134,7 @@ type DeleteResult struct {
 }
 
 // Delete removes a document from its host.
-func (s *Service) Delete(ctx context.Context, c Caller, in DeleteInput) (*DeleteResult, error) {
+func (s *Writer) Delete(ctx context.Context, c Caller, in DeleteInput) (*DeleteResult, error) {
 	p, err := s.locate(c, "delete", model.Write, in.Address)
 	if err != nil {
 		return nil, err
@@ -151,7 +154,7 @@ func target(c Caller, p place, ifMatch string) hostsync.Target {
 }
 
 // changed audits a change that left a document, and describes that.
-func (s *Service) changed(e storage.AuditEvent, outcome hostsync.Outcome, err error) (*WriteResult, error) {
+func (s *Writer) changed(e storage.AuditEvent, outcome hostsync.Outcome, err error) (*WriteResult, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ func FuzzArgumentsAreInRangeOrInvalid(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	search, err := All.Find("search")
+	search, err := All(new(ops.Service)).Find("search")
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -2,52 +2,56 @@ package tools
 
 import "inseam/api/ops"
 
-// All are the tools of /mcp.
-var All = Set{
-	define("search", "Search documents", Looks, (*ops.Service).Search,
-		"Ranked keyword search over the text and names of the person's documents on all hosts, even offline ones. Start here. "+
-			"Each hit has an address and its best passage; `read` at meta.line gives more. "+
-			"If nothing fits, look at `unmatched` and `hosts`, and try other words."),
-	define("get", "Describe a document", Looks, (*ops.Service).Get,
-		"A document's title, type, size, times, etag and earlier versions, without its text. A moved or deleted one gives a forward."),
-	define("read", "Read a document", Looks, (*ops.Service).Read,
-		"A document's text, extracted where it is a PDF, Office file or mail; base64 if it has none. "+
-			"If `truncated`, call again with offset set to `next`."),
-	define("list", "List documents", Looks, (*ops.Service).List,
-		"Addresses that start with a prefix, in order. Use shallow to browse folder by folder."),
-	define("hosts", "List hosts", Looks, (*ops.Service).Hosts,
-		"The hosts (sources of documents) that you can reach: state, number of documents, how much is searchable, "+
-			"whether you may write there, and your own padFolder."),
-	define("write", "Write a document", Replaces, (*ops.Service).Write,
-		"Create or replace a whole document, from content or contentBase64. Your padFolder is always writable. "+
-			"What you replace is kept as a version for 30 days. For a small change use `edit`."),
-	define("delete", "Delete a document", Replaces, (*ops.Service).Delete,
-		"Delete one document from its host. `edit` can restore it for 30 days."),
-	define("grep", "Find exact text", Scans, (*ops.Service).Grep,
-		"Every line that matches a regular expression, PDFs and offline hosts included. For exact strings and identifiers; "+
-			"`search` is better for topics. `read` at a match's line, and with its `raw`, gives the context. "+
-			"While `more` is true, call again with after set to `next`."),
-	define("edit", "Edit a document", Replaces, (*ops.Service).Edit,
-		"Change a text document in one of three ways: append; find and replace; or restore a version. Encoding and line ends are kept."),
-	define("move", "Move a document", Adds, (*ops.Service).Move,
-		"Move or rename one document within its host. Never overwrites."),
-	define("changes", "See what changed", Scans, (*ops.Service).Changes,
-		"Documents created, modified, deleted or moved, oldest first. Keep `next` to ask later what is new."),
-	define("connect_host", "Connect a host", Looks, (*ops.Service).ConnectHost,
-		"How to add a source of documents, and a link at which the person does it. Never ask them for a password or key."),
-	define("connect_status", "Check a connection", Looks, (*ops.Service).ConnectStatus,
-		"Whether the person has acted on a connect_host or disconnect_host request, and how far the host has synced."),
-	define("disconnect_host", "Disconnect a host", Looks, (*ops.Service).DisconnectHost,
-		"A link at which the person can remove a host. Nothing is removed until they do."),
+// All returns the tools of /mcp.
+func All(s *ops.Service) Set {
+	return Set{
+		define("search", "Search documents", Looks, s.Finder.Search,
+			"Ranked keyword search over the text and names of the person's documents on all hosts, even offline ones. Start here. "+
+				"Each hit has an address and its best passage; `read` at meta.line gives more. "+
+				"If nothing fits, look at `unmatched` and `hosts`, and try other words."),
+		define("get", "Describe a document", Looks, s.Reader.Get,
+			"A document's title, type, size, times, etag and earlier versions, without its text. A moved or deleted one gives a forward."),
+		define("read", "Read a document", Looks, s.Reader.Read,
+			"A document's text, extracted where it is a PDF, Office file or mail; base64 if it has none. "+
+				"If `truncated`, call again with offset set to `next`."),
+		define("list", "List documents", Looks, s.Finder.List,
+			"Addresses that start with a prefix, in order. Use shallow to browse folder by folder."),
+		define("hosts", "List hosts", Looks, s.Hosts.List,
+			"The hosts (sources of documents) that you can reach: state, number of documents, how much is searchable, "+
+				"whether you may write there, and your own padFolder."),
+		define("write", "Write a document", Replaces, s.Writer.Write,
+			"Create or replace a whole document, from content or contentBase64. Your padFolder is always writable. "+
+				"What you replace is kept as a version for 30 days. For a small change use `edit`."),
+		define("delete", "Delete a document", Replaces, s.Writer.Delete,
+			"Delete one document from its host. `edit` can restore it for 30 days."),
+		define("grep", "Find exact text", Scans, s.Finder.Grep,
+			"Every line that matches a regular expression, PDFs and offline hosts included. For exact strings and identifiers; "+
+				"`search` is better for topics. `read` at a match's line, and with its `raw`, gives the context. "+
+				"While `more` is true, call again with after set to `next`."),
+		define("edit", "Edit a document", Replaces, s.Writer.Edit,
+			"Change a text document in one of three ways: append; find and replace; or restore a version. Encoding and line ends are kept."),
+		define("move", "Move a document", Adds, s.Writer.Move,
+			"Move or rename one document within its host. Never overwrites."),
+		define("changes", "See what changed", Scans, s.Finder.Changes,
+			"Documents created, modified, deleted or moved, oldest first. Keep `next` to ask later what is new."),
+		define("connect_host", "Connect a host", Looks, s.Requests.ConnectHost,
+			"How to add a source of documents, and a link at which the person does it. Never ask them for a password or key."),
+		define("connect_status", "Check a connection", Looks, s.Requests.ConnectStatus,
+			"Whether the person has acted on a connect_host or disconnect_host request, and how far the host has synced."),
+		define("disconnect_host", "Disconnect a host", Looks, s.Requests.DisconnectHost,
+			"A link at which the person can remove a host. Nothing is removed until they do."),
+	}
 }
 
-// Research are the tools of /mcp/research, in the shapes that deep research
+// Research returns the tools of /mcp/research, in the shapes that deep research
 // clients expect.
-var Research = Set{
-	define("search", "Search documents", Looks, (*ops.Service).ResearchSearch,
-		"Ranked keyword search over the person's own documents. Give a result's id to `fetch` for its text."),
-	define("fetch", "Fetch a document", Looks, (*ops.Service).ResearchFetch,
-		"The text of one document that `search` found."),
+func Research(s *ops.Service) Set {
+	return Set{
+		define("search", "Search documents", Looks, s.Finder.ResearchSearch,
+			"Ranked keyword search over the person's own documents. Give a result's id to `fetch` for its text."),
+		define("fetch", "Fetch a document", Looks, s.Reader.ResearchFetch,
+			"The text of one document that `search` found."),
+	}
 }
 
 // Instructions tell a model what this server is. They end where the agent's pad

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"inseam/api/mcp"
+	"inseam/api/ops"
 	"inseam/api/tools"
 )
 
@@ -30,10 +31,10 @@ func TestTheReferenceFollowsTheDefinitions(t *testing.T) {
 	var page strings.Builder
 	introduction, _, _ := strings.Cut(string(present), marker)
 	page.WriteString(introduction + marker)
-	for _, tool := range tools.All {
+	for _, tool := range tools.All(new(ops.Service)) {
 		describe(&page, tool.Name, tool)
 	}
-	for _, tool := range tools.Research {
+	for _, tool := range tools.Research(new(ops.Service)) {
 		describe(&page, tool.Name+" at /mcp/research", tool)
 	}
 	if *update {
@@ -64,7 +65,7 @@ func describe(page *strings.Builder, heading string, tool *tools.Tool) {
 }
 
 func TestDefinitionsAreSmallAndPlain(t *testing.T) {
-	text, err := json.Marshal(mcp.Definitions(tools.All))
+	text, err := json.Marshal(mcp.Definitions(tools.All(new(ops.Service))))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,25 +40,25 @@ type Tool struct {
 	Parameters               []Parameter
 	Result                   reflect.Type
 
-	call func(context.Context, *ops.Service, ops.Caller, json.RawMessage) (any, error)
+	call func(context.Context, ops.Caller, json.RawMessage) (any, error)
 }
 
-func define[In, Out any](name, title string, effect Effect, run func(*ops.Service, context.Context, ops.Caller, In) (Out, error), description string) *Tool {
+func define[In, Out any](name, title string, effect Effect, run func(context.Context, ops.Caller, In) (Out, error), description string) *Tool {
 	t := &Tool{Name: name, Title: title, Description: description, Effect: effect}
 	t.Parameters, t.Result = parametersOf(reflect.TypeFor[In]()), reflect.TypeFor[Out]()
-	t.call = func(ctx context.Context, s *ops.Service, c ops.Caller, arguments json.RawMessage) (any, error) {
+	t.call = func(ctx context.Context, c ops.Caller, arguments json.RawMessage) (any, error) {
 		var in In
 		if err := t.decode(arguments, reflect.ValueOf(&in).Elem()); err != nil {
 			return nil, err
 		}
-		return run(s, ctx, c, in)
+		return run(ctx, c, in)
 	}
 	return t
 }
 
 // Call checks the arguments and runs the tool. The result encodes as a JSON object.
-func (t *Tool) Call(ctx context.Context, s *ops.Service, c ops.Caller, arguments json.RawMessage) (any, error) {
-	return t.call(ctx, s, c, arguments)
+func (t *Tool) Call(ctx context.Context, c ops.Caller, arguments json.RawMessage) (any, error) {
+	return t.call(ctx, c, arguments)
 }
 
 // Set is the tools of one endpoint.

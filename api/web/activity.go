@@ -56,7 +56,7 @@ func (s *Site) showActivity(v *visit) (err error) {
 	if before, err := strconv.ParseInt(v.query("before"), 10, 64); err == nil {
 		data.Asked.Before = time.Unix(0, before)
 	}
-	events, err := s.Ops.Activity(v.ctx, v.person, data.Asked)
+	events, err := s.Ops.Activity.List(v.ctx, v.person, data.Asked)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s *Site) showActivity(v *visit) (err error) {
 }
 
 func (s *Site) showChange(v *visit) error {
-	e, err := s.Ops.Change(v.ctx, v.person, v.pathVar("id"))
+	e, err := s.Ops.Activity.Change(v.ctx, v.person, v.pathVar("id"))
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (s *Site) showChange(v *visit) error {
 }
 
 func (s *Site) undo(v *visit) error {
-	e, err := s.Ops.Undo(v.ctx, v.person, v.field("change"))
+	e, err := s.Ops.Activity.Undo(v.ctx, v.person, v.field("change"))
 	if err != nil {
 		return err
 	}

@@ -23,12 +23,12 @@ func TestEveryKindOfChangeIsUndone(t *testing.T) {
 	f := newFixture(t)
 	dir := f.host("notes", texts{"a.md": "one\r\ntwo\r\n", "b.md": "bee", "c.md": "sea", "d.md": "dee"})
 	before, agent, ctx := contents(dir), f.agent("scribe"), t.Context()
-	must(f.Ops.Search(ctx, agent, ops.SearchInput{Q: "<bee>"}))
-	must(f.Ops.Edit(ctx, agent, ops.EditInput{Address: "notes/a.md", Find: new("two"), Replace: new("<three>")}))
-	must(f.Ops.Write(ctx, agent, ops.WriteInput{Address: "notes/b.md", Content: new("wasp")}))
-	must(f.Ops.Write(ctx, agent, ops.WriteInput{Address: "notes/new.md", Content: new("fresh")}))
-	must(f.Ops.Move(ctx, agent, ops.MoveInput{Address: "notes/c.md", To: "notes/moved.md"}))
-	must(f.Ops.Delete(ctx, agent, ops.DeleteInput{Address: "notes/d.md"}))
+	must(f.Ops.Finder.Search(ctx, agent, ops.SearchInput{Q: "<bee>"}))
+	must(f.Ops.Writer.Edit(ctx, agent, ops.EditInput{Address: "notes/a.md", Find: new("two"), Replace: new("<three>")}))
+	must(f.Ops.Writer.Write(ctx, agent, ops.WriteInput{Address: "notes/b.md", Content: new("wasp")}))
+	must(f.Ops.Writer.Write(ctx, agent, ops.WriteInput{Address: "notes/new.md", Content: new("fresh")}))
+	must(f.Ops.Writer.Move(ctx, agent, ops.MoveInput{Address: "notes/c.md", To: "notes/moved.md"}))
+	must(f.Ops.Writer.Delete(ctx, agent, ops.DeleteInput{Address: "notes/d.md"}))
 	v, other := f.signedIn("first"), f.member("second")
 	v.get(activityPath).is(http.StatusOK, "&lt;bee&gt;", "</b> edited", "</b> overwrote", "</b> created", "</b> moved", "</b> deleted")
 	if to := v.get("/document?address=notes/c.md").location(); !strings.Contains(to, "moved.md") {
@@ -54,8 +54,8 @@ func TestUndoNeverOverwritesLaterWork(t *testing.T) {
 	f := newFixture(t)
 	dir := f.host("notes", texts{"a.md": "first", "b.md": "bee"})
 	agent := f.agent("scribe")
-	must(f.Ops.Write(t.Context(), agent, ops.WriteInput{Address: "notes/a.md", Content: new("second")}))
-	must(f.Ops.Delete(t.Context(), agent, ops.DeleteInput{Address: "notes/b.md"}))
+	must(f.Ops.Writer.Write(t.Context(), agent, ops.WriteInput{Address: "notes/a.md", Content: new("second")}))
+	must(f.Ops.Writer.Delete(t.Context(), agent, ops.DeleteInput{Address: "notes/b.md"}))
 	v := f.signedIn("first")
 	changes := v.get(activityPath).all(`name="change" value="(.*?)"`)
 	// These are saved on the host, and not synced yet.
@@ -79,8 +79,8 @@ func TestUndoNeverOverwritesLaterWork(t *testing.T) {
 func TestANewDocumentThatMovedOnIsNotShownAsUndone(t *testing.T) {
 	f := newFixture(t)
 	agent := f.agent("scribe")
-	must(f.Ops.Write(t.Context(), agent, ops.WriteInput{Address: "pad/a.md", Content: new("fresh")}))
-	must(f.Ops.Move(t.Context(), agent, ops.MoveInput{Address: "pad/a.md", To: "pad/b.md"}))
+	must(f.Ops.Writer.Write(t.Context(), agent, ops.WriteInput{Address: "pad/a.md", Content: new("fresh")}))
+	must(f.Ops.Writer.Move(t.Context(), agent, ops.MoveInput{Address: "pad/a.md", To: "pad/b.md"}))
 	f.signedIn("first").get(activityPath).is(http.StatusOK, "changed since").lacks(">undone<")
 }
 
@@ -88,7 +88,7 @@ func TestADiffOfALargeDocumentHasTheRightLines(t *testing.T) {
 	f := newFixture(t)
 	filler := strings.Repeat("the same as ever\n", 50000)
 	f.host("notes", texts{"log.txt": filler + "old\n" + filler})
-	must(f.Ops.Edit(t.Context(), f.agent("scribe"), ops.EditInput{Address: "notes/log.txt", Find: new("old"), Replace: new("new\nnewer")}))
+	must(f.Ops.Writer.Edit(t.Context(), f.agent("scribe"), ops.EditInput{Address: "notes/log.txt", Find: new("old"), Replace: new("new\nnewer")}))
 	v := f.signedIn("first")
 	r := v.follow(v.get(activityPath), ">What changed").is(http.StatusOK, "2 lines added", "1 line removed").lacks("more than fits")
 	if got, want := fmt.Sprint(r.all(`data-line="(\d+)"`)), "[49998 49999 50000 50001 50001 50002 50003 50004 50005]"; got != want {
@@ -102,7 +102,7 @@ func TestADiffHasTheSameLinesWithAnyLineEnd(t *testing.T) {
 	f.host("notes", files)
 	agent, v := f.agent("scribe"), f.signedIn("first")
 	for name := range files {
-		must(f.Ops.Edit(t.Context(), agent, ops.EditInput{Address: "notes/" + name, Find: new("old"), Replace: new("new")}))
+		must(f.Ops.Writer.Edit(t.Context(), agent, ops.EditInput{Address: "notes/" + name, Find: new("old"), Replace: new("new")}))
 		r := v.follow(v.get(activityPath), ">What changed").is(http.StatusOK, "/"+name, "1 line added", "1 line removed")
 		if got := fmt.Sprint(r.all(`data-line="(\d+)"`)); got != "[1 2 2 3]" {
 			t.Errorf("%s has the lines %s", name, got)
@@ -114,7 +114,7 @@ func TestActivityPagesWithoutGaps(t *testing.T) {
 	f := newFixture(t)
 	agent := f.agent("reader")
 	for n := range eventsPerPage + 10 {
-		must(f.Ops.Search(t.Context(), agent, ops.SearchInput{Q: fmt.Sprint("q", n)}))
+		must(f.Ops.Finder.Search(t.Context(), agent, ops.SearchInput{Q: fmt.Sprint("q", n)}))
 	}
 	v := f.signedIn("first")
 	first := v.get(activityPath)

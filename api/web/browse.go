@@ -35,13 +35,13 @@ func (s *Site) showFolder(v *visit) error {
 	if a.Path != "" {
 		data.Glob = globSigns.Replace(strings.TrimSuffix(a.Path, "/")) + "/"
 	}
-	list, err := s.Ops.List(v.ctx, v.actor, ops.ListInput{Prefix: data.Address, After: v.query("after"), Limit: entriesPerPage, Shallow: true})
+	list, err := s.Ops.Finder.List(v.ctx, v.actor, ops.ListInput{Prefix: data.Address, After: v.query("after"), Limit: entriesPerPage, Shallow: true})
 	if err != nil {
 		return err
 	}
 	data.Folders = list.Folders
 	for _, entry := range list.Entries {
-		got, err := s.Ops.Get(v.ctx, v.actor, ops.GetInput{Address: entry.Address})
+		got, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: entry.Address})
 		if err == nil && !got.Record.Deleted {
 			data.Documents = append(data.Documents, got.Record)
 		} else if err != nil && model.KindOf(err) != model.NotFound {

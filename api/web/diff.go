@@ -31,7 +31,7 @@ type diffLine struct {
 }
 
 func (s *Site) diff(v *visit, c ops.Caller, address, before, after string) *shownDiff {
-	d, err := s.Ops.Diff(c, address, before, after)
+	d, err := s.Ops.Reader.Diff(c, address, before, after)
 	if err != nil {
 		return &shownDiff{Refusal: v.excuse(err)}
 	}
@@ -65,7 +65,7 @@ func (s *Site) diff(v *visit, c ops.Caller, address, before, after string) *show
 }
 
 func (s *Site) showComparison(v *visit) error {
-	got, err := s.Ops.Get(v.ctx, v.actor, ops.GetInput{Address: v.query("address")})
+	got, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: v.query("address")})
 	if err != nil {
 		return err
 	}

@@ -52,13 +52,13 @@ type shownLine struct {
 func (s *Site) showDocument(v *visit) error {
 	in := windowAsked(v)
 	// The text comes first, since reading syncs a file that has changed.
-	window, windowErr := s.Ops.Window(v.ctx, v.actor, in)
-	got, err := s.Ops.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address})
+	window, windowErr := s.Ops.Reader.Window(v.ctx, v.actor, in)
+	got, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address})
 	if err != nil {
 		return err
 	}
 	if got.Record.MovedTo != "" {
-		end, err := s.Ops.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address, Follow: true})
+		end, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address, Follow: true})
 		if err == nil && end.Record.ID == got.Record.ID && !end.Record.Deleted {
 			return v.redirect(v.with("address", end.Record.Address))
 		}
@@ -149,7 +149,7 @@ func (s *Site) restoreVersion(v *visit) error {
 	if v.field("version") == "" {
 		return model.Invalid.Errorf("choose a version to restore")
 	}
-	changed, err := s.Ops.Edit(v.ctx, v.actor, ops.EditInput{Address: v.query("address"), Restore: v.field("version"), IfMatch: v.field("present")})
+	changed, err := s.Ops.Writer.Edit(v.ctx, v.actor, ops.EditInput{Address: v.query("address"), Restore: v.field("version"), IfMatch: v.field("present")})
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ var pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"
 
 // download sends a document's bytes in such a way that no browser runs them.
 func (s *Site) download(v *visit) error {
-	d, err := s.Ops.Download(v.ctx, v.actor, v.query("address"), v.query("version"))
+	d, err := s.Ops.Reader.Download(v.ctx, v.actor, v.query("address"), v.query("version"))
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (s *Site) showNewHost(v *visit) error {
 }
 
 func (s *Site) addHost(v *visit) error {
-	h, err := s.Ops.AddHost(v.ctx, v.person, v.in.ID, s.readHost(v, v.field("kind")))
+	h, err := s.Ops.Hosts.Add(v.ctx, v.person, v.in.ID, s.readHost(v, v.field("kind")))
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (v *visit) patterns(name string) (globs []string) {
 }
 
 func (s *Site) managedHost(v *visit) (*ops.HostDetail, error) {
-	h, err := s.Ops.ShowHost(v.person, v.in.ID, v.pathVar("host"))
+	h, err := s.Ops.Hosts.Show(v.person, v.in.ID, v.pathVar("host"))
 	if err == nil && (!h.Managed || h.Kind == model.Pad) {
 		err = model.Forbidden.Errorf("%s has no settings that you may change", h.ID)
 	}
@@ -166,7 +166,7 @@ func (s *Site) changeHost(v *visit) error {
 	if spec.ID = h.ID; *spec.Writable == h.Writable || h.Kind == device.KindName {
 		spec.Writable = nil
 	}
-	if err := s.Ops.ChangeHost(v.ctx, v.person, v.in.ID, spec); err != nil {
+	if err := s.Ops.Hosts.Change(v.ctx, v.person, v.in.ID, spec); err != nil {
 		return err
 	}
 	return v.done(v.hostPath(), "Saved.")

@@ -20,7 +20,7 @@ func hostPath(network, host string) string { return hostsPath + "/" + network + 
 func (v *visit) hostPath() string { return hostPath(v.in.Name, v.pathVar("host")) }
 
 func (s *Site) showHosts(v *visit) error {
-	all, err := s.Ops.Hosts(v.ctx, v.actor, ops.HostsInput{})
+	all, err := s.Ops.Hosts.List(v.ctx, v.actor, ops.HostsInput{})
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func urgency(h ops.HostInfo) int {
 }
 
 func (s *Site) showHost(v *visit) error {
-	h, err := s.Ops.ShowHost(v.person, v.in.ID, v.pathVar("host"))
+	h, err := s.Ops.Hosts.Show(v.person, v.in.ID, v.pathVar("host"))
 	if err != nil {
 		return err
 	}
@@ -68,14 +68,14 @@ func (s *Site) showHost(v *visit) error {
 var outcomes = []string{hostsync.Unread, hostsync.Failed, hostsync.NameOnly, hostsync.Skipped}
 
 func (s *Site) syncHost(v *visit) error {
-	if err := s.Ops.SyncHost(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
+	if err := s.Ops.Hosts.Sync(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
 		return err
 	}
 	return v.done(v.hostPath(), "Synced. The index is up to date.")
 }
 
 func (s *Site) confirmDeletion(v *visit) error {
-	if err := s.Ops.ConfirmHost(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
+	if err := s.Ops.Hosts.Confirm(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
 		return err
 	}
 	return v.done(v.hostPath(), "Confirmed. The documents that vanished are out of the index.")
@@ -89,7 +89,7 @@ type removal struct {
 }
 
 func (s *Site) showHostRemoval(v *visit) error {
-	h, err := s.Ops.HostStatus(v.person, v.in.ID, v.pathVar("host"))
+	h, err := s.Ops.Hosts.Status(v.person, v.in.ID, v.pathVar("host"))
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *Site) showHostRemoval(v *visit) error {
 }
 
 func (s *Site) removeHost(v *visit) error {
-	if err := s.Ops.RemoveHost(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
+	if err := s.Ops.Hosts.Remove(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
 		return err
 	}
 	return v.done(hostsPath, removedNotice)

@@ -73,11 +73,11 @@ func TestAnAgentsRequestsWaitForItsPerson(t *testing.T) {
 	agent, v, dir := f.agent("scout"), f.signedIn("first"), f.folder(nil)
 	is := func(r *ops.RequestResult, want ops.RequestState) {
 		t.Helper()
-		if got := must(f.Ops.ConnectStatus(t.Context(), agent, ops.StatusInput{Request: r.Request})).State; got != want {
+		if got := must(f.Ops.Requests.ConnectStatus(t.Context(), agent, ops.StatusInput{Request: r.Request})).State; got != want {
 			t.Errorf("the request is %s, not %s", got, want)
 		}
 	}
-	add := must(f.Ops.ConnectHost(t.Context(), agent, ops.ConnectInput{Kind: "folder", Location: dir}))
+	add := must(f.Ops.Requests.ConnectHost(t.Context(), agent, ops.ConnectInput{Kind: "folder", Location: dir}))
 	f.member("second").get(add.URL).is(http.StatusNotFound)
 	v.get(add.URL).is(http.StatusOK, "scout</bdi></b> asks", dir)
 	is(add, ops.Pending)
@@ -90,7 +90,7 @@ func TestAnAgentsRequestsWaitForItsPerson(t *testing.T) {
 		do   string
 		want ops.RequestState
 	}{{"decline", ops.Declined}, {"remove", ops.Removed}} {
-		remove := must(f.Ops.DisconnectHost(t.Context(), agent, ops.DisconnectInput{Host: "found"}))
+		remove := must(f.Ops.Requests.DisconnectHost(t.Context(), agent, ops.DisconnectInput{Host: "found"}))
 		v.get(remove.URL).is(http.StatusOK, "Remove <bdi>Found")
 		v.post(remove.URL, "do="+step.do).is(http.StatusSeeOther)
 		is(remove, step.want)
@@ -107,13 +107,13 @@ func TestNoAdminWidensAMembersHost(t *testing.T) {
 	}))
 	unhide := ops.HostSpec{ID: "cloud", Exclude: new([]string{})}
 	for _, spec := range []ops.HostSpec{unhide, {ID: "cloud", Location: server.URL}, {ID: "cloud", Writable: new(true)}} {
-		if err := f.Ops.ChangeHost(t.Context(), admin, f.home, spec); err == nil || !strings.Contains(err.Error(), "only the person who added") {
+		if err := f.Ops.Hosts.Change(t.Context(), admin, f.home, spec); err == nil || !strings.Contains(err.Error(), "only the person who added") {
 			t.Errorf("%+v gives %v", spec, err)
 		}
 	}
-	check(f.Ops.ChangeHost(t.Context(), admin, f.home, ops.HostSpec{ID: "cloud", Title: "Team"}))
+	check(f.Ops.Hosts.Change(t.Context(), admin, f.home, ops.HostSpec{ID: "cloud", Title: "Team"}))
 	check(f.Auth.RemoveMember(t.Context(), f.home, member.ID))
-	check(f.Ops.ChangeHost(t.Context(), admin, f.home, unhide))
+	check(f.Ops.Hosts.Change(t.Context(), admin, f.home, unhide))
 }
 
 func TestSavingAHostKeepsItsCredentialUnlessAskedTo(t *testing.T) {

@@ -45,14 +45,12 @@ func (s *Site) showMembers(v *visit) error {
 	for _, p := range people {
 		data.Members = append(data.Members, member{p, v.showRole(p.Roles[v.in.ID])})
 	}
-	if data.Owns {
-		open, err := s.Auth.Invitations(v.in.ID)
-		if err != nil {
-			return err
-		}
-		for _, i := range open {
-			data.Invitations = append(data.Invitations, invitation{i, v.showRole(i.Role)})
-		}
+	open, err := s.Ops.Members.Invitations(v.person, v.in)
+	if err != nil {
+		return err
+	}
+	for _, i := range open {
+		data.Invitations = append(data.Invitations, invitation{i, v.showRole(i.Role)})
 	}
 	return v.render("members", data)
 }
@@ -60,8 +58,8 @@ func (s *Site) showMembers(v *visit) error {
 // asOwner makes a handler for the owners of the chosen network.
 func asOwner(h handler) handler {
 	return inNetwork(func(v *visit) error {
-		if !v.person.Owns(v.in.ID) {
-			return model.Forbidden.Errorf("only an owner of %s may manage its members", v.in.Name)
+		if err := v.site.Ops.Members.MayManage(v.person, v.in); err != nil {
+			return err
 		}
 		return h(v)
 	})
@@ -112,7 +110,7 @@ func (s *Site) invite(v *visit) error {
 	if err != nil {
 		return err
 	}
-	path, err := s.Auth.Invite(v.ctx, oauth.Invitation{Network: v.in.ID, Role: role, By: v.person.ID, Note: v.field("note")})
+	path, err := s.Ops.Members.Invite(v.ctx, v.person, v.in, role, v.field("note"))
 	if err != nil {
 		return err
 	}
@@ -123,20 +121,16 @@ func (s *Site) invite(v *visit) error {
 }
 
 func (s *Site) withdraw(v *visit) error {
-	if err := s.Auth.Withdraw(v.ctx, v.in.ID, v.number("invitation")); err != nil {
+	if err := s.Ops.Members.Withdraw(v.ctx, v.person, v.in, v.number("invitation")); err != nil {
 		return err
 	}
 	return v.done(membersPath, "Withdrawn. Its link no longer works.")
 }
 
-// member returns the one that the path names. Owners may name anyone, and others themselves.
+// member returns the one that the path names.
 func (v *visit) member() (*oauth.Person, error) {
 	id, _ := strconv.ParseUint(v.pathVar("person"), 10, 64) // Nobody has 0.
-	p := v.site.Auth.Person(model.PersonID(id))
-	if p == nil || !p.In(v.in.ID) || p.ID != v.person.ID && !v.person.Owns(v.in.ID) {
-		return nil, model.NotFound.Errorf("%s has no such member that you may manage", v.in.Name)
-	}
-	return p, nil
+	return v.site.Ops.Members.Get(v.person, v.in, model.PersonID(id))
 }
 
 func (s *Site) showMember(v *visit) error {
@@ -161,7 +155,7 @@ func (s *Site) changeMember(v *visit) error {
 	if err := errors.Join(memberErr, roleErr); err != nil {
 		return err
 	}
-	if err := s.Auth.SetMember(v.ctx, v.in.ID, p.ID, role); err != nil {
+	if err := s.Ops.Members.SetRole(v.ctx, v.person, v.in, p.ID, role); err != nil {
 		return err
 	}
 	return v.done(membersPath, "Saved. It holds for "+p.Name+" and their agents from now on.")
@@ -175,7 +169,7 @@ func (s *Site) removeMember(v *visit) error {
 	if v.field("sure") == "" {
 		return model.Invalid.Errorf("tick the box to confirm")
 	}
-	if err := s.Auth.RemoveMember(v.ctx, v.in.ID, p.ID); err != nil {
+	if err := s.Ops.Members.Remove(v.ctx, v.person, v.in, p.ID); err != nil {
 		return err
 	}
 	if p.ID == v.person.ID {
@@ -185,10 +179,7 @@ func (s *Site) removeMember(v *visit) error {
 }
 
 func (s *Site) addNetwork(v *visit) error {
-	if !v.person.Admin {
-		return model.Forbidden.Errorf("only a server admin may add a network")
-	}
-	n, err := s.Auth.AddNetwork(v.ctx, strings.TrimSpace(v.field("name")), v.person.ID)
+	n, err := s.Ops.Members.AddNetwork(v.ctx, v.person, strings.TrimSpace(v.field("name")))
 	if err != nil {
 		return err
 	}

@@ -17,11 +17,7 @@ const (
 
 // network returns one of the person's networks by name.
 func (v *visit) network(name string) (*model.Network, error) {
-	n := v.site.Store.Directory().NetworkNamed(name)
-	if n == nil || !v.person.In(n.ID) {
-		return nil, model.Forbidden.Errorf("you are not a member of a network called %.80q", name)
-	}
-	return n, nil
+	return v.site.Ops.Members.Network(v.person, name)
 }
 
 // chosenNetwork is the one that the request names, or else the one last looked

@@ -58,8 +58,8 @@ func (f *fixture) folder(files texts) string {
 // host adds and syncs a writable folder of the first owner's, and returns its path.
 func (f *fixture) host(id string, files texts) string {
 	dir, owner := f.folder(files), f.Auth.FirstOwner()
-	must(f.Ops.AddHost(f.t.Context(), owner, f.home, ops.HostSpec{Kind: "folder", ID: id, Location: dir, Writable: new(true)}))
-	check(f.Ops.SyncHost(f.t.Context(), owner, f.home, id))
+	must(f.Ops.Hosts.Add(f.t.Context(), owner, f.home, ops.HostSpec{Kind: "folder", ID: id, Location: dir, Writable: new(true)}))
+	check(f.Ops.Hosts.Sync(f.t.Context(), owner, f.home, id))
 	return dir
 }
 

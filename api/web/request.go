@@ -10,7 +10,7 @@ import (
 // onRequest makes a handler for the agent's request that the path names.
 func (s *Site) onRequest(h func(*visit, ops.Request) error) handler {
 	return func(v *visit) error {
-		r, err := s.Ops.Request(v.person, v.pathVar("id"))
+		r, err := s.Ops.Requests.Get(v.person, v.pathVar("id"))
 		if err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func (s *Site) showRequest(v *visit, r ops.Request) error {
 	case r.State != ops.Pending:
 		return v.card("request-settled", r)
 	case r.Disconnect:
-		info, err := s.Ops.HostStatus(v.person, r.Network, host.Name)
+		info, err := s.Ops.Hosts.Status(v.person, r.Network, host.Name)
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (s *Site) showRequest(v *visit, r ops.Request) error {
 }
 
 func (s *Site) acceptRequest(v *visit, r ops.Request) error {
-	h, err := s.Ops.AcceptRequest(v.ctx, v.person, r.ID, s.readHost(v, v.field("kind")))
+	h, err := s.Ops.Requests.Accept(v.ctx, v.person, r.ID, s.readHost(v, v.field("kind")))
 	switch {
 	case err != nil:
 		return err
@@ -54,7 +54,7 @@ func (s *Site) acceptRequest(v *visit, r ops.Request) error {
 }
 
 func (s *Site) declineRequest(v *visit, r ops.Request) error {
-	if err := s.Ops.DeclineRequest(v.person, r.ID); err != nil {
+	if err := s.Ops.Requests.Decline(v.person, r.ID); err != nil {
 		return err
 	}
 	return v.redirect(v.r.URL.Path)

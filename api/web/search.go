@@ -74,13 +74,13 @@ func (s *Site) showSearch(v *visit) (err error) {
 // searchTyped takes a last word that no document has for one that is still being
 // typed, and leaves the query that it used in in.
 func (s *Site) searchTyped(v *visit, in *ops.SearchInput) (*ops.SearchResult, error) {
-	found, err := s.Ops.Search(v.ctx, v.actor, *in)
+	found, err := s.Ops.Finder.Search(v.ctx, v.actor, *in)
 	if err != nil || !slices.ContainsFunc(found.Unmatched, func(u ops.Unmatched) bool { return strings.HasSuffix(in.Q, u.Word) }) {
 		return found, err
 	}
 	begun := *in
 	begun.Q += "*"
-	if completed, err := s.Ops.Search(v.ctx, v.actor, begun); err == nil && len(completed.Unmatched) < len(found.Unmatched) {
+	if completed, err := s.Ops.Finder.Search(v.ctx, v.actor, begun); err == nil && len(completed.Unmatched) < len(found.Unmatched) {
 		found, *in = completed, begun
 	}
 	return found, nil
@@ -113,7 +113,7 @@ func (p *searchPage) describe(v *visit, in ops.SearchInput) {
 }
 
 func (s *Site) firstSteps(v *visit) (*firstSteps, error) {
-	hosts, err := s.Ops.Hosts(v.ctx, v.actor, ops.HostsInput{})
+	hosts, err := s.Ops.Hosts.List(v.ctx, v.actor, ops.HostsInput{})
 	if err != nil {
 		return nil, err
 	}

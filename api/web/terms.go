@@ -105,14 +105,6 @@ func (s *Site) readTerms(v *visit) (t oauth.Terms, folder string, err error) {
 }
 
 // pick reads a field of host names, on each of which the person needs some scopes.
-func (v *visit) pick(n *model.Network, field string, need model.Scopes) (pick oauth.Pick, err error) {
-	d := v.site.Store.Directory()
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(v.r.PostForm[field]))) {
-		h := d.HostNamed(n.ID, name)
-		if h == nil || !v.person.Reach(h).Has(need) {
-			return pick, model.Invalid.Errorf("there is no host %.80q that you may %s", name, need)
-		}
-		pick.Hosts = append(pick.Hosts, h.ID)
-	}
-	return pick, nil
+func (v *visit) pick(n *model.Network, field string, need model.Scopes) (oauth.Pick, error) {
+	return v.site.Ops.Members.Pick(v.person, n, v.r.PostForm[field], need)
 }

@@ -14,7 +14,7 @@ import (
 	"inseam/storage/model"
 )
 
-func (a *app) backupCommand() *cobra.Command {
+func backupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "backup FILE",
 		Short:   "Write the whole store, as of one moment, to a file",
@@ -59,7 +59,7 @@ func fileError(path string, err error) error {
 	return err
 }
 
-func (a *app) restoreCommand() *cobra.Command {
+func restoreCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "restore FILE",
 		Short:   "Make a store from a backup, in an empty data directory",

@@ -34,7 +34,7 @@ type finding struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
-func (a *app) doctorCommand() *cobra.Command {
+func doctorCommand(a *app) *cobra.Command {
 	var publicURL string
 	cmd := &cobra.Command{
 		Use:     "doctor",

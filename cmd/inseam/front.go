@@ -1,18 +1,14 @@
 package main
 
 import (
-	"crypto/tls"
 	"log/slog"
-	"net"
-	"net/netip"
-	"net/url"
 	"path/filepath"
-	"strconv"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/crypto/acme"
 
 	"inseam/api"
+	"inseam/cmd/inseam/node"
 	"inseam/storage/model"
 )
 
@@ -20,15 +16,13 @@ const defaultListen = "127.0.0.1:7411"
 
 // front is how a server is reached: its flags, and what check makes of them.
 type front struct {
-	listen, metricsListen, publicURL string
-	trustedProxies                   []string
-	certFile, keyFile                string
-	automatic                        bool
-	acmeEmail, acmeDirectory         string
+	listen, publicURL        string
+	trustedProxies           []string
+	certFile, keyFile        string
+	automatic                bool
+	acmeEmail, acmeDirectory string
 
-	public  *url.URL
-	proxies []netip.Prefix
-	secure  *tls.Config
+	node.Front
 }
 
 func (f *front) addFlags(flags *pflag.FlagSet) {
@@ -40,19 +34,19 @@ func (f *front) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.automatic, "tls-auto", false, "get a certificate for the public URL by ACME, accepting the authority's terms")
 	flags.StringVar(&f.acmeEmail, "acme-email", "", "the contact `address` for the authority")
 	flags.StringVar(&f.acmeDirectory, "acme-directory", acme.LetsEncryptURL, "the authority's directory `URL`")
-	flags.StringVar(&f.metricsListen, "metrics-listen", "", "serve Prometheus metrics, without a token, on this private `address`")
+	flags.StringVar(&f.MetricsListen, "metrics-listen", "", "serve Prometheus metrics, without a token, on this private `address`")
 }
 
 func (f *front) check(flags *pflag.FlagSet, data string, log *slog.Logger) (err error) {
 	if f.publicURL != "" {
-		if f.public, err = api.ParsePublicURL(f.publicURL); err != nil {
+		if f.Public, err = api.ParsePublicURL(f.publicURL); err != nil {
 			return err
 		}
 		if !flags.Changed("trusted-proxy") {
 			f.trustedProxies = []string{"loopback"}
 		}
 	}
-	if f.proxies, err = api.ParseProxies(f.trustedProxies); err != nil {
+	if f.Proxies, err = api.ParseProxies(f.trustedProxies); err != nil {
 		return err
 	}
 	switch {
@@ -60,32 +54,15 @@ func (f *front) check(flags *pflag.FlagSet, data string, log *slog.Logger) (err 
 		return model.Invalid.Errorf("give both --tls-cert and --tls-key")
 	case f.automatic && f.certFile != "":
 		return model.Invalid.Errorf("give --tls-auto or --tls-cert, but not both")
-	case f.automatic && (f.public == nil || f.public.Scheme != "https"):
+	case f.automatic && (f.Public == nil || f.Public.Scheme != "https"):
 		return model.Invalid.Errorf("--tls-auto needs a --public-url that starts with https://")
 	case f.automatic:
-		f.secure = api.AutomaticCertificate(f.public.Hostname(), f.acmeDirectory, f.acmeEmail, filepath.Join(data, "certificates"))
+		f.Secure = api.AutomaticCertificate(f.Public.Hostname(), f.acmeDirectory, f.acmeEmail, filepath.Join(data, "certificates"))
 		if !flags.Changed("listen") {
 			f.listen = ":443"
 		}
 	case f.certFile != "":
-		f.secure, err = api.GivenCertificate(f.certFile, f.keyFile, log)
+		f.Secure, err = api.GivenCertificate(f.certFile, f.keyFile, log)
 	}
 	return err
-}
-
-// origin is the URL to show to people. A local one says localhost, since
-// passkeys need a host name.
-func (f *front) origin(listening net.Addr) string {
-	if f.public != nil {
-		return f.public.String()
-	}
-	at := netip.MustParseAddrPort(listening.String())
-	u := url.URL{Scheme: "http", Host: "localhost:" + strconv.Itoa(int(at.Port()))}
-	if ip := at.Addr(); ip.Is4() && !ip.IsUnspecified() && ip.String() != "127.0.0.1" {
-		u.Host = at.String()
-	}
-	if f.secure != nil {
-		u.Scheme = "https"
-	}
-	return u.String()
 }

@@ -6,7 +6,7 @@ import (
 	"inseam/api/ops"
 )
 
-func (a *app) grepCommand() *cobra.Command {
+func grepCommand(a *app) *cobra.Command {
 	var in ops.GrepInput
 	cmd := &cobra.Command{
 		Use:     "grep PATTERN",
@@ -19,7 +19,8 @@ func (a *app) grepCommand() *cobra.Command {
 			return a.pages(in.Limit, &all, func(limit int) (count int, more bool, err error) {
 				in.Limit = limit
 				got, err := callTool[ops.GrepResult](cmd.Context(), a, "grep", in)
-				if in.After = got.Next; err == nil && a.json {
+				in.After = got.Next
+				if err == nil && a.json {
 					all = joinMatches(all, got)
 				} else if err == nil {
 					err = a.print(nil, func(p *page) { showMatches(p, got) })

@@ -14,9 +14,9 @@ import (
 	"inseam/api/ops"
 )
 
-func (a *app) hostCommand() *cobra.Command {
+func hostCommand(a *app) *cobra.Command {
 	return parent("host", "Add, sync and inspect sources of documents",
-		a.hostAddCommand(), a.hostSetCommand(), a.hostKindsCommand(),
+		hostAddCommand(a), hostSetCommand(a), hostKindsCommand(a),
 		&cobra.Command{
 			Use: "list", Short: "List hosts and their state", Example: "  inseam host list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {

@@ -63,7 +63,7 @@ func (h *hostFlags) spec(cmd *cobra.Command, kind, id, location string, ask bool
 	return spec, err
 }
 
-func (a *app) hostAddCommand() *cobra.Command {
+func hostAddCommand(a *app) *cobra.Command {
 	var flags hostFlags
 	cmd := &cobra.Command{
 		Use:   "add KIND ID LOCATION",
@@ -87,7 +87,7 @@ func (a *app) hostAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.settings.create = true
+			a.node.Create = true
 			detail, err := control.HostAdd.Do(cmd.Context(), a.client, control.HostChange{As: a.as, HostSpec: spec})
 			if err != nil {
 				return err
@@ -101,7 +101,7 @@ func (a *app) hostAddCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) hostSetCommand() *cobra.Command {
+func hostSetCommand(a *app) *cobra.Command {
 	var (
 		flags    hostFlags
 		location string
@@ -135,7 +135,7 @@ func (a *app) hostSetCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) hostKindsCommand() *cobra.Command {
+func hostKindsCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "kinds", Short: "List the kinds of host, with their settings and credentials", Example: "  inseam host kinds", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

@@ -17,7 +17,7 @@ import (
 
 var errURLFirst = model.Invalid.Errorf("give the server's URL first, such as https://inseam.example.org, and then the folders")
 
-func (a *app) linkCommand() *cobra.Command {
+func linkCommand(a *app) *cobra.Command {
 	var client device.Client
 	cmd := &cobra.Command{
 		Use:   "link URL FOLDER...",

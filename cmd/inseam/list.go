@@ -9,7 +9,7 @@ import (
 	"inseam/api/ops"
 )
 
-func (a *app) listCommand() *cobra.Command {
+func listCommand(a *app) *cobra.Command {
 	var in ops.ListInput
 	cmd := &cobra.Command{
 		Use: "list [PREFIX]", Aliases: []string{"ls"},
@@ -22,7 +22,8 @@ func (a *app) listCommand() *cobra.Command {
 			return a.pages(in.Limit, &all, func(limit int) (count int, more bool, err error) {
 				in.Limit = limit
 				got, err := callTool[ops.ListResult](cmd.Context(), a, "list", in)
-				switch in.After = got.Next; {
+				in.After = got.Next
+				switch {
 				case err != nil:
 				case !a.json:
 					err = a.print(nil, func(p *page) {

@@ -39,7 +39,7 @@ var exitCodes = map[model.ErrorKind]int{
 
 func run(ctx context.Context, args []string) int {
 	a := &app{out: os.Stdout}
-	root := a.rootCommand()
+	root := rootCommand(a)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	err = errors.Join(err, a.close())

@@ -11,9 +11,10 @@ import (
 
 	"inseam/api/control"
 	"inseam/api/mcp"
+	"inseam/cmd/inseam/node"
 )
 
-func (a *app) mcpCommand() *cobra.Command {
+func mcpCommand(a *app) *cobra.Command {
 	var (
 		grant control.NewGrant
 		front front
@@ -39,21 +40,21 @@ func (a *app) mcpCommand() *cobra.Command {
 
 // openStandIn opens the store as a server that makes way for `inseam serve`.
 func (a *app) openStandIn(f *front) (*control.Backend, func() error, error) {
-	n, err := a.openNode()
+	n, err := node.Open(a.node)
 	if err != nil {
 		return nil, nil, err
 	}
 	listener, err := net.Listen("tcp", f.listen)
 	if err != nil {
-		listener, err = listen("127.0.0.1:0")
+		listener, err = node.Listen("127.0.0.1:0")
 	}
 	if err == nil {
-		err = n.serveHTTP(f, listener)
+		err = n.Serve(f.Front, listener)
 	}
 	if err != nil {
-		return nil, nil, errors.Join(err, n.close())
+		return nil, nil, errors.Join(err, n.Close())
 	}
-	return &n.Backend, n.close, nil
+	return &n.Backend, n.Close, nil
 }
 
 func (a *app) relay(ctx context.Context, grant control.NewGrant) error {

@@ -6,8 +6,8 @@ import (
 	"inseam/api/control"
 )
 
-func (a *app) memberCommand() *cobra.Command {
-	return parent("member", "Manage who is in a network", a.memberAddCommand(),
+func memberCommand(a *app) *cobra.Command {
+	return parent("member", "Manage who is in a network", memberAddCommand(a),
 		&cobra.Command{
 			Use: "list", Short: "List a network's members", Example: "  inseam member list --network work", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
@@ -34,7 +34,7 @@ func (a *app) memberCommand() *cobra.Command {
 	)
 }
 
-func (a *app) memberAddCommand() *cobra.Command {
+func memberAddCommand(a *app) *cobra.Command {
 	var (
 		in    control.NewMember
 		owner bool

@@ -6,7 +6,7 @@ import (
 	"inseam/api/control"
 )
 
-func (a *app) networkCommand() *cobra.Command {
+func networkCommand(a *app) *cobra.Command {
 	var force bool
 	remove := &cobra.Command{
 		Use: "remove ID", Short: "Remove a network with its hosts, pad and tokens", Example: "  inseam network remove work", Args: cobra.ExactArgs(1),

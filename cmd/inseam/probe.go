@@ -97,7 +97,8 @@ func checkCertificate(a answer) finding {
 		return f
 	}
 	ends := a.TLS.PeerCertificates[0].NotAfter
-	if f.Detail = "valid until " + describe(ends); time.Until(ends) < renewalTime {
+	f.Detail = "valid until " + describe(ends)
+	if time.Until(ends) < renewalTime {
 		f.Status, f.Fix = warning, "renew it"
 	}
 	return f

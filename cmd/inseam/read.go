@@ -13,7 +13,7 @@ import (
 	"inseam/storage/model"
 )
 
-func (a *app) readCommand() *cobra.Command {
+func readCommand(a *app) *cobra.Command {
 	var in ops.ReadInput
 	cmd := &cobra.Command{
 		Use: "read ADDRESS", Aliases: []string{"cat"},
@@ -23,7 +23,8 @@ func (a *app) readCommand() *cobra.Command {
 		Example: "  inseam read notes/plan.md\n  inseam read notes/plan.md --line 40 --lines 10\n  inseam read --raw docs/report.pdf > report.pdf",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeAddresses(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if in.Address = args[0]; !a.json {
+			in.Address = args[0]
+			if !a.json {
 				return a.copyDocument(cmd.Context(), in)
 			}
 			part, err := callTool[ops.ReadResult](cmd.Context(), a, "read", in)
@@ -73,7 +74,8 @@ func (a *app) copyDocument(ctx context.Context, in ops.ReadInput) error {
 		if !exact {
 			text = strings.ReplaceAll(text, lineEnd, "\n")
 			// A line end may lie across two parts.
-			if text, heldBack = heldBack+text, ""; !last && strings.HasSuffix(text, "\r") {
+			text, heldBack = heldBack+text, ""
+			if !last && strings.HasSuffix(text, "\r") {
 				text, heldBack = text[:len(text)-1], "\r"
 			}
 			text = printable(text)
@@ -100,8 +102,10 @@ func contents(part ops.ReadResult, bytesWanted bool) (string, error) {
 func firstLines(text, lineEnd string, n int) (string, int) {
 	end := 0
 	for line := range strings.SplitAfterSeq(text, lineEnd) {
-		if end += len(line); strings.HasSuffix(line, lineEnd) {
-			if n--; n == 0 {
+		end += len(line)
+		if strings.HasSuffix(line, lineEnd) {
+			n--
+			if n == 0 {
 				break
 			}
 		}

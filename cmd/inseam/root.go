@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"inseam/api/control"
+	"inseam/cmd/inseam/node"
 )
 
 // app is what every command shares.
@@ -25,8 +26,8 @@ type app struct {
 	json     bool
 	logLevel string
 	logJSON  bool
-	// settings are those of whichever command opens the store.
-	settings settings
+	// node is for whichever command opens the store.
+	node node.Config
 
 	// started says that the arguments were understood.
 	started bool
@@ -34,7 +35,7 @@ type app struct {
 	client  *control.Client
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "inseam",
 		Short: "Let AI agents search, read and write your documents, wherever they are",
@@ -52,10 +53,10 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.logLevel, "log-level", "", "debug, info, warn or error (default: info for serve and link, else error)")
 	flags.BoolVar(&a.logJSON, "log-json", false, "write the log as JSON lines")
 
-	addGroup(root, "Serving:", a.serveCommand(), a.mcpCommand(), a.linkCommand())
-	addGroup(root, "Documents:", a.searchCommand(), a.grepCommand(), a.readCommand(), a.listCommand())
-	addGroup(root, "Hosts and access:", a.hostCommand(), a.tokenCommand(), a.userCommand(), a.networkCommand(), a.memberCommand())
-	addGroup(root, "Upkeep:", a.doctorCommand(), a.backupCommand(), a.restoreCommand(), a.verifyCommand(), a.reindexCommand(), a.versionCommand())
+	addGroup(root, "Serving:", serveCommand(a), mcpCommand(a), linkCommand(a))
+	addGroup(root, "Documents:", searchCommand(a), grepCommand(a), readCommand(a), listCommand(a))
+	addGroup(root, "Hosts and access:", hostCommand(a), tokenCommand(a), userCommand(a), networkCommand(a), memberCommand(a))
+	addGroup(root, "Upkeep:", doctorCommand(a), backupCommand(a), restoreCommand(a), verifyCommand(a), reindexCommand(a), versionCommand(a))
 	return root
 }
 
@@ -92,13 +93,23 @@ func (a *app) prepare(cmd *cobra.Command) (err error) {
 		return fmt.Errorf("--log-level must be debug, info, warn or error, not %q", a.logLevel)
 	}
 	options := &slog.HandlerOptions{Level: level}
-	if a.log = slog.New(slog.NewTextHandler(stderr, options)); a.logJSON {
+	a.log = slog.New(slog.NewTextHandler(stderr, options))
+	if a.logJSON {
 		a.log = slog.New(slog.NewJSONHandler(stderr, options))
 	}
 	slog.SetDefault(a.log) // Libraries write to the standard log.
+	a.node.Data, a.node.Log, a.node.Version = a.data, a.log, buildVersion()
 	a.client = control.NewClient(a.data, a.openForCommand)
 	a.started = true
 	return nil
+}
+
+func (a *app) openForCommand() (*control.Backend, func() error, error) {
+	n, err := node.Open(a.node)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &n.Backend, n.Close, nil
 }
 
 func (a *app) close() error {
@@ -145,7 +156,8 @@ func defaultDataDir() string {
 	case "windows":
 		base, err = os.UserCacheDir() // LocalAppData, which does not roam.
 	default:
-		if base, err = os.Getenv("XDG_DATA_HOME"), nil; !filepath.IsAbs(base) {
+		base, err = os.Getenv("XDG_DATA_HOME"), nil
+		if !filepath.IsAbs(base) {
 			base, err = os.UserHomeDir()
 			base = filepath.Join(base, ".local", "share")
 		}

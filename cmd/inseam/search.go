@@ -9,7 +9,7 @@ import (
 	"inseam/api/ops"
 )
 
-func (a *app) searchCommand() *cobra.Command {
+func searchCommand(a *app) *cobra.Command {
 	var in ops.SearchInput
 	cmd := &cobra.Command{
 		Use:   "search WORDS...",

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,12 +13,13 @@ import (
 	"inseam/api"
 	"inseam/api/control"
 	"inseam/api/ops"
+	"inseam/cmd/inseam/node"
 	"inseam/hostsync"
 	"inseam/storage"
 	"inseam/storage/model"
 )
 
-func (a *app) serveCommand() *cobra.Command {
+func serveCommand(a *app) *cobra.Command {
 	var (
 		front    front
 		cluster  clusterFlags
@@ -39,43 +38,43 @@ func (a *app) serveCommand() *cobra.Command {
 			if err := front.check(cmd.Flags(), a.data, a.log); err != nil {
 				return err
 			}
-			if a.settings.cluster, err = cluster.config(cmd.Flags()); err != nil {
+			if a.node.Cluster, err = cluster.config(cmd.Flags()); err != nil {
 				return err
 			}
 			return a.serve(cmd.Context(), &front, folders, writable)
 		},
 	}
 	cmd.Flags().BoolVar(&writable, "writable", false, "let agents that were granted write change these folders")
-	a.settings.padQuota = hostsync.DefaultPadQuota
-	cmd.Flags().Var(&a.settings.padQuota, "pad-quota", "the most that one agent's pad folder may hold")
+	a.node.PadQuota = hostsync.DefaultPadQuota
+	cmd.Flags().Var((*byteSize)(&a.node.PadQuota), "pad-quota", "the most that one agent's pad folder may hold")
 	front.addFlags(cmd.Flags())
 	cluster.addFlags(cmd.Flags())
 	return cmd
 }
 
 func (a *app) serve(ctx context.Context, f *front, folders []string, writable bool) (err error) {
-	if err := cmp.Or(a.checkFolders(folders), checkOwner(a.data)); err != nil {
+	if err := cmp.Or(a.checkFolders(folders), node.CheckOwner(a.data)); err != nil {
 		return err
 	}
-	a.settings.create, a.settings.serving = true, true
-	var n *node
+	a.node.Create, a.node.Serving = true, true
+	var n *node.Node
 	_, closeAll, err := control.TakeOver(ctx, a.data, func() (_ *control.Backend, _ func() error, err error) {
-		if n, err = a.openNode(); err != nil {
+		if n, err = node.Open(a.node); err != nil {
 			return nil, nil, err
 		}
-		return &n.Backend, n.close, nil
+		return &n.Backend, n.Close, nil
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, closeAll()) }()
-	listener, err := listen(f.listen)
+	listener, err := node.Listen(f.listen)
 	if err != nil {
 		return err
 	}
 	caller, hosts, err := n.AddFolders(ctx, a.as, folders, writable)
 	if err == nil {
-		err = n.serveHTTP(f, listener)
+		err = n.Serve(f.Front, listener)
 	}
 	if err != nil {
 		return errors.Join(err, listener.Close())
@@ -84,7 +83,7 @@ func (a *app) serve(ctx context.Context, f *front, folders []string, writable bo
 	if err != nil {
 		return err
 	}
-	n.onClose(func() error {
+	n.OnClose(func() error {
 		drain, cancel := context.WithTimeout(context.Background(), api.DrainWait)
 		defer cancel()
 		return holder.Close(drain)
@@ -94,10 +93,10 @@ func (a *app) serve(ctx context.Context, f *front, folders []string, writable bo
 	}
 	a.log.Info("listening", "address", listener.Addr().String(), "url", n.Origin, "version", buildVersion())
 	a.showProgress(ctx, func() []ops.HostInfo {
-		all, _ := n.Ops.Hosts(ctx, caller, ops.HostsInput{})
+		all, _ := n.Ops.Hosts.List(ctx, caller, ops.HostsInput{})
 		return slices.DeleteFunc(all.Hosts, func(h ops.HostInfo) bool { return h.State != "syncing" })
 	})
-	if states, documents := n.Ops.Totals(); ctx.Err() == nil && states["syncing"] == 0 {
+	if states, documents := n.Ops.Upkeep.Totals(); ctx.Err() == nil && states["syncing"] == 0 {
 		a.log.Info("first sync ended", "indexed", documents.Indexed, "nameOnly", documents.NameOnly, "failed", documents.Failed, "skipped", documents.Skipped)
 	}
 	<-ctx.Done()
@@ -119,35 +118,5 @@ func (a *app) checkFolders(folders []string) (err error) {
 			return model.NotFound.Errorf("the folder cannot be served: %w", err)
 		}
 	}
-	return nil
-}
-
-func listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address", err)
-	}
-	return listener, nil
-}
-
-// serveHTTP makes the node a server, until it closes.
-func (n *node) serveHTTP(f *front, listener net.Listener) error {
-	n.Origin = f.origin(listener.Addr())
-	n.routes.PublicURL, n.routes.TrustedProxies = f.public, f.proxies
-	if f.metricsListen != "" {
-		private, err := listen(f.metricsListen)
-		if err != nil {
-			return err
-		}
-		n.routes.Metrics = api.NewMetrics(n.Ops)
-		n.MCP = n.routes.MCP()
-		n.start(func(ctx context.Context) error {
-			return api.Serve(ctx, private, nil, n.routes.Metrics.Handler(), n.Log)
-		})
-		n.Log.Info("serving metrics", "url", "http://"+private.Addr().String()+"/metrics")
-	}
-	n.startUpkeep()
-	handler := api.NewHandler(n.routes)
-	n.start(func(ctx context.Context) error { return api.Serve(ctx, listener, f.secure, handler, n.Log) })
 	return nil
 }

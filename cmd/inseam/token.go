@@ -8,8 +8,8 @@ import (
 	"inseam/api/control"
 )
 
-func (a *app) tokenCommand() *cobra.Command {
-	return parent("token", "Make, list and revoke API tokens", a.tokenCreateCommand(),
+func tokenCommand(a *app) *cobra.Command {
+	return parent("token", "Make, list and revoke API tokens", tokenCreateCommand(a),
 		&cobra.Command{
 			Use: "list", Short: "List tokens and approved agents", Example: "  inseam token list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
@@ -36,7 +36,7 @@ func (a *app) tokenCommand() *cobra.Command {
 	)
 }
 
-func (a *app) tokenCreateCommand() *cobra.Command {
+func tokenCreateCommand(a *app) *cobra.Command {
 	var (
 		grant control.NewGrant
 		life  lifetime

@@ -10,8 +10,8 @@ func (a *app) completeUsers() cobra.CompletionFunc {
 	return completer(a, control.UserList, &control.None{}, func(u control.User) string { return u.Name })
 }
 
-func (a *app) userCommand() *cobra.Command {
-	return parent("user", "Manage the people who can sign in", a.userAddCommand(), a.userResetCommand(),
+func userCommand(a *app) *cobra.Command {
+	return parent("user", "Manage the people who can sign in", userAddCommand(a), userResetCommand(a),
 		&cobra.Command{
 			Use: "list", Short: "List people", Example: "  inseam user list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
@@ -38,7 +38,7 @@ func (a *app) userCommand() *cobra.Command {
 	)
 }
 
-func (a *app) userAddCommand() *cobra.Command {
+func userAddCommand(a *app) *cobra.Command {
 	var admin, fromStdin bool
 	cmd := &cobra.Command{
 		Use:   "add NAME",
@@ -71,7 +71,7 @@ func addPasswordFlag(cmd *cobra.Command, fromStdin *bool) {
 	cmd.Flags().BoolVar(fromStdin, "password-stdin", false, "read the password from standard input")
 }
 
-func (a *app) userResetCommand() *cobra.Command {
+func userResetCommand(a *app) *cobra.Command {
 	var fromStdin bool
 	cmd := &cobra.Command{
 		Use: "reset NAME", Aliases: []string{"reset-password", "passwd"},

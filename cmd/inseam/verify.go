@@ -8,7 +8,7 @@ import (
 	"inseam/api/control"
 )
 
-func (a *app) verifyCommand() *cobra.Command {
+func verifyCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "verify", Short: "Check stored text, counters and the index against the catalog", Example: "  inseam verify", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -30,7 +30,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	}
 }
 
-func (a *app) reindexCommand() *cobra.Command {
+func reindexCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "reindex", Short: "Rebuild the index from the store; hosts may be off, and search goes on", Example: "  inseam reindex", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

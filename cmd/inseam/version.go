@@ -22,7 +22,7 @@ func buildVersion() string {
 	return "devel"
 }
 
-func (a *app) versionCommand() *cobra.Command {
+func versionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print the version", Example: "  inseam version --json", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

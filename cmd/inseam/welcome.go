@@ -5,12 +5,13 @@ import (
 	"runtime"
 	"strings"
 
+	"inseam/cmd/inseam/node"
 	"inseam/oauth"
 	"inseam/storage/model"
 )
 
 // welcome tells the person what is served, and how to connect an agent.
-func (a *app) welcome(ctx context.Context, n *node, hosts []*model.Host) error {
+func (a *app) welcome(ctx context.Context, n *node.Node, hosts []*model.Host) error {
 	setup, err := n.Auth.SetupLink(ctx)
 	if err != nil {
 		a.log.Warn("the link that sets up the owner could not be made", "error", err)

@@ -1,4 +1,4 @@
-package main
+package agents
 
 import (
 	"encoding/base64"
@@ -12,43 +12,6 @@ import (
 
 	"inseam/cmd/inseam/inseamtest"
 )
-
-type (
-	args  = inseamtest.Args
-	files = map[string]string
-)
-
-const picture = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01\xff\xfe"
-
-// served starts a server on one writable folder, notes, and returns an agent with every scope.
-func served(t *testing.T, content files) (*inseamtest.Server, *inseamtest.Agent, string) {
-	t.Helper()
-	dir := inseamtest.Folder(t, "notes", content)
-	server := inseamtest.New(t).Serve("--writable", dir)
-	server.Site.Must("host", "sync", "notes")
-	return server, server.Agent("test", "--scopes", "search,read,write"), dir
-}
-
-// expect checks the values at paths in a result, given as path, value, path, value.
-func expect(t *testing.T, r inseamtest.Result, pairs ...string) {
-	t.Helper()
-	for pair := range slices.Chunk(pairs, 2) {
-		if got := r.Get(pair[0]); got != pair[1] {
-			t.Errorf("%s is %.200q, want %.200q, in %.700s", pair[0], got, pair[1], r.Text)
-		}
-	}
-	if strings.Contains(r.Text, ":null") {
-		t.Errorf("a null in %.700s", r.Text)
-	}
-}
-
-func at(paths ...string) string {
-	addresses := make([]string, len(paths))
-	for i, path := range paths {
-		addresses[i] = "inseam://home/notes/" + path
-	}
-	return strings.Join(addresses, " ")
-}
 
 func TestLookingAtDocuments(t *testing.T) {
 	t.Parallel()
@@ -247,7 +210,7 @@ func TestAHostThatIsOffIsStillSearchedAndRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	server.Restart()
-	if o := server.Site.Run("host", "sync", "notes"); o.Code != exitFailed {
+	if o := server.Site.Run("host", "sync", "notes"); o.Code != 1 {
 		t.Errorf("syncing it gave %+v", o)
 	}
 	r := agent.Must("search", args{"q": "budget"})

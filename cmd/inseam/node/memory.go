@@ -1,4 +1,4 @@
-package main
+package node
 
 import (
 	"os"
@@ -62,7 +62,8 @@ func (p *pacer) look() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	allocated, before := metric("/gc/heap/allocs:bytes"), p.seen
-	switch p.seen = allocated; {
+	p.seen = allocated
+	switch {
 	case allocated-before > trickle:
 		p.timer.Reset(quiet)
 	case allocated-p.returned >= worthReturning:

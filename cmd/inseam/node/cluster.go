@@ -1,4 +1,4 @@
-package main
+package node
 
 import (
 	"context"
@@ -29,18 +29,20 @@ var clusterUses = storage.NewTable[clusterUse]("opensearch")
 const clusterPurpose = "OpenSearch setting"
 
 // chooseCluster records a server's choice, and returns the cluster in use, if any.
-func chooseCluster(store *storage.Store, s settings) (use clusterUse, err error) {
+func chooseCluster(store *storage.Store, s Config) (use clusterUse, err error) {
 	key := storage.Key(store.Epoch())
 	view := store.View()
 	use, _, err = clusterUses.Get(view, key)
-	if view.Close(); !isSameDir(use.Dir, store.Dir()) {
+	view.Close()
+	if !isSameDir(use.Dir, store.Dir()) {
 		use = clusterUse{}
 	}
-	if err != nil || !s.serving || use.Config == nil && s.cluster == nil {
+	if err != nil || !s.Serving || use.Config == nil && s.Cluster == nil {
 		return use, err
 	}
-	if use.Leaving = s.cluster == nil; !use.Leaving {
-		plain, err := json.Marshal(s.cluster)
+	use.Leaving = s.Cluster == nil
+	if !use.Leaving {
+		plain, err := json.Marshal(s.Cluster)
 		if err != nil {
 			return use, err
 		}
@@ -61,7 +63,7 @@ func isSameDir(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-func (n *node) openCluster(sealed []byte) (*opensearch.Engine, error) {
+func (n *Node) openCluster(sealed []byte) (*opensearch.Engine, error) {
 	plain, err := n.Store.Unseal(clusterPurpose, sealed)
 	if err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func (n *node) openCluster(sealed []byte) (*opensearch.Engine, error) {
 }
 
 // startIndex runs the indexer on the chosen engine, while the other hands over.
-func (n *node) startIndex(s settings) error {
+func (n *Node) startIndex(s Config) error {
 	use, err := chooseCluster(n.Store, s)
 	if err != nil {
 		return err
@@ -89,7 +91,7 @@ func (n *node) startIndex(s settings) error {
 	if err != nil {
 		return err
 	}
-	n.onClose(cluster.Close)
+	n.OnClose(cluster.Close)
 	if use.Leaving {
 		n.switchIndex(cluster, embedded, func(ctx context.Context, undropped error) error {
 			return n.forgetCluster(ctx, cluster, undropped)
@@ -104,7 +106,7 @@ func (n *node) startIndex(s settings) error {
 }
 
 // switchIndex calls done once the new engine answers, with the error in dropping the old indexes.
-func (n *node) switchIndex(from, to indexer.Engine, done func(ctx context.Context, undropped error) error) {
+func (n *Node) switchIndex(from, to indexer.Engine, done func(ctx context.Context, undropped error) error) {
 	n.index = indexer.New(n.Store, to, n.Log)
 	handOver := n.index.Replace(from)
 	n.start(func(ctx context.Context) error {
@@ -121,7 +123,7 @@ func (n *node) switchIndex(from, to indexer.Engine, done func(ctx context.Contex
 }
 
 // forgetCluster does not wait for a cluster that cannot be reached, which may be gone for good.
-func (n *node) forgetCluster(ctx context.Context, cluster *opensearch.Engine, undropped error) error {
+func (n *Node) forgetCluster(ctx context.Context, cluster *opensearch.Engine, undropped error) error {
 	if undropped != nil {
 		n.Log.Warn("indexes may be left on OpenSearch; delete them there", "indexes", cluster.Pattern(), "error", undropped)
 	}

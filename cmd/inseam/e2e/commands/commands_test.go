@@ -1,8 +1,7 @@
-package main
+package commands
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -12,20 +11,8 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
 	"inseam/cmd/inseam/inseamtest"
 )
-
-// synced returns a site with one host, notes, and no server.
-func synced(t *testing.T, content files) (*inseamtest.Site, string) {
-	t.Helper()
-	site, dir := inseamtest.New(t), inseamtest.Folder(t, "notes", content)
-	site.Must("host", "add", "folder", "notes", dir)
-	site.Must("host", "sync", "notes")
-	return site, dir
-}
 
 func TestCommandsWorkWithAndWithoutAServer(t *testing.T) {
 	t.Parallel()
@@ -159,7 +146,7 @@ func TestFlagsComeFromTheEnvironment(t *testing.T) {
 	}
 	expect(t, site.JSON("token", "create", "b", "--scopes", "read"), "scopes.*", "read")
 	site.Env = []string{"INSEAM_TOP_K=many"}
-	if o := site.Run("search", "x"); o.Code != exitUsage || !strings.Contains(o.Stderr, "INSEAM_TOP_K") {
+	if o := site.Run("search", "x"); o.Code != 2 || !strings.Contains(o.Stderr, "INSEAM_TOP_K") {
 		t.Errorf("got %+v", o)
 	}
 }
@@ -189,16 +176,6 @@ func TestTheWelcomeNamesTheNetworkThatIsServed(t *testing.T) {
 	site.Must("network", "add", "work")
 	if line := site.Start("serve", "--network", "work", "--listen", "127.0.0.1:0").Await(`token create .*\n`); !strings.Contains(line, "--network work") {
 		t.Errorf("it says %q", line)
-	}
-}
-
-func TestTheWelcomesCommandsCanBePasted(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("there is no sh")
-	}
-	a := &app{data: `/srv/it's $HOME\data`}
-	if got, err := exec.Command("sh", "-c", "printf %s"+a.repeatedFlags()).Output(); err != nil || string(got) != "--data"+a.data {
-		t.Errorf("the shell read %q, %v", got, err)
 	}
 }
 
@@ -276,31 +253,4 @@ func TestBackupOfARunningServerRestores(t *testing.T) {
 	}
 	agent.Fails("invalid", "changes", args{"since": cursor})
 	site.Must("verify")
-}
-
-func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
-	var manual string
-	pages, _ := filepath.Glob(filepath.Join(inseamtest.Root(), "docs", "*.md"))
-	for _, page := range pages {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		manual += string(text)
-	}
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		if name := strings.TrimPrefix(cmd.CommandPath(), "inseam "); !cmd.HasSubCommands() && (cmd.Example == "" || !strings.Contains(manual, name)) {
-			t.Errorf("%s lacks an example, or is not in the manual", name)
-		}
-		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-			if !strings.Contains(manual, "--"+f.Name) {
-				t.Errorf("--%s of %s is not in the manual", f.Name, cmd.CommandPath())
-			}
-		})
-		for _, child := range cmd.Commands() {
-			visit(child)
-		}
-	}
-	visit(new(app).rootCommand())
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package node
 
 import (
 	"os"
@@ -11,9 +11,9 @@ import (
 	"inseam/storage/model"
 )
 
-// checkOwner keeps root from opening another user's store, which would leave
+// CheckOwner keeps root from opening another user's store, which would leave
 // files in it that its server could no longer open.
-func checkOwner(dir string) error {
+func CheckOwner(dir string) error {
 	if os.Geteuid() != 0 || !storage.Exists(dir) {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package main
+package agents
 
 import (
 	"bufio"
@@ -39,7 +39,7 @@ func TestBehindAProxy(t *testing.T) {
 	if !strings.Contains(report.Text, `{"check":"server metadata","status":"ok"`) {
 		t.Errorf("the doctor says %s", report.Text)
 	}
-	if o := server.Site.Run("doctor", "--public-url", server.URL); o.Code != exitFailed || !strings.Contains(o.Stdout, "--public-url "+server.URL) {
+	if o := server.Site.Run("doctor", "--public-url", server.URL); o.Code != 1 || !strings.Contains(o.Stdout, "--public-url "+server.URL) {
 		t.Errorf("at another address, the doctor says %+v", o)
 	}
 }

@@ -1,6 +1,6 @@
 //go:build integration
 
-package main
+package agents
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	"strings"
 	"testing"
 
+	"inseam/api/ops"
 	"inseam/api/tools"
 	"inseam/cmd/inseam/inseamtest"
 )
@@ -57,7 +58,7 @@ func TestTheTypeScriptClientsUseEveryTool(t *testing.T) {
 		expect(t, r, "hosts.padFolder", padFolder, "search.hits.*.address", at("plan.md"), "get.record.size", "16", "list.entries.*.address", at("plan.md"),
 			"write.entry.created", "true", "edit.entry.created", "false", "move.entry.address", at("b.md"), "read.text", "é \"🦊\"\u2028<more>",
 			"grep.matches.*.address", at("b.md"), "delete.address", at("b.md"), "changes.more", "true", "connect_host.kinds.*.kind", "git")
-		if len(r.Strings("tools.*.name")) != len(tools.All) || !strings.HasSuffix(r.Get("instructions"), padFolder) ||
+		if len(r.Strings("tools.*.name")) != len(tools.All(new(ops.Service))) || !strings.HasSuffix(r.Get("instructions"), padFolder) ||
 			!strings.HasPrefix(r.Get("connect_status"), "not_found:") || r.Get("disconnect_host.url") == "" {
 			t.Errorf("%s got %s", generation, r.Text)
 		}
@@ -71,7 +72,7 @@ func TestTheInspectorAcceptsTheSchemasAndCallsTools(t *testing.T) {
 		return runClient(t, "mcp-inspector", append([]string{"--cli", endpoint, "--transport", "http", "--header", "Authorization: Bearer " + agent.Token}, flags...)...)
 	}
 	expect(t, inspect(agent.Endpoint+"/research", "--method", "tools/list", "--strict"), "tools.*.name", "search fetch")
-	expect(t, inspect(agent.Endpoint, "--method", "tools/list", "--strict"), "tools."+strconv.Itoa(len(tools.All)-1)+".name", "disconnect_host")
+	expect(t, inspect(agent.Endpoint, "--method", "tools/list", "--strict"), "tools."+strconv.Itoa(len(tools.All(new(ops.Service)))-1)+".name", "disconnect_host")
 	expect(t, inspect(agent.Endpoint, "--method", "tools/call", "--tool-name", "search", "--tool-arg", "q=budget", "topK=1"),
 		"structuredContent.hits.*.address", at("plan.md"))
 }

@@ -1,0 +1,15 @@
+package commands
+
+import "inseam/cmd/inseam/inseamtest"
+
+type (
+	args  = inseamtest.Args
+	files = map[string]string
+)
+
+const (
+	picture   = inseamtest.Picture
+	padFolder = "inseam://home/pad/agents/test/"
+)
+
+var served, synced, expect, at = inseamtest.Served, inseamtest.Synced, inseamtest.Expect, inseamtest.At
