@@ -50,6 +50,20 @@ linters:
           deny:
             - {pkg: inseam/cmd, desc: imports point only down}
             - {pkg: inseam/api, desc: imports point only down}
+        # Within oauth: protocol > grant > identity > limit and internal.
+        oauth-parts:
+          files: ["${config-path}/oauth/*/**"]
+          deny:
+            - {pkg: inseam/oauth$, desc: the parts do not know the whole}
+        oauth-grant:
+          files: ["${config-path}/oauth/grant/**"]
+          deny:
+            - {pkg: inseam/oauth/protocol, desc: imports point only down}
+        oauth-identity:
+          files: ["${config-path}/oauth/identity/**", "${config-path}/oauth/limit/**", "${config-path}/oauth/internal/**"]
+          deny:
+            - {pkg: inseam/oauth/protocol, desc: imports point only down}
+            - {pkg: inseam/oauth/grant, desc: imports point only down}
         query:
           files: ["${config-path}/query/**"]
           deny:

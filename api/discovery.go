@@ -11,7 +11,8 @@ import (
 
 	"inseam/api/mcp"
 	"inseam/docs"
-	"inseam/oauth"
+	"inseam/oauth/identity"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
@@ -24,7 +25,7 @@ const (
 var llms string
 
 func serveLLMs(w http.ResponseWriter, r *http.Request) {
-	origin := oauth.CallerOf(r).Origin
+	origin := identity.CallerOf(r).Origin
 	w.Header().Set("Content-Type", plainText)
 	fmt.Fprint(w, strings.ReplaceAll(llms, "{origin}", origin))
 	pages, _ := fs.Glob(docs.Pages, "*.md")
@@ -46,11 +47,11 @@ func serveDocs(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c Config) serveCard(w http.ResponseWriter, r *http.Request) {
-	origin := oauth.CallerOf(r).Origin
+	origin := identity.CallerOf(r).Origin
 	sendJSON(w, http.StatusOK, map[string]any{
 		"name": mcp.Name, "version": c.Version,
 		"description": "Search, read and write a person's documents on many hosts, even while a host is off.",
-		"endpoint":    origin + oauth.MCPPath, "transport": transport, "protocolVersions": mcp.Versions,
+		"endpoint":    origin + protocol.MCPPath, "transport": transport, "protocolVersions": mcp.Versions,
 		"documentation": origin + "/llms.txt",
 		"authentication": map[string]any{
 			"required": true, "schemes": []string{"oauth2", "bearer"}, "scopes": model.AllScopes.Names(),

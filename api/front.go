@@ -9,7 +9,8 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
+	"inseam/oauth/protocol"
 )
 
 // front wraps the router rather than joining it, since the router's own
@@ -17,13 +18,13 @@ import (
 func (c Config) front(router *mux.Router) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start, reply := time.Now(), &recorder{ResponseWriter: w, status: http.StatusOK}
-		caller := oauth.Caller{Origin: c.origin(r), Address: c.clientAddress(r)}
+		caller := identity.Caller{Origin: c.origin(r), Address: c.clientAddress(r)}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		switch {
 		case caller.Origin == "":
 			http.Error(reply, "this server does not answer to that host name; start it with --public-url to give it one", http.StatusForbidden)
 		case !allowAnyOrigin(reply, r):
-			router.ServeHTTP(reply, r.WithContext(oauth.WithCaller(r.Context(), caller)))
+			router.ServeHTTP(reply, r.WithContext(identity.WithCaller(r.Context(), caller)))
 		}
 		c.Metrics.observeRequest(reply.status)
 		if c.Log.Enabled(r.Context(), slog.LevelDebug) {
@@ -59,7 +60,7 @@ func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 // reports whether it has answered a preflight.
 func allowAnyOrigin(w http.ResponseWriter, r *http.Request) bool {
 	switch r.URL.Path {
-	case oauth.MCPPath, oauth.ResearchPath, "/llms.txt", "/oauth/register", "/oauth/token", "/oauth/revoke", "/oauth/device":
+	case protocol.MCPPath, protocol.ResearchPath, "/llms.txt", "/oauth/register", "/oauth/token", "/oauth/revoke", "/oauth/device":
 	default:
 		if !strings.HasPrefix(r.URL.Path, "/.well-known/") {
 			return false

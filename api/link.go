@@ -7,7 +7,8 @@ import (
 	"sync"
 
 	"inseam/hostsync/kinds/device"
-	"inseam/oauth"
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -19,7 +20,7 @@ var (
 // serveLink holds the connection of one folder of a device, for as long as both
 // its grant and its host last.
 func (c Config) serveLink(w http.ResponseWriter, r *http.Request) {
-	grant, host, err := c.admitLink(r)
+	g, host, err := c.admitLink(r)
 	if err != nil {
 		device.Refuse(w, err)
 		return
@@ -36,7 +37,7 @@ func (c Config) serveLink(w http.ResponseWriter, r *http.Request) {
 	defer watchers.Wait()
 	ctx, end := context.WithCancelCause(r.Context())
 	defer end(nil)
-	watchers.Go(func() { end(c.Auth.AwaitEnd(ctx, grant)) })
+	watchers.Go(func() { end(c.Auth.Access.AwaitEnd(ctx, g)) })
 	watchers.Go(func() {
 		for directory := c.Store.Directory(); directory.Host(host.ID) != nil; directory = c.Store.Directory() {
 			select {
@@ -47,22 +48,22 @@ func (c Config) serveLink(w http.ResponseWriter, r *http.Request) {
 		}
 		end(errHostRemoved)
 	})
-	c.Log.Info("a device connected", "host", host.Name, "client", oauth.CallerOf(r).Address)
+	c.Log.Info("a device connected", "host", host.Name, "client", identity.CallerOf(r).Address)
 	err = c.Devices.Attach(ctx, host.ID, conn)
 	c.Log.Info("a device disconnected", "host", host.Name, "reason", err)
 }
 
-func (c Config) admitLink(r *http.Request) (grant oauth.Grant, host *model.Host, err error) {
-	if grant, err = c.Auth.AuthenticateDevice(bearer(r)); errors.Is(err, oauth.ErrNoGrant) {
-		return grant, nil, errNoLink
+func (c Config) admitLink(r *http.Request) (g grant.Grant, host *model.Host, err error) {
+	if g, err = c.Auth.Access.AuthenticateDevice(bearer(r)); errors.Is(err, grant.ErrNoGrant) {
+		return g, nil, errNoLink
 	}
 	if err != nil {
 		c.Log.Error("a device's token could not be checked", "error", err)
-		return grant, nil, errors.New("the credential could not be checked")
+		return g, nil, errors.New("the credential could not be checked")
 	}
 	offer, err := device.ReadOffer(r)
 	if err == nil {
-		host, err = c.Ops.Hosts.Linked(r.Context(), grant, offer)
+		host, err = c.Ops.Hosts.Linked(r.Context(), g, offer)
 	}
-	return grant, host, err
+	return g, host, err
 }

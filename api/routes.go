@@ -19,6 +19,9 @@ import (
 	"inseam/api/web"
 	"inseam/hostsync/kinds/device"
 	"inseam/oauth"
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
+	"inseam/oauth/protocol"
 	"inseam/storage"
 )
 
@@ -46,8 +49,8 @@ func (c Config) mcp(set tools.Set, instructions string) *mcp.Server {
 // NewHandler returns the handler of every request.
 func NewHandler(c Config) http.Handler {
 	r := mux.NewRouter().SkipClean(true)
-	r.Handle(oauth.MCPPath, c.endpoint(c.MCP()))
-	r.Handle(oauth.ResearchPath, c.endpoint(c.mcp(tools.Research(c.Ops), tools.ResearchInstructions)))
+	r.Handle(protocol.MCPPath, c.endpoint(c.MCP()))
+	r.Handle(protocol.ResearchPath, c.endpoint(c.mcp(tools.Research(c.Ops), tools.ResearchInstructions)))
 	for path, handler := range map[string]http.HandlerFunc{
 		"/healthz":                          serveHealth,
 		"/readyz":                           c.serveReadiness,
@@ -58,14 +61,14 @@ func NewHandler(c Config) http.Handler {
 		r.Handle(path, handler).Methods(http.MethodGet, http.MethodHead)
 	}
 	r.HandleFunc(device.Path, c.serveLink).Methods(http.MethodGet)
-	c.Auth.Mount(r)
+	c.Auth.Protocol.Mount(r)
 	web.New(web.Config{Store: c.Store, Auth: c.Auth, Ops: c.Ops, Log: c.Log}).Mount(r)
 	return c.front(r)
 }
 
 func (c Config) endpoint(server *mcp.Server) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		origin := oauth.CallerOf(r).Origin
+		origin := identity.CallerOf(r).Origin
 		if r.Method != http.MethodPost {
 			w.Header().Set("Allow", "POST, OPTIONS")
 			sendJSON(w, http.StatusMethodNotAllowed, map[string]string{
@@ -74,12 +77,12 @@ func (c Config) endpoint(server *mcp.Server) http.HandlerFunc {
 			})
 			return
 		}
-		access, err := c.Auth.Authenticate(bearer(r))
+		access, err := c.Auth.Access.Authenticate(bearer(r))
 		switch {
 		case err == nil:
 			server.ServePost(w, r, ops.Caller{Access: access, Origin: origin})
-		case errors.Is(err, oauth.ErrNoGrant):
-			w.Header().Set("WWW-Authenticate", oauth.Challenge(r))
+		case errors.Is(err, grant.ErrNoGrant):
+			w.Header().Set("WWW-Authenticate", protocol.Challenge(r))
 			sendJSON(w, http.StatusUnauthorized, map[string]string{
 				"error":             "invalid_token",
 				"error_description": "sign in by OAuth, or send an API token as Authorization: Bearer TOKEN",

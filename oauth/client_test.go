@@ -5,13 +5,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"inseam/storage"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
@@ -30,7 +29,7 @@ func TestDiscovery(t *testing.T) {
 	} {
 		f.equal(a.get(field), want)
 	}
-	f.equal(Challenge(f.request(http.MethodPost, "/mcp/research", "")),
+	f.equal(protocol.Challenge(f.request(http.MethodPost, "/mcp/research", "")),
 		`Bearer resource_metadata="`+origin+`/.well-known/oauth-protected-resource/mcp/research"`)
 }
 
@@ -59,7 +58,7 @@ func TestRegistrationKeepsWhatWeCanDo(t *testing.T) {
 	f.equal(a.Code, http.StatusCreated)
 	f.equal([]string{a.get("client_name"), a.get("token_endpoint_auth_method"), a.get("grant_types"), a.get("scope"), a.get("client_secret")},
 		[]string{"My App", "none", "[authorization_code refresh_token]", "read", ""})
-	f.equal(f.post(registerPath, `{"redirect_uris":["`+callbackURI+`"]}`).get("grant_types"), grantTypes)
+	f.equal(f.post(registerPath, `{"redirect_uris":["`+callbackURI+`"]}`).get("grant_types"), []string{"authorization_code", "refresh_token", deviceGrant})
 	f.equal(f.post(registerPath, `{"grant_types":["`+deviceGrant+`"]}`).get("redirect_uris"), "[]")
 	f.refused(f.post(registerPath, `{}`), "invalid_redirect_uri")
 	for _, body := range []string{
@@ -75,30 +74,12 @@ func TestOnlyRegistrationsThatWereNeverUsedExpire(t *testing.T) {
 	used, unused := f.newClient(""), f.newClient("")
 	f.connect(used, f.terms(f.owner))
 	f.wait(365 * day)
-	f.fails(errOf(f.authorize(unused, "")), errUnknownClient)
+	f.fails(errOf(f.authorize(unused, "")), model.Invalid)
 	f.ok(f.sweep(t.Context()))
 	f.restart()
-	f.equal(count(f, clientTable), 1)
-	f.equal(count(f, grantTable), 0)
+	f.equal(count(f, "client"), 1)
+	f.equal(len(must(f.Grants.List(f.owner))), 0)
 	f.works(f.connect(used, f.terms(f.owner)), true)
-}
-
-func count[T any](f *fixture, table storage.Table[T]) int {
-	v := f.store.View()
-	defer v.Close()
-	return len(must(rows(v, table, "", func(T) bool { return true })))
-}
-
-func TestUnusedRegistrationsAreBounded(t *testing.T) {
-	f := newFixture(t)
-	used, unused := f.newClient(""), f.newClient("")
-	f.connect(used, f.terms(f.owner))
-	f.ok(storage.CommitEach(t.Context(), f.store, storage.Control, make([]int, maxUnused+5), func(tx *storage.Tx, _ int) error {
-		return addClient(tx, &client{ID: storage.Key(tx.NewID()), Created: tx.Now()})
-	}))
-	f.equal(count(f, clientTable), maxUnused+1)
-	f.fails(errOf(f.authorize(unused, "")), errUnknownClient)
-	f.ok(errOf(f.authorize(used, "")))
 }
 
 func TestRateLimitsCountByAddress(t *testing.T) {
@@ -164,19 +145,4 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 	for _, path := range []string{"/moved", "/secret", "/other", "/nameless", "/script", "/huge", "", "/", "/a/../good", "/good%23x"} {
 		f.fails(errOf(f.authorize(publisher.URL+path, "")), model.Invalid)
 	}
-}
-
-func FuzzRedirect(f *testing.F) {
-	f.Add("http://localhost/callback", "http://localhost:8080/callback")
-	f.Add("http://127.0.0.1:1/", "http://127.0.0.1:1@client.test/")
-	f.Add("app://[::1]/x", "app://[::1]:2/x")
-	f.Fuzz(func(t *testing.T, registered, asked string) {
-		if checkRedirect(registered) != nil || !sameRedirect(registered, asked) {
-			return
-		}
-		if checkRedirect(asked) != nil || siteOf(asked) != siteOf(registered) ||
-			must(url.Parse(asked)).RequestURI() != must(url.Parse(registered)).RequestURI() {
-			t.Errorf("%q passes for %q", asked, registered)
-		}
-	})
 }

@@ -8,13 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"inseam/oauth/grant"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
 func TestTheCodeFlow(t *testing.T) {
 	f := newFixture(t)
 	client := f.newClient("")
-	back := must(url.Parse(must(f.Approve(must(f.authorize(client, "")), f.terms(f.owner), ""))))
+	back := must(url.Parse(must(f.Protocol.Approve(must(f.authorize(client, "")), f.terms(f.owner), ""))))
 	f.equal([]string{back.Host, back.Query().Get("state"), back.Query().Get("iss")}, []string{"client.test", "a b&c", origin})
 	tokens := f.granted(f.post(tokenPath, `{"grant_type":"authorization_code","client_id":"`+client+`","code":"`+back.Query().Get("code")+
 		`","code_verifier":"`+verifier+`","redirect_uri":"`+callbackURI+`","resource":["`+origin+`/mcp"],"client_secret":null}`))
@@ -22,14 +24,14 @@ func TestTheCodeFlow(t *testing.T) {
 		[]string{"ias_", "rt_", "Bearer", "3600", "search read"})
 	f.equal(tokens.Header().Get("Cache-Control"), "no-store")
 	f.equal(f.access(tokens).Folders, []string{client})
-	f.fails(errOf(f.Authenticate(tokens.get("refresh_token"))), ErrNoGrant)
+	f.fails(errOf(f.Access.Authenticate(tokens.get("refresh_token"))), grant.ErrNoGrant)
 	f.restart()
 	f.wait(time.Hour - time.Second)
 	f.works(tokens, true)
 	f.wait(time.Second)
 	f.works(tokens, false)
 
-	denied := must(url.Parse(must(f.Deny(must(f.authorize(client, "")))))).Query()
+	denied := must(url.Parse(must(f.Protocol.Deny(must(f.authorize(client, "")))))).Query()
 	f.equal([]any{denied.Get("error"), denied.Get("state"), denied.Get("iss"), denied.Has("code")}, []any{"access_denied", "a b&c", origin, false})
 }
 
@@ -38,7 +40,7 @@ func TestBadAuthorizationRequests(t *testing.T) {
 	client := f.newClient("")
 	const page = "an error page"
 	for changes, want := range map[string]string{
-		"client_id=": page, "client_id=unknown": page, "client_id=" + LinkClient: page,
+		"client_id=": page, "client_id=unknown": page, "client_id=" + protocol.LinkClient: page,
 		"redirect_uri=https://other.test/callback":                     page,
 		"redirect_uri=https://client.test:8443/callback":               page,
 		"redirect_uri=" + callbackURI + "/":                            page,
@@ -53,7 +55,7 @@ func TestBadAuthorizationRequests(t *testing.T) {
 	} {
 		request, err := f.authorize(client, changes)
 		got := page
-		if back, ok := errors.AsType[*RedirectError](err); ok {
+		if back, ok := errors.AsType[*protocol.RedirectError](err); ok {
 			query := must(url.Parse(back.Location)).Query()
 			got = query.Get("error")
 			f.equal([]string{query.Get("state"), query.Get("iss")}, []string{"a b&c", origin})
@@ -76,7 +78,7 @@ func TestRequestsAsRealClientsSendThem(t *testing.T) {
 		f.works(f.granted(f.exchange(client, f.approve(request, f.terms(f.owner)), changes)), true)
 	}
 	f.equal(must(f.authorize(client, "scope=search")).Offered(), "search")
-	f.equal(strings.Contains(must(f.Deny(must(f.authorize(client, "state=")))), "state="), false)
+	f.equal(strings.Contains(must(f.Protocol.Deny(must(f.authorize(client, "state=")))), "state="), false)
 
 	local := f.newClient(`,"redirect_uris":["http://localhost/callback?a=1","http://[::1]:1/"]`)
 	for uri, ok := range map[string]bool{
@@ -85,7 +87,7 @@ func TestRequestsAsRealClientsSendThem(t *testing.T) {
 	} {
 		f.equal(errOf(f.authorize(local, "redirect_uri="+url.QueryEscape(uri))) == nil, ok)
 	}
-	location := must(f.Approve(must(f.authorize(local, "redirect_uri=http://localhost:7/callback%3Fa%3D1")), f.terms(f.owner), ""))
+	location := must(f.Protocol.Approve(must(f.authorize(local, "redirect_uri=http://localhost:7/callback%3Fa%3D1")), f.terms(f.owner), ""))
 	f.equal(strings.HasPrefix(location, "http://localhost:7/callback?a=1&code="), true)
 
 	code := f.approve(must(f.authorize(client, "")), f.terms(f.owner))
@@ -107,12 +109,12 @@ func TestBadTokenRequestsGetNoToken(t *testing.T) {
 	} {
 		a := f.exchange(client, code, changes)
 		if f.refused(a, want); want == "invalid_grant" {
-			f.equal(a.get("error_description"), errInvalidGrant.Description)
+			f.equal(a.get("error_description"), "the code or token is not valid; sign in again")
 		}
 	}
 	f.refused(f.post(tokenPath, "{not json"), "invalid_request")
 	f.refused(f.post(tokenPath+"?grant_type=authorization_code", ""), "invalid_request")
-	f.equal(count(f, grantTable), 0)
+	f.equal(len(must(f.Grants.List(f.owner))), 0)
 	f.wait(codeLife)
 	f.refused(f.exchange(client, code, ""), "invalid_grant")
 }
@@ -157,12 +159,12 @@ func TestPadFolders(t *testing.T) {
 	f.equal(strings.HasPrefix(theirs, client+"-"), true)
 	f.equal(folder(client, member), theirs)
 
-	f.ok(f.Revoke(t.Context(), f.owner, must(f.Grants(f.owner))[0].ID))
+	f.ok(f.Grants.Revoke(t.Context(), f.owner, must(f.Grants.List(f.owner))[0].ID))
 	f.equal(folder(f.newClient(""), f.owner), client)
 	renamed := f.newClient(`,"client_name":"Other"`)
 	f.equal(folder(renamed, f.owner), renamed)
 	elsewhere := must(f.authorize(f.newClient(`,"redirect_uris":["https://other.test/"]`), "redirect_uri="))
-	f.equal(elsewhere.LastFolder(must(f.Folders(f.owner, f.home))), "")
-	f.fails(errOf(f.Approve(elsewhere, f.terms(f.owner), theirs)), model.Invalid)
-	f.equal(must(f.PersonAccess(member, f.home)).Folders, []string{theirs})
+	f.equal(elsewhere.LastFolder(must(f.Grants.Folders(f.owner, f.home))), "")
+	f.fails(errOf(f.Protocol.Approve(elsewhere, f.terms(f.owner), theirs)), model.Invalid)
+	f.equal(must(f.Access.PersonAccess(member, f.home)).Folders, []string{theirs})
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"inseam/oauth/grant"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
@@ -12,8 +14,8 @@ func (f *fixture) poll(client string, started answer) answer {
 	return f.post(tokenPath, "grant_type="+deviceGrant+"&client_id="+client+"&device_code="+started.get("device_code"))
 }
 
-func (f *fixture) activate(started answer) (*Request, error) {
-	return f.Activation(f.caller, f.owner, started.get("user_code"))
+func (f *fixture) activate(started answer) (*protocol.Request, error) {
+	return f.Protocol.Activation(f.caller, f.owner, started.get("user_code"))
 }
 
 func TestTheDeviceFlow(t *testing.T) {
@@ -30,32 +32,32 @@ func TestTheDeviceFlow(t *testing.T) {
 		f.wait(time.Duration(step.after) * time.Second)
 		f.refused(f.poll(client, started), step.want)
 	}
-	request := must(f.Activation(f.caller, f.owner, " "+strings.ToLower(strings.ReplaceAll(userCode, "-", " "))))
+	request := must(f.Protocol.Activation(f.caller, f.owner, " "+strings.ToLower(strings.ReplaceAll(userCode, "-", " "))))
 	f.approve(request, f.terms(f.owner))
-	f.fails(errOf(f.Deny(request)), errUserCode)
-	f.fails(errOf(f.activate(started)), errUserCode)
+	f.fails(errOf(f.Protocol.Deny(request)), model.NotFound)
+	f.fails(errOf(f.activate(started)), model.NotFound)
 	f.refused(f.poll(f.newClient(""), started), "invalid_grant")
 	f.refused(f.post(tokenPath, "grant_type="+deviceGrant+"&client_id="+client+"&device_code="+userCode), "invalid_grant")
 	tokens := f.granted(f.poll(client, started))
 	f.works(f.granted(f.renew(tokens)), true)
 	f.refused(f.poll(client, started), "invalid_grant")
-	f.fails(errOf(f.AuthenticateDevice(tokens.get("access_token"))), ErrNoGrant)
+	f.fails(errOf(f.Access.AuthenticateDevice(tokens.get("access_token"))), grant.ErrNoGrant)
 }
 
 func TestDeviceRequestsThatGetNothing(t *testing.T) {
 	f := newFixture(t)
 	client := f.newClient("")
 	denied, late := f.post(devicePath, "client_id="+client), f.post(devicePath, "client_id="+client)
-	f.ok(errOf(f.Deny(must(f.activate(denied)))))
+	f.ok(errOf(f.Protocol.Deny(must(f.activate(denied)))))
 	f.refused(f.poll(client, denied), "access_denied")
 	f.wait(deviceLife)
 	f.refused(f.poll(client, late), "expired_token")
-	f.fails(errOf(f.activate(late)), errUserCode)
+	f.fails(errOf(f.activate(late)), model.NotFound)
 	for body, want := range map[string]string{
 		"": "invalid_request", "client_id=unknown": "invalid_client", "resource=https://other.test&client_id=" + client: "invalid_target",
 		"client_id=" + f.newClient(`,"grant_types":["authorization_code"]`): "unauthorized_client",
-		"scope=read&name=a&folder=b&client_id=" + LinkClient:                "invalid_scope",
-		"scope=link&name=a&client_id=" + LinkClient:                         "invalid_request",
+		"scope=read&name=a&folder=b&client_id=" + protocol.LinkClient:       "invalid_scope",
+		"scope=link&name=a&client_id=" + protocol.LinkClient:                "invalid_request",
 	} {
 		f.refused(f.post(devicePath, body), want)
 	}
@@ -66,7 +68,7 @@ func TestGuessingUserCodesIsThrottled(t *testing.T) {
 	started := f.post(devicePath, "client_id="+f.newClient(""))
 	for range 10 {
 		f.ok(errOf(f.activate(started)))
-		f.fails(errOf(f.Activation(f.caller, f.owner, "AAAA-AAAA")), errUserCode)
+		f.fails(errOf(f.Protocol.Activation(f.caller, f.owner, "AAAA-AAAA")), model.NotFound)
 		f.caller.Address = f.caller.Address.Next()
 	}
 	f.equal(throttled(errOf(f.activate(started))), true)
@@ -75,21 +77,21 @@ func TestGuessingUserCodesIsThrottled(t *testing.T) {
 func TestALinkedDeviceGetsNoToolAndNoticesItsEnd(t *testing.T) {
 	f := newFixture(t)
 	member := f.member("member")
-	for _, end := range []func(Grant) error{
-		func(g Grant) error { return f.Revoke(t.Context(), member, g.ID) },
-		func(Grant) error { return f.RemoveMember(t.Context(), f.home, member) },
+	for _, end := range []func(grant.Grant) error{
+		func(g grant.Grant) error { return f.Grants.Revoke(t.Context(), member, g.ID) },
+		func(grant.Grant) error { return f.People.RemoveMember(t.Context(), f.home, member) },
 	} {
-		started := f.granted(f.post(devicePath, "scope=link&name=laptop&folder=/a&folder=/b&writable=true&client_id="+LinkClient))
+		started := f.granted(f.post(devicePath, "scope=link&name=laptop&folder=/a&folder=/b&writable=true&client_id="+protocol.LinkClient))
 		f.approve(must(f.activate(started)), f.terms(member))
-		tokens := f.granted(f.poll(LinkClient, started))
+		tokens := f.granted(f.poll(protocol.LinkClient, started))
 		f.works(tokens, false)
-		g := must(f.AuthenticateDevice(tokens.get("access_token")))
+		g := must(f.Access.AuthenticateDevice(tokens.get("access_token")))
 		f.equal([]any{g.Name, g.Person, g.Network, *g.Link, g.Scopes, g.Folder}, []any{"laptop", member, f.home, "{[/a /b] true}", model.Scopes(0), ""})
-		f.fails(errOf(f.GrantAccess(member, g.ID)), ErrNoGrant)
+		f.fails(errOf(f.Access.GrantAccess(member, g.ID)), grant.ErrNoGrant)
 		ended := make(chan error)
-		go func() { ended <- f.AwaitEnd(t.Context(), g) }()
+		go func() { ended <- f.Access.AwaitEnd(t.Context(), g) }()
 		f.ok(end(g))
-		f.fails(<-ended, ErrNoGrant)
-		f.fails(errOf(f.AuthenticateDevice(tokens.get("access_token"))), ErrNoGrant)
+		f.fails(<-ended, grant.ErrNoGrant)
+		f.fails(errOf(f.Access.AuthenticateDevice(tokens.get("access_token"))), grant.ErrNoGrant)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -18,6 +17,12 @@ import (
 
 	"github.com/gorilla/mux"
 
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
+	"inseam/oauth/internal/rows"
+	"inseam/oauth/internal/ticket"
+	"inseam/oauth/limit"
+	"inseam/oauth/protocol"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -28,28 +33,39 @@ const (
 	verifier    = "a-verifier-of-at-least-forty-three-characters"
 	password    = "correct horse"
 	day         = 24 * time.Hour
-)
 
-func TestMain(m *testing.M) {
-	passwordCost = argonCost{kibibytes: 8, passes: 1}
-	os.Exit(m.Run())
-}
+	// What the manual promises.
+	registerPath     = "/oauth/register"
+	tokenPath        = "/oauth/token"
+	revokePath       = "/oauth/revoke"
+	devicePath       = "/oauth/device"
+	deviceGrant      = "urn:ietf:params:oauth:grant-type:device_code"
+	overlap          = time.Minute
+	codeLife         = 5 * time.Minute
+	deviceLife       = 15 * time.Minute
+	linkLife         = 7 * day
+	maxBody          = 64 << 10
+	maxRedirectBytes = 4096
+	maxGrants        = 1000
+	maxSessions      = 32
+)
 
 // fixture is a server on a real store, with a clock that tests move.
 type fixture struct {
 	*Server
+	store   *storage.Store
 	t       testing.TB
 	dir     string
 	options Options
 	router  *mux.Router
 	elapsed atomic.Int64
-	caller  Caller
+	caller  identity.Caller
 	home    model.NetworkID
 	owner   model.PersonID
 }
 
 func newFixture(t testing.TB) *fixture {
-	f := &fixture{t: t, dir: t.TempDir(), caller: Caller{origin, netip.MustParseAddr("192.0.2.1")}}
+	f := &fixture{t: t, dir: t.TempDir(), caller: identity.Caller{Origin: origin, Address: netip.MustParseAddr("192.0.2.1")}}
 	f.start()
 	t.Cleanup(f.shutDown)
 	return f
@@ -59,8 +75,9 @@ func (f *fixture) start() {
 	now := func() time.Time { return time.Unix(1_800_000_000, f.elapsed.Load()) }
 	store := must(storage.Open(f.dir, storage.Options{Create: true, Now: now}))
 	f.Server, f.router = must(New(f.t.Context(), store, f.options)), mux.NewRouter()
-	f.Mount(f.router)
-	f.home, f.owner = store.Directory().Networks()[0].ID, f.FirstOwner().ID
+	f.store = store
+	f.Protocol.Mount(f.router)
+	f.home, f.owner = store.Directory().Networks()[0].ID, f.People.FirstOwner().ID
 }
 
 func (f *fixture) shutDown()            { f.ok(errors.Join(f.Close(), f.store.Close())) }
@@ -98,7 +115,7 @@ func (f *fixture) equal(got, want any) {
 func errOf[T any](_ T, err error) error { return err }
 
 func throttled(err error) bool {
-	_, ok := errors.AsType[*ThrottledError](err)
+	_, ok := errors.AsType[*limit.ThrottledError](err)
 	return ok
 }
 
@@ -116,7 +133,7 @@ func (a answer) get(field string) string {
 }
 
 func (f *fixture) request(method, target, body string) *http.Request {
-	return httptest.NewRequestWithContext(WithCaller(f.t.Context(), f.caller), method, target, strings.NewReader(body))
+	return httptest.NewRequestWithContext(identity.WithCaller(f.t.Context(), f.caller), method, target, strings.NewReader(body))
 }
 
 func (f *fixture) do(r *http.Request) answer {
@@ -166,20 +183,20 @@ func changed(query, changes string) string {
 	return params.Encode()
 }
 
-func (f *fixture) authorize(client, changes string) (*Request, error) {
+func (f *fixture) authorize(client, changes string) (*protocol.Request, error) {
 	query := "response_type=code&state=a+b%26c&scope=search+read&code_challenge_method=S256&redirect_uri=" + callbackURI +
-		"&client_id=" + client + "&code_challenge=" + base64.RawURLEncoding.EncodeToString(hashOf(verifier))
-	return f.Authorization(f.request(http.MethodGet, AuthorizePath+"?"+changed(query, changes), ""))
+		"&client_id=" + client + "&code_challenge=" + base64.RawURLEncoding.EncodeToString(ticket.HashOf(verifier))
+	return f.Protocol.Authorization(f.request(http.MethodGet, protocol.AuthorizePath+"?"+changed(query, changes), ""))
 }
 
-func (f *fixture) terms(person model.PersonID) Terms {
-	return Terms{Person: person, Network: f.home, Scopes: DefaultScopes, Hosts: AllHosts()}
+func (f *fixture) terms(person model.PersonID) grant.Terms {
+	return grant.Terms{Person: person, Network: f.home, Scopes: protocol.DefaultScopes, Hosts: identity.AllHosts()}
 }
 
 // approve keeps the pad folder that the page would preselect, and returns the code.
-func (f *fixture) approve(r *Request, terms Terms) string {
-	folder := r.LastFolder(must(f.Folders(terms.Person, terms.Network)))
-	return must(url.Parse(must(f.Approve(r, terms, folder)))).Query().Get("code")
+func (f *fixture) approve(r *protocol.Request, terms grant.Terms) string {
+	folder := r.LastFolder(must(f.Grants.Folders(terms.Person, terms.Network)))
+	return must(url.Parse(must(f.Protocol.Approve(r, terms, folder)))).Query().Get("code")
 }
 
 func (f *fixture) exchange(client, code, changes string) answer {
@@ -187,7 +204,7 @@ func (f *fixture) exchange(client, code, changes string) answer {
 }
 
 // connect runs the whole code flow.
-func (f *fixture) connect(client string, terms Terms) answer {
+func (f *fixture) connect(client string, terms grant.Terms) answer {
 	f.t.Helper()
 	return f.granted(f.exchange(client, f.approve(must(f.authorize(client, "")), terms), ""))
 }
@@ -197,19 +214,19 @@ func (f *fixture) renew(tokens answer) answer {
 }
 
 func (f *fixture) access(tokens answer) *model.Access {
-	return must(f.Authenticate(tokens.get("access_token")))
+	return must(f.Access.Authenticate(tokens.get("access_token")))
 }
 
 func (f *fixture) works(tokens answer, want bool) {
 	f.t.Helper()
-	if _, err := f.Authenticate(tokens.get("access_token")); want && err != nil || !want && !errors.Is(err, ErrNoGrant) {
+	if _, err := f.Access.Authenticate(tokens.get("access_token")); want && err != nil || !want && !errors.Is(err, grant.ErrNoGrant) {
 		f.t.Errorf("the access token should work: %v; got %v", want, err)
 	}
 }
 
 func (f *fixture) member(name string) model.PersonID {
-	id := must(f.AddPerson(f.t.Context(), name, password, false)).ID
-	f.ok(f.SetMember(f.t.Context(), f.home, id, DefaultRole(f.store.Directory(), f.home)))
+	id := must(f.People.Add(f.t.Context(), name, password, false)).ID
+	f.ok(f.People.SetMember(f.t.Context(), f.home, id, identity.DefaultRole(f.store.Directory(), f.home)))
 	return id
 }
 
@@ -218,15 +235,15 @@ func (f *fixture) host(name string, owner model.PersonID, shared, writable bool)
 	return must(f.store.AddHost(f.t.Context(), h)).ID
 }
 
-func (f *fixture) apiToken(name string, terms Terms) string {
-	secret, _, err := f.CreateToken(f.t.Context(), name, terms)
+func (f *fixture) apiToken(name string, terms grant.Terms) string {
+	secret, _, err := f.Grants.CreateToken(f.t.Context(), name, terms)
 	f.ok(err)
 	return secret
 }
 
 // reaches describes a token's hosts, as "notes:search,read pad:search".
 func (f *fixture) reaches(token string) string {
-	a := must(f.Authenticate(token))
+	a := must(f.Access.Authenticate(token))
 	var hosts []string
 	for _, h := range f.store.Directory().Hosts(a.Network) {
 		if scopes, known := a.Hosts[h.ID]; known {
@@ -235,4 +252,11 @@ func (f *fixture) reaches(token string) string {
 	}
 	f.equal(len(hosts), len(a.Hosts))
 	return strings.Join(hosts, " ")
+}
+
+// count returns how many rows a table has.
+func count(f *fixture, table string) int {
+	v := f.store.View()
+	defer v.Close()
+	return len(must(rows.Collect(v, storage.NewTable[any](table), "", func(any) bool { return true })))
 }

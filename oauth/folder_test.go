@@ -3,9 +3,10 @@ package oauth
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"testing"
 
+	"inseam/oauth/grant"
+	"inseam/oauth/internal/ticket"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -16,10 +17,10 @@ func TestARemovedPersonsFoldersAreErased(t *testing.T) {
 	f.apiToken("notes", f.terms(leaver))
 	f.apiToken("notes2", f.terms(f.owner))
 	put := func(path string) {
-		claim := f.store.Claim(storage.SourceKey(f.home, [32]byte(hashOf(path))))
+		claim := f.store.Claim(storage.SourceKey(f.home, [32]byte(ticket.HashOf(path))))
 		defer claim.Release()
 		f.ok(claim.Stage(t.Context(), storage.Interactive, storage.PackSource([]byte(path))))
-		f.ok(f.commit(t.Context(), func(tx *storage.Tx) error {
+		f.ok(f.store.Commit(t.Context(), storage.Control, func(tx *storage.Tx) error {
 			tx.PutBlob(claim)
 			tx.PutPadFile(pad, &storage.PadFile{Path: path, Source: claim.Key})
 			r := &model.Record{Host: pad, Path: path, Source: claim.Key}
@@ -52,27 +53,18 @@ func TestAPersonsGrantsAreBounded(t *testing.T) {
 	f := newFixture(t)
 	terms := f.terms(f.owner)
 	f.ok(storage.CommitEach(t.Context(), f.store, storage.Control, make([]int, maxGrants-1), func(tx *storage.Tx, _ int) error {
-		f.issueLasting(tx, must(f.addNamedGrant(tx, TokenGrant, "many", terms)))
-		return nil
+		return errOf(f.Grants.Issue(tx, grant.Grant{Kind: grant.ForToken, Terms: terms, Name: "many", ClientID: "many"}, false))
 	}))
-	last := must(f.Local(t.Context(), "desktop", terms))
-	f.equal(must(f.Local(t.Context(), "desktop", terms)).ID, last.ID)
-	_, _, err := f.CreateToken(t.Context(), "more", terms)
+	last := must(f.Grants.Local(t.Context(), "desktop", terms))
+	f.equal(must(f.Grants.Local(t.Context(), "desktop", terms)).ID, last.ID)
+	_, _, err := f.Grants.CreateToken(t.Context(), "more", terms)
 	f.fails(err, model.TooLarge)
-	f.fails(errOf(f.Local(t.Context(), "more", terms)), model.TooLarge)
-	f.fails(errOf(f.Approve(must(f.authorize(f.newClient(""), "")), terms, "")), model.TooLarge)
+	f.fails(errOf(f.Grants.Local(t.Context(), "more", terms)), model.TooLarge)
+	f.fails(errOf(f.Protocol.Approve(must(f.authorize(f.newClient(""), "")), terms, "")), model.TooLarge)
 	f.apiToken("another's", f.terms(f.member("other")))
-	f.ok(f.Revoke(t.Context(), f.owner, last.ID))
+	f.ok(f.Grants.Revoke(t.Context(), f.owner, last.ID))
 	f.apiToken("more", terms)
 }
 
 // plainSegment is what a pad folder may be called.
 var plainSegment = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
-
-func TestOnlyAPlainIDIsItsOwnFolderName(t *testing.T) {
-	for _, id := range []string{"", "a", "A.b-c_9", ".", "..", "-a", "a/b", "a b", "é", "aéa", "a\n", strings.Repeat("a", 64), strings.Repeat("a", 65)} {
-		if name := segment(id); !plainSegment.MatchString(name) || (name == id) != plainSegment.MatchString(id) {
-			t.Errorf("%q gets the folder %q", id, name)
-		}
-	}
-}

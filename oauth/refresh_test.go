@@ -29,7 +29,7 @@ func TestRefreshRotatesWithAnOverlap(t *testing.T) {
 	f.refused(f.renew(first), "invalid_grant")
 	f.works(third, false)
 	f.refused(f.renew(third), "invalid_grant")
-	f.equal(must(f.Grants(f.owner)), "[]")
+	f.equal(must(f.Grants.List(f.owner)), "[]")
 }
 
 func TestFiveRefreshesAtOnceAllWork(t *testing.T) {
@@ -46,25 +46,6 @@ func TestFiveRefreshesAtOnceAllWork(t *testing.T) {
 		f.works(f.granted(tokens), true)
 		f.works(f.granted(f.renew(tokens)), true)
 	}
-}
-
-func TestAGrantsTokensAreBounded(t *testing.T) {
-	f := newFixture(t)
-	first := f.connect(f.newClient(""), f.terms(f.owner))
-	pairs := func() int {
-		return len(must(f.cache.grant(f.store, must(f.Grants(f.owner))[0].ref())).row.Load().Pairs)
-	}
-	var last answer
-	for range maxPairs + 10 {
-		f.wait(time.Hour)
-		last = f.granted(f.renew(first))
-	}
-	f.equal(pairs(), maxPairs)
-	for range 3 {
-		f.wait(60 * day)
-		last = f.granted(f.renew(last))
-	}
-	f.equal(pairs(), 2)
 }
 
 func TestTokensEndWithTheirGrantOrAfterNinetyDays(t *testing.T) {
@@ -118,5 +99,5 @@ func TestRevocation(t *testing.T) {
 	f.works(second, false)
 	f.refused(f.renew(first), "invalid_grant")
 	f.refused(f.post(revokePath, ""), "invalid_request")
-	f.equal(count(f, grantTable), 0)
+	f.equal(len(must(f.Grants.List(f.owner))), 0)
 }

@@ -1,10 +1,6 @@
-// Package oauth knows the people of a server, what they approved, and the
-// tokens that stand for it. It is the OAuth 2.1 authorization server, turns a
-// token into a storage.Access, and has no HTML.
-//
-// A token reaches what its grant names and its person can reach at that moment.
-// Secrets are stored only as hashes. Methods that manage people and networks do
-// not ask who calls them: the caller checks Person.Admin or Person.Owns first.
+// Package oauth is the authorization server. Its parts, each of which imports only
+// those before it, are identity (people and sign-in), grant (what was approved,
+// and tokens) and protocol (the endpoints). This package joins them.
 package oauth
 
 import (
@@ -14,13 +10,15 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"inseam/hostsync/guard"
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
+	"inseam/oauth/limit"
+	"inseam/oauth/protocol"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 const (
@@ -37,51 +35,52 @@ type Options struct {
 	Transport http.RoundTripper
 }
 
-// Server is the authorization server of one store. It is safe for concurrent use.
+// Server is the authorization server of one store.
 type Server struct {
-	store  *storage.Store
-	log    *slog.Logger
-	people atomic.Pointer[roster]
-	cache  *accessCache
-	uses   lastUses
-	limits limits
-	// naming is held from the look at a person's grants to the making of a named one.
-	naming sync.Mutex
+	People      *identity.People
+	Logins      *identity.Logins
+	Passkeys    *identity.Passkeys
+	Invitations *identity.Invitations
+	Grants      *grant.Grants
+	Access      grant.Checker
+	Protocol    *protocol.Server
 
-	transport  http.RoundTripper
-	documents  *lru.Cache[string, cachedDocument]
-	codes      *lru.Cache[string, *code]
-	devices    *lru.Cache[string, *device]
-	ceremonies *lru.Cache[string, ceremony]
-
+	log     *slog.Logger
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
 
-// New loads the people, and in a new store makes the first owner, who has no
-// password yet. Close the server before the store.
+// New starts the server of a store. Close it before the store.
 func New(ctx context.Context, store *storage.Store, o Options) (*Server, error) {
-	s := &Server{
-		store: store, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), cache: newAccessCache(), limits: newLimits(),
-		transport:  cmp.Or[http.RoundTripper](o.Transport, guard.Transport()),
-		documents:  newLRU[string, cachedDocument](cachedDocuments),
-		codes:      newLRU[string, *code](maxPending),
-		devices:    newLRU[string, *device](maxPending),
-		ceremonies: newLRU[string, ceremony](maxPending),
-	}
-	if err := s.loadPeople(ctx); err != nil {
+	people, err := identity.LoadPeople(ctx, store)
+	if err != nil {
 		return nil, err
 	}
+	s := &Server{People: people, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}
+	wrongGuesses := limit.New(30, 15*time.Minute)
+	s.Logins = identity.NewLogins(people, wrongGuesses)
+	s.Passkeys, s.Invitations = identity.NewPasskeys(s.Logins), identity.NewInvitations(s.Logins)
+	s.Grants = grant.New(store, people, s.log)
+	s.Access = s.Grants.Checker()
+	s.Protocol = protocol.New(store, people, s.Grants, wrongGuesses, cmp.Or[http.RoundTripper](o.Transport, guard.Transport()), s.log)
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.running.Go(func() { s.runUpkeep(ctx) })
 	return s, nil
+}
+
+// RemovePerson removes someone, with their grants, private hosts and pad folders.
+func (s *Server) RemovePerson(ctx context.Context, id model.PersonID) error {
+	if err := s.People.Remove(ctx, id); err != nil {
+		return err
+	}
+	return s.Grants.EraseOrphans(ctx)
 }
 
 // Close writes the last uses that are still in memory, if the disk has room.
 func (s *Server) Close() error {
 	s.stop()
 	s.running.Wait()
-	if err := s.flushUses(context.Background()); !errors.Is(err, storage.ErrDiskFull) {
+	if err := s.Grants.FlushUses(context.Background()); !errors.Is(err, storage.ErrDiskFull) {
 		return err
 	}
 	return nil
@@ -96,7 +95,7 @@ func (s *Server) runUpkeep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		err := s.flushUses(ctx)
+		err := s.Grants.FlushUses(ctx)
 		if round%upkeepsPerSweep == 0 {
 			err = errors.Join(err, s.sweep(ctx))
 		}
@@ -106,20 +105,7 @@ func (s *Server) runUpkeep(ctx context.Context) {
 	}
 }
 
-func (s *Server) commit(ctx context.Context, apply func(*storage.Tx) error) error {
-	return s.store.Commit(ctx, storage.Control, apply)
+// sweep removes the rows that can never matter again.
+func (s *Server) sweep(ctx context.Context) error {
+	return errors.Join(s.Grants.Sweep(ctx), s.Protocol.Sweep(ctx), s.Invitations.Sweep(ctx))
 }
-
-// rows collects the rows under prefix that keep accepts.
-func rows[T any](v *storage.View, table storage.Table[T], prefix string, keep func(T) bool) (kept []T, err error) {
-	err = table.Each(v, prefix, func(_ string, row T) bool {
-		if keep(row) {
-			kept = append(kept, row)
-		}
-		return true
-	})
-	return kept, err
-}
-
-// under is the start of the keys of the rows that belong to id.
-func under[ID ~uint64](id ID) string { return storage.Key(id) + "/" }

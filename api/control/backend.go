@@ -6,6 +6,7 @@ import (
 	"inseam/api/mcp"
 	"inseam/api/ops"
 	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -37,15 +38,15 @@ type Named struct {
 // actor is an As that was looked up.
 type actor struct {
 	*Backend
-	person  *oauth.Person
+	person  *identity.Person
 	network *model.Network
 }
 
-func (b *Backend) person(as As) (*oauth.Person, error) {
+func (b *Backend) person(as As) (*identity.Person, error) {
 	if as.User == "" {
-		return b.Auth.FirstOwner(), nil
+		return b.Auth.People.FirstOwner(), nil
 	}
-	return b.Auth.PersonNamed(as.User)
+	return b.Auth.People.Named(as.User)
 }
 
 func (b *Backend) network(name string) (*model.Network, error) {
@@ -71,12 +72,12 @@ func (as As) resolve(b *Backend) (a actor, err error) {
 }
 
 func (a actor) caller() (ops.Caller, error) {
-	access, err := a.Auth.PersonAccess(a.person.ID, a.network.ID)
+	access, err := a.Auth.Access.PersonAccess(a.person.ID, a.network.ID)
 	return ops.Caller{Access: access, Origin: a.Origin}, err
 }
 
 // names lists the hosts of a pick, with "*" for all.
-func (b *Backend) names(pick oauth.Pick) []string {
+func (b *Backend) names(pick identity.Pick) []string {
 	if pick.All {
 		return []string{"*"}
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -51,20 +51,20 @@ type Member struct {
 // The calls behind `inseam user`.
 var (
 	UserAdd = define("user add", once, func(ctx context.Context, b *Backend, in NewUser) (User, error) {
-		p, err := b.Auth.AddPerson(ctx, in.Name, in.Password, in.Admin)
+		p, err := b.Auth.People.Add(ctx, in.Name, in.Password, in.Admin)
 		if err != nil {
 			return User{}, err
 		}
 		return b.user(p), nil
 	})
 	UserList = define("user list", repeatable, func(_ context.Context, b *Backend, _ None) (users []User, _ error) {
-		for _, p := range b.Auth.People() {
+		for _, p := range b.Auth.People.All() {
 			users = append(users, b.user(p))
 		}
 		return users, nil
 	})
 	UserRemove = define("user remove", once, func(ctx context.Context, b *Backend, name string) (None, error) {
-		p, err := b.Auth.PersonNamed(name)
+		p, err := b.Auth.People.Named(name)
 		if err != nil {
 			return None{}, err
 		}
@@ -72,19 +72,19 @@ var (
 	})
 	// UserReset sets a password or, given none, returns a link at which to set one.
 	UserReset = define("user reset", once, func(ctx context.Context, b *Backend, in NewUser) (string, error) {
-		p, err := b.Auth.PersonNamed(in.Name)
+		p, err := b.Auth.People.Named(in.Name)
 		if err != nil {
 			return "", err
 		}
 		if in.Password != "" {
-			return "", b.Auth.ResetPassword(ctx, p.ID, in.Password)
+			return "", b.Auth.Logins.ResetPassword(ctx, p.ID, in.Password)
 		}
-		path, err := b.Auth.ResetLink(ctx, p.ID)
+		path, err := b.Auth.Logins.ResetLink(ctx, p.ID)
 		return b.Origin + path, err
 	})
 )
 
-func (b *Backend) user(p *oauth.Person) User {
+func (b *Backend) user(p *identity.Person) User {
 	u := User{Name: p.Name, Admin: p.Admin, Unclaimed: p.Unclaimed, Networks: []string{}, Created: p.Created}
 	for _, n := range p.Networks(b.Store.Directory()) {
 		u.Networks = append(u.Networks, n.Name)
@@ -99,7 +99,7 @@ var (
 		if err != nil {
 			return Network{}, err
 		}
-		n, err := b.Auth.AddNetwork(ctx, in.Name, owner.ID)
+		n, err := b.Auth.People.AddNetwork(ctx, in.Name, owner.ID)
 		if err != nil {
 			return Network{}, err
 		}
@@ -128,7 +128,7 @@ var (
 		if err != nil {
 			return None{}, err
 		}
-		return None{}, b.Auth.RemoveNetwork(ctx, n.ID)
+		return None{}, b.Auth.People.RemoveNetwork(ctx, n.ID)
 	})
 )
 
@@ -139,29 +139,29 @@ type NetworkRemoval struct {
 }
 
 func (b *Backend) describeNetwork(n *model.Network) Network {
-	return Network{n.Name, len(b.Store.Directory().Hosts(n.ID)), len(b.Auth.Members(n.ID))}
+	return Network{n.Name, len(b.Store.Directory().Hosts(n.ID)), len(b.Auth.People.Members(n.ID))}
 }
 
 // The calls behind `inseam member`.
 var (
 	MemberAdd  = defineAs("member add", once, addMember)
 	MemberList = defineAs("member list", repeatable, func(_ context.Context, a actor, _ As) (members []Member, _ error) {
-		for _, p := range a.Auth.Members(a.network.ID) {
+		for _, p := range a.Auth.People.Members(a.network.ID) {
 			members = append(members, a.member(p))
 		}
 		return members, nil
 	})
 	MemberRemove = defineAs("member remove", once, func(ctx context.Context, a actor, in Named) (None, error) {
-		p, err := a.Auth.PersonNamed(in.Name)
+		p, err := a.Auth.People.Named(in.Name)
 		if err != nil {
 			return None{}, err
 		}
-		return None{}, a.Auth.RemoveMember(ctx, a.network.ID, p.ID)
+		return None{}, a.Auth.People.RemoveMember(ctx, a.network.ID, p.ID)
 	})
 )
 
 func addMember(ctx context.Context, a actor, in NewMember) (m Member, err error) {
-	p, err := a.Auth.PersonNamed(in.Name)
+	p, err := a.Auth.People.Named(in.Name)
 	if err != nil {
 		return m, err
 	}
@@ -171,7 +171,7 @@ func addMember(ctx context.Context, a actor, in NewMember) (m Member, err error)
 		return m, model.Invalid.Errorf("an owner sees and writes every shared host; add --owner=false to limit %s", p.Name)
 	}
 	if !known || role.Owner {
-		role = oauth.DefaultRole(a.Store.Directory(), a.network.ID)
+		role = identity.DefaultRole(a.Store.Directory(), a.network.ID)
 	}
 	if in.Hosts != nil {
 		role.See, err = a.Ops.Members.OperatorPick(nil, a.network, in.Hosts)
@@ -183,16 +183,16 @@ func addMember(ctx context.Context, a actor, in NewMember) (m Member, err error)
 		return m, err
 	}
 	role.Owner = owner
-	if err := a.Auth.SetMember(ctx, a.network.ID, p.ID, role); err != nil {
+	if err := a.Auth.People.SetMember(ctx, a.network.ID, p.ID, role); err != nil {
 		return m, err
 	}
-	return a.member(a.Auth.Person(p.ID)), nil
+	return a.member(a.Auth.People.Get(p.ID)), nil
 }
 
-func (a actor) member(p *oauth.Person) Member {
+func (a actor) member(p *identity.Person) Member {
 	role := p.Roles[a.network.ID]
 	if role.Owner {
-		role.See, role.Write = oauth.AllHosts(), oauth.AllHosts()
+		role.See, role.Write = identity.AllHosts(), identity.AllHosts()
 	}
 	return Member{p.Name, role.Owner, a.names(role.See), a.names(role.Write)}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"inseam/oauth"
+	"inseam/oauth/grant"
 	"inseam/storage/model"
 )
 
@@ -39,13 +39,13 @@ var (
 		if err != nil {
 			return Token{}, err
 		}
-		secret, grant, err := a.Auth.CreateToken(ctx, in.Name, terms)
+		secret, grant, err := a.Auth.Grants.CreateToken(ctx, in.Name, terms)
 		token := a.token(grant)
 		token.Token = secret
 		return token, err
 	})
 	TokenList = defineAs("token list", repeatable, func(_ context.Context, a actor, _ As) ([]Token, error) {
-		grants, err := a.Auth.Grants(a.person.ID)
+		grants, err := a.Auth.Grants.List(a.person.ID)
 		tokens := []Token{}
 		for _, g := range grants {
 			if g.Network == a.network.ID {
@@ -58,10 +58,10 @@ var (
 )
 
 func revoke(ctx context.Context, a actor, in Named) (None, error) {
-	return None{}, a.Auth.RevokeNamed(ctx, a.person.ID, a.network.ID, in.Name)
+	return None{}, a.Auth.Grants.RevokeNamed(ctx, a.person.ID, a.network.ID, in.Name)
 }
 
-func (a actor) terms(in NewGrant) (t oauth.Terms, err error) {
+func (a actor) terms(in NewGrant) (t grant.Terms, err error) {
 	scopes, unknown := model.ParseScopes(in.Scopes)
 	if len(unknown) > 0 {
 		return t, model.Invalid.Errorf("there is no scope %q; the scopes are search, read and write", unknown[0])
@@ -69,7 +69,7 @@ func (a actor) terms(in NewGrant) (t oauth.Terms, err error) {
 	if len(in.Write) > 0 && scopes&model.Write == 0 {
 		return t, model.Invalid.Errorf("--write-hosts needs the write scope; add --scopes search,read,write")
 	}
-	t = oauth.Terms{Person: a.person.ID, Network: a.network.ID, Scopes: scopes}
+	t = grant.Terms{Person: a.person.ID, Network: a.network.ID, Scopes: scopes}
 	if in.Life > 0 {
 		t.Ends = a.Store.Now().Add(in.Life)
 	}
@@ -80,7 +80,7 @@ func (a actor) terms(in NewGrant) (t oauth.Terms, err error) {
 	return t, err
 }
 
-func (a actor) token(g oauth.Grant) Token {
+func (a actor) token(g grant.Grant) Token {
 	t := Token{Name: g.Name, Kind: string(g.Kind), Scopes: g.Scopes.Names(), Hosts: a.names(g.Hosts), Created: g.Created, Expires: g.Ends, Used: g.Used}
 	t.Write = []string{}
 	if g.Scopes&model.Write != 0 {

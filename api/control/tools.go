@@ -50,11 +50,11 @@ var (
 		if err != nil {
 			return GrantRef{}, err
 		}
-		grant, err := a.Auth.Local(ctx, in.Name, terms)
+		grant, err := a.Auth.Grants.Local(ctx, in.Name, terms)
 		return GrantRef{grant.Person, grant.ID}, err
 	})
 	MCP = define("mcp", once, func(ctx context.Context, b *Backend, in Message) ([]byte, error) {
-		access, err := b.Auth.GrantAccess(in.Person, in.Grant)
+		access, err := b.Auth.Access.GrantAccess(in.Person, in.Grant)
 		if err != nil {
 			return nil, err
 		}

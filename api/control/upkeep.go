@@ -31,7 +31,7 @@ var (
 		return None{}, b.Ops.Upkeep.AwaitIndex(ctx)
 	})
 	Examine = define("examine", repeatable, func(_ context.Context, b *Backend, _ None) (Health, error) {
-		health := Health{Origin: b.Origin, Unclaimed: b.Auth.FirstOwner().Unclaimed}
+		health := Health{Origin: b.Origin, Unclaimed: b.Auth.People.FirstOwner().Unclaimed}
 		health.Free, _ = b.Store.FreeSpace() // Some file systems cannot tell.
 		if err := b.Store.Room(); err != nil {
 			health.NoRoom = err.Error()

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -50,7 +50,7 @@ type Event struct {
 }
 
 // List lists what a person and their agents did, newest first, in all networks.
-func (s *Activity) List(ctx context.Context, p *oauth.Person, q storage.AuditQuery) ([]Event, error) {
+func (s *Activity) List(ctx context.Context, p *identity.Person, q storage.AuditQuery) ([]Event, error) {
 	q.Person = p.ID
 	noted, err := s.store.Activity(ctx, q)
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *Activity) describeEvent(v *storage.View, noted storage.AuditEvent) (e E
 
 func (s *Activity) standing(v *storage.View, e storage.AuditEvent) (Standing, error) {
 	host := s.store.Directory().Host(e.Host)
-	access, _ := s.auth.PersonAccess(e.Person, e.Network) // They may have left.
+	access, _ := s.auth.Access.PersonAccess(e.Person, e.Network) // They may have left.
 	if host == nil || access == nil || !access.Allows(model.Write, host.Space(e.Path)) || s.store.Now().Sub(e.At) > storage.VersionLife {
 		return Final, nil
 	}
@@ -116,7 +116,7 @@ func etagAt(v *storage.View, host model.HostID, path string) (string, error) {
 }
 
 // Change returns the event with this id, among the changes of a person and their agents.
-func (s *Activity) Change(ctx context.Context, p *oauth.Person, id string) (Event, error) {
+func (s *Activity) Change(ctx context.Context, p *identity.Person, id string) (Event, error) {
 	instant, _, _ := strings.Cut(id, "-")
 	at, _ := strconv.ParseInt(instant, 10, 64) // No event has another id.
 	events, err := s.List(ctx, p, storage.AuditQuery{Before: time.Unix(0, at+1), ChangesOnly: true, Limit: sameInstant})
@@ -134,7 +134,7 @@ var notUndoable = map[Standing]string{
 
 // Undo reverses a write, edit, move or delete, unless the document has changed
 // since. It is a change of the person's own, which can be undone in turn.
-func (s *Activity) Undo(ctx context.Context, p *oauth.Person, id string) (Event, error) {
+func (s *Activity) Undo(ctx context.Context, p *identity.Person, id string) (Event, error) {
 	e, err := s.Change(ctx, p, id)
 	if err != nil {
 		return e, err
@@ -142,7 +142,7 @@ func (s *Activity) Undo(ctx context.Context, p *oauth.Person, id string) (Event,
 	if e.Standing != Undoable {
 		return e, model.Conflict.Errorf("%s", notUndoable[e.Standing])
 	}
-	access, err := s.auth.PersonAccess(p.ID, e.Network)
+	access, err := s.auth.Access.PersonAccess(p.ID, e.Network)
 	if err != nil {
 		return e, err
 	}

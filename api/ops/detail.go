@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"inseam/hostsync"
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -30,7 +30,7 @@ type HostDetail struct {
 }
 
 // Status is the part of Show that is cheap enough to poll.
-func (s *Hosts) Status(p *oauth.Person, network model.NetworkID, name string) (HostInfo, error) {
+func (s *Hosts) Status(p *identity.Person, network model.NetworkID, name string) (HostInfo, error) {
 	h, c, err := s.seenBy(p, network, name)
 	if err != nil {
 		return HostInfo{}, err
@@ -39,7 +39,7 @@ func (s *Hosts) Status(p *oauth.Person, network model.NetworkID, name string) (H
 }
 
 // Show describes a host, with what was skipped or failed.
-func (s *Hosts) Show(p *oauth.Person, network model.NetworkID, name string) (*HostDetail, error) {
+func (s *Hosts) Show(p *identity.Person, network model.NetworkID, name string) (*HostDetail, error) {
 	h, c, err := s.seenBy(p, network, name)
 	if err != nil {
 		return nil, err
@@ -59,11 +59,11 @@ func (s *Hosts) Show(p *oauth.Person, network model.NetworkID, name string) (*Ho
 	return d, err
 }
 
-func (s *Hosts) seenBy(p *oauth.Person, network model.NetworkID, name string) (*model.Host, Caller, error) {
+func (s *Hosts) seenBy(p *identity.Person, network model.NetworkID, name string) (*model.Host, Caller, error) {
 	h, err := s.seen(p, network, name)
 	if err != nil {
 		return nil, Caller{}, err
 	}
-	access, err := s.auth.PersonAccess(p.ID, network)
+	access, err := s.auth.Access.PersonAccess(p.ID, network)
 	return h, Caller{Access: access}, err
 }

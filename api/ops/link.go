@@ -11,7 +11,8 @@ import (
 	"inseam/hostsync"
 	"inseam/hostsync/kinds/device"
 	"inseam/hostsync/source"
-	"inseam/oauth"
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -29,8 +30,8 @@ type linkRow struct {
 
 // Linked returns the host of a folder that a device offers, which it adds the
 // first time. It fails with Forbidden where the grant does not cover the offer.
-func (s *Hosts) Linked(ctx context.Context, g oauth.Grant, offer device.Offer) (*model.Host, error) {
-	p := s.auth.Person(g.Person)
+func (s *Hosts) Linked(ctx context.Context, g grant.Grant, offer device.Offer) (*model.Host, error) {
+	p := s.auth.People.Get(g.Person)
 	if p == nil || !slices.Contains(g.Link.Folders, offer.Folder) || offer.Writable && !g.Link.Writable {
 		return nil, model.Forbidden.Errorf("this was not approved; run `inseam link` again to ask")
 	}
@@ -87,7 +88,7 @@ func (s *Hosts) Linked(ctx context.Context, g oauth.Grant, offer device.Offer) (
 }
 
 // addLinked names a host after its folder, and after its device too if need be.
-func addLinked(tx *storage.Tx, p *oauth.Person, g oauth.Grant, offer device.Offer) (*model.Host, error) {
+func addLinked(tx *storage.Tx, p *identity.Person, g grant.Grant, offer device.Offer) (*model.Host, error) {
 	h, err := newHost(p, g.Network, source.Kind{Name: device.KindName})
 	if err != nil {
 		return nil, err

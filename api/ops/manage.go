@@ -8,7 +8,7 @@ import (
 
 	"inseam/hostsync"
 	"inseam/hostsync/source"
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -40,7 +40,7 @@ func (spec *HostSpec) apply(h *model.Host) {
 }
 
 // newHost is the start of every host that a person adds.
-func newHost(p *oauth.Person, network model.NetworkID, kind source.Kind) (model.Host, error) {
+func newHost(p *identity.Person, network model.NetworkID, kind source.Kind) (model.Host, error) {
 	h := model.Host{Network: network, Kind: kind.Name, Owner: p.ID, Shared: p.Owns(network), Trusted: p.Admin}
 	switch {
 	case !p.In(network):
@@ -52,7 +52,7 @@ func newHost(p *oauth.Person, network model.NetworkID, kind source.Kind) (model.
 }
 
 // Add tests a host's connection and adds it. Without an id, it gets one from its title.
-func (s *Hosts) Add(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) (*model.Host, error) {
+func (s *Hosts) Add(ctx context.Context, p *identity.Person, network model.NetworkID, spec HostSpec) (*model.Host, error) {
 	kinds := hostsync.Kinds()
 	i := slices.IndexFunc(kinds, func(k source.Kind) bool { return k.Name == spec.Kind })
 	if i < 0 {
@@ -74,7 +74,7 @@ func (s *Hosts) Add(ctx context.Context, p *oauth.Person, network model.NetworkI
 // AddFolder returns the host of a folder on the server, which it adds if there is
 // none. What one call makes writable, a later one can make read-only again; what a
 // person made writable in the host's settings stays so.
-func (s *Hosts) AddFolder(ctx context.Context, p *oauth.Person, network model.NetworkID, folder string, writable bool) (*model.Host, error) {
+func (s *Hosts) AddFolder(ctx context.Context, p *identity.Person, network model.NetworkID, folder string, writable bool) (*model.Host, error) {
 	template, err := newHost(p, network, source.Kind{Name: "folder", Local: true})
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (s *Hosts) AddFolder(ctx context.Context, p *oauth.Person, network model.Ne
 }
 
 // seen returns a host that a person may know of.
-func (s *Hosts) seen(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
+func (s *Hosts) seen(p *identity.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h := s.store.Directory().HostNamed(network, name)
 	if h == nil || !p.In(network) || p.Reach(h) == 0 && h.Kind != model.Pad {
 		return nil, model.NotFound.Errorf("there is no host %.80q; see the list of hosts", name)
@@ -98,7 +98,7 @@ func (s *Hosts) seen(p *oauth.Person, network model.NetworkID, name string) (*mo
 	return h, nil
 }
 
-func (s *Hosts) managed(p *oauth.Person, network model.NetworkID, name string) (*model.Host, error) {
+func (s *Hosts) managed(p *identity.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h, err := s.seen(p, network, name)
 	if err == nil && !p.Manages(h) {
 		return nil, model.Forbidden.Errorf("only the person who added %s, or an owner of the network, may do that", name)
@@ -107,7 +107,7 @@ func (s *Hosts) managed(p *oauth.Person, network model.NetworkID, name string) (
 }
 
 // Change changes the host that spec.ID names.
-func (s *Hosts) Change(ctx context.Context, p *oauth.Person, network model.NetworkID, spec HostSpec) error {
+func (s *Hosts) Change(ctx context.Context, p *identity.Person, network model.NetworkID, spec HostSpec) error {
 	old, err := s.managed(p, network, spec.ID)
 	if err != nil {
 		return err
@@ -118,7 +118,7 @@ func (s *Hosts) Change(ctx context.Context, p *oauth.Person, network model.Netwo
 		h.Writable && !old.Writable || !slices.Equal(h.Include, old.Include) || !slices.Equal(h.Exclude, old.Exclude)
 	// Otherwise an owner of the network could turn another's credentials, or an
 	// admin's rights on this machine, to something that they never offered.
-	adder := s.auth.Person(old.Owner)
+	adder := s.auth.People.Get(old.Owner)
 	switch {
 	case !reachesMore:
 	case old.Trusted && !p.Admin:
@@ -136,16 +136,16 @@ func (s *Hosts) Change(ctx context.Context, p *oauth.Person, network model.Netwo
 }
 
 // Remove forgets a host and its stored text. Its files stay.
-func (s *Hosts) Remove(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
+func (s *Hosts) Remove(ctx context.Context, p *identity.Person, network model.NetworkID, name string) error {
 	return s.manage(ctx, p, network, name, "remove host", s.syncer.Remove)
 }
 
 // Confirm accepts a held deletion, and syncs.
-func (s *Hosts) Confirm(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
+func (s *Hosts) Confirm(ctx context.Context, p *identity.Person, network model.NetworkID, name string) error {
 	return s.manage(ctx, p, network, name, "confirm deletion", s.syncer.Confirm)
 }
 
-func (s *Hosts) manage(ctx context.Context, p *oauth.Person, network model.NetworkID, name, action string, do func(context.Context, model.HostID) error) error {
+func (s *Hosts) manage(ctx context.Context, p *identity.Person, network model.NetworkID, name, action string, do func(context.Context, model.HostID) error) error {
 	h, err := s.managed(p, network, name)
 	if err != nil {
 		return err
@@ -158,7 +158,7 @@ func (s *Hosts) manage(ctx context.Context, p *oauth.Person, network model.Netwo
 }
 
 // Sync returns when all of a host is searchable. Whoever may see it may ask.
-func (s *Hosts) Sync(ctx context.Context, p *oauth.Person, network model.NetworkID, name string) error {
+func (s *Hosts) Sync(ctx context.Context, p *identity.Person, network model.NetworkID, name string) error {
 	h, err := s.seen(p, network, name)
 	if err != nil {
 		return err
@@ -167,6 +167,6 @@ func (s *Hosts) Sync(ctx context.Context, p *oauth.Person, network model.Network
 	return s.syncer.Sync(ctx, h.ID)
 }
 
-func (s *Hosts) auditHost(p *oauth.Person, action string, h *model.Host) {
+func (s *Hosts) auditHost(p *identity.Person, action string, h *model.Host) {
 	s.store.Audit(storage.AuditEvent{Person: p.ID, Network: h.Network, Agent: p.Name, Action: action, Host: h.ID, Detail: h.Name})
 }

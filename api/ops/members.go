@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -13,7 +13,7 @@ import (
 type Members struct{ *core }
 
 // Network returns one of a person's networks by name.
-func (s *Members) Network(p *oauth.Person, name string) (*model.Network, error) {
+func (s *Members) Network(p *identity.Person, name string) (*model.Network, error) {
 	n := s.store.Directory().NetworkNamed(name)
 	if n == nil || !p.In(n.ID) {
 		return nil, model.Forbidden.Errorf("you are not a member of a network called %.80q", name)
@@ -22,15 +22,15 @@ func (s *Members) Network(p *oauth.Person, name string) (*model.Network, error) 
 }
 
 // AddNetwork adds a network that p owns.
-func (s *Members) AddNetwork(ctx context.Context, p *oauth.Person, name string) (*model.Network, error) {
+func (s *Members) AddNetwork(ctx context.Context, p *identity.Person, name string) (*model.Network, error) {
 	if !p.Admin {
 		return nil, model.Forbidden.Errorf("only a server admin may add a network")
 	}
-	return s.auth.AddNetwork(ctx, name, p.ID)
+	return s.auth.People.AddNetwork(ctx, name, p.ID)
 }
 
 // MayManage says why p may not manage a network's members, if so.
-func (s *Members) MayManage(p *oauth.Person, n *model.Network) error {
+func (s *Members) MayManage(p *identity.Person, n *model.Network) error {
 	if !p.Owns(n.ID) {
 		return model.Forbidden.Errorf("only an owner of %s may manage its members", n.Name)
 	}
@@ -38,32 +38,32 @@ func (s *Members) MayManage(p *oauth.Person, n *model.Network) error {
 }
 
 // Invitations lists the open invitations. Only owners see any.
-func (s *Members) Invitations(p *oauth.Person, n *model.Network) ([]oauth.Invitation, error) {
+func (s *Members) Invitations(p *identity.Person, n *model.Network) ([]identity.Invitation, error) {
 	if !p.Owns(n.ID) {
 		return nil, nil
 	}
-	return s.auth.Invitations(n.ID)
+	return s.auth.Invitations.Open(n.ID)
 }
 
 // Invite returns the path of a link that makes whoever follows it a member.
-func (s *Members) Invite(ctx context.Context, p *oauth.Person, n *model.Network, role oauth.Role, note string) (string, error) {
+func (s *Members) Invite(ctx context.Context, p *identity.Person, n *model.Network, role identity.Role, note string) (string, error) {
 	if err := s.MayManage(p, n); err != nil {
 		return "", err
 	}
-	return s.auth.Invite(ctx, oauth.Invitation{Network: n.ID, Role: role, By: p.ID, Note: note})
+	return s.auth.Invitations.Invite(ctx, identity.Invitation{Network: n.ID, Role: role, By: p.ID, Note: note})
 }
 
 // Withdraw ends an invitation.
-func (s *Members) Withdraw(ctx context.Context, p *oauth.Person, n *model.Network, invitation uint64) error {
+func (s *Members) Withdraw(ctx context.Context, p *identity.Person, n *model.Network, invitation uint64) error {
 	if err := s.MayManage(p, n); err != nil {
 		return err
 	}
-	return s.auth.Withdraw(ctx, n.ID, invitation)
+	return s.auth.Invitations.Withdraw(ctx, n.ID, invitation)
 }
 
 // Get returns a member. Owners may name anyone, and others themselves.
-func (s *Members) Get(p *oauth.Person, n *model.Network, id model.PersonID) (*oauth.Person, error) {
-	member := s.auth.Person(id)
+func (s *Members) Get(p *identity.Person, n *model.Network, id model.PersonID) (*identity.Person, error) {
+	member := s.auth.People.Get(id)
 	if member == nil || !member.In(n.ID) || id != p.ID && !p.Owns(n.ID) {
 		return nil, model.NotFound.Errorf("%s has no such member that you may manage", n.Name)
 	}
@@ -71,25 +71,25 @@ func (s *Members) Get(p *oauth.Person, n *model.Network, id model.PersonID) (*oa
 }
 
 // SetRole changes what a member may do.
-func (s *Members) SetRole(ctx context.Context, p *oauth.Person, n *model.Network, id model.PersonID, role oauth.Role) error {
+func (s *Members) SetRole(ctx context.Context, p *identity.Person, n *model.Network, id model.PersonID, role identity.Role) error {
 	_, err := s.Get(p, n, id)
 	if err = cmp.Or(s.MayManage(p, n), err); err != nil {
 		return err
 	}
-	return s.auth.SetMember(ctx, n.ID, id, role)
+	return s.auth.People.SetMember(ctx, n.ID, id, role)
 }
 
 // Remove takes a member out of a network. Anyone may leave.
-func (s *Members) Remove(ctx context.Context, p *oauth.Person, n *model.Network, id model.PersonID) error {
+func (s *Members) Remove(ctx context.Context, p *identity.Person, n *model.Network, id model.PersonID) error {
 	if _, err := s.Get(p, n, id); err != nil {
 		return err
 	}
-	return s.auth.RemoveMember(ctx, n.ID, id)
+	return s.auth.People.RemoveMember(ctx, n.ID, id)
 }
 
 // Pick turns host ids into a choice for a grant or a role. Nobody hands on more
 // than they have, so p must have the scopes on each host.
-func (s *Members) Pick(p *oauth.Person, n *model.Network, names []string, need model.Scopes) (oauth.Pick, error) {
+func (s *Members) Pick(p *identity.Person, n *model.Network, names []string, need model.Scopes) (identity.Pick, error) {
 	pick, refused := s.pick(n, slices.Compact(slices.Sorted(slices.Values(names))), func(h *model.Host) bool { return p.Reach(h).Has(need) })
 	if refused != nil {
 		return pick, model.Invalid.Errorf("there is no host %.80q that you may %s", refused[0], need)
@@ -99,9 +99,9 @@ func (s *Members) Pick(p *oauth.Person, n *model.Network, names []string, need m
 
 // OperatorPick is Pick for the command line, where nil and "*" are all hosts. It
 // takes those that p reaches or, with no p, the shared ones.
-func (s *Members) OperatorPick(p *oauth.Person, n *model.Network, names []string) (oauth.Pick, error) {
+func (s *Members) OperatorPick(p *identity.Person, n *model.Network, names []string) (identity.Pick, error) {
 	if names == nil || slices.Contains(names, "*") {
-		return oauth.AllHosts(), nil
+		return identity.AllHosts(), nil
 	}
 	pick, refused := s.pick(n, names, func(h *model.Host) bool { return p == nil && h.Shared || p != nil && p.Reach(h) != 0 })
 	if refused != nil {
@@ -110,7 +110,7 @@ func (s *Members) OperatorPick(p *oauth.Person, n *model.Network, names []string
 	return pick, nil
 }
 
-func (s *Members) pick(n *model.Network, names []string, allowed func(*model.Host) bool) (pick oauth.Pick, refused []string) {
+func (s *Members) pick(n *model.Network, names []string, allowed func(*model.Host) bool) (pick identity.Pick, refused []string) {
 	for _, name := range names {
 		if h := s.store.Directory().HostNamed(n.ID, name); h != nil && allowed(h) {
 			pick.Hosts = append(pick.Hosts, h.ID)

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -105,7 +105,7 @@ func (q *requests) settle(id string, state RequestState, host model.HostID, now 
 }
 
 // Get returns one of the requests that were made to a person.
-func (s *Requests) Get(p *oauth.Person, id string) (Request, error) {
+func (s *Requests) Get(p *identity.Person, id string) (Request, error) {
 	r, found := s.requests.get(id, s.store.Now())
 	if !found || r.Person != p.ID || !p.In(r.Network) {
 		return Request{}, errNoRequest
@@ -113,7 +113,7 @@ func (s *Requests) Get(p *oauth.Person, id string) (Request, error) {
 	return r, nil
 }
 
-func (s *Requests) pendingRequest(p *oauth.Person, id string) (Request, error) {
+func (s *Requests) pendingRequest(p *identity.Person, id string) (Request, error) {
 	r, err := s.Get(p, id)
 	if err == nil && r.State != Pending {
 		err = model.Conflict.Errorf("that request was settled already: %s", r.State)
@@ -123,7 +123,7 @@ func (s *Requests) pendingRequest(p *oauth.Person, id string) (Request, error) {
 
 // Accept adds the host that the person describes in spec, or for a request
 // to disconnect removes its host. It returns that host.
-func (s *Requests) Accept(ctx context.Context, p *oauth.Person, id string, spec HostSpec) (h *model.Host, err error) {
+func (s *Requests) Accept(ctx context.Context, p *identity.Person, id string, spec HostSpec) (h *model.Host, err error) {
 	r, err := s.pendingRequest(p, id)
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func (s *Requests) Accept(ctx context.Context, p *oauth.Person, id string, spec 
 }
 
 // Decline tells the agent no.
-func (s *Requests) Decline(p *oauth.Person, id string) error {
+func (s *Requests) Decline(p *identity.Person, id string) error {
 	r, err := s.pendingRequest(p, id)
 	if err == nil {
 		s.requests.settle(id, Declined, r.Host, s.store.Now())

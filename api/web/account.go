@@ -7,7 +7,7 @@ import (
 	"html/template"
 	"image/png"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -17,19 +17,19 @@ const (
 )
 
 func (s *Site) showAccount(v *visit) error {
-	security, err := s.Auth.Security(v.person.ID)
+	security, err := s.Auth.Logins.Security(v.person.ID)
 	if err != nil {
 		return err
 	}
 	return v.render("account", struct {
-		oauth.Security
+		identity.Security
 		Networks []*model.Network
 	}{security, v.person.Networks(s.Store.Directory())})
 }
 
 // confirm keeps a borrowed browser from taking the account over.
 func (s *Site) confirm(v *visit) error {
-	return s.Auth.Confirm(v.ctx, v.caller, v.person, v.field("current"))
+	return s.Auth.Logins.Confirm(v.ctx, v.caller, v.person, v.field("current"))
 }
 
 // changed ends an action of the account page.
@@ -44,16 +44,16 @@ func (s *Site) changePassword(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	err := s.Auth.ChangePassword(v.ctx, v.person.ID, v.session, v.field("password"))
+	err := s.Auth.Logins.ChangePassword(v.ctx, v.person.ID, v.session, v.field("password"))
 	return v.changed(err, "Your password is changed, and your other browsers are signed out.")
 }
 
 func (s *Site) signOutOthers(v *visit) error {
-	return v.changed(s.Auth.SignOutOthers(v.ctx, v.person.ID, v.session), "Your other browsers are signed out.")
+	return v.changed(s.Auth.Logins.SignOutOthers(v.ctx, v.person.ID, v.session), "Your other browsers are signed out.")
 }
 
 func (s *Site) showTOTP(v *visit) error {
-	key, err := oauth.TOTPKey(v.person, v.field("secret"))
+	key, err := identity.TOTPKey(v.person, v.field("secret"))
 	if err != nil {
 		return err
 	}
@@ -76,11 +76,11 @@ func (s *Site) enableTOTP(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	key, err := oauth.TOTPKey(v.person, v.field("secret"))
+	key, err := identity.TOTPKey(v.person, v.field("secret"))
 	if err != nil {
 		return err
 	}
-	recovery, err := s.Auth.EnableTOTP(v.ctx, v.person.ID, v.session, key, v.field("code"))
+	recovery, err := s.Auth.Logins.EnableTOTP(v.ctx, v.person.ID, v.session, key, v.field("code"))
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (s *Site) removeTOTP(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	return v.changed(s.Auth.DisableTOTP(v.ctx, v.person.ID), "Signing in no longer asks for a code.")
+	return v.changed(s.Auth.Logins.DisableTOTP(v.ctx, v.person.ID), "Signing in no longer asks for a code.")
 }
 
 // beginPasskey asks for the password, so addPasskey, which needs its challenge, need not.
@@ -99,7 +99,7 @@ func (s *Site) beginPasskey(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	options, err := s.Auth.BeginPasskey(v.caller, v.person)
+	options, err := s.Auth.Passkeys.Begin(v.caller, v.person)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (s *Site) beginPasskey(v *visit) error {
 }
 
 func (s *Site) addPasskey(v *visit) error {
-	return v.changed(s.Auth.AddPasskey(v.ctx, v.caller, v.person, v.field("label"), []byte(v.field("credential"))), "The passkey is added.")
+	return v.changed(s.Auth.Passkeys.Add(v.ctx, v.caller, v.person, v.field("label"), []byte(v.field("credential"))), "The passkey is added.")
 }
 
 func (s *Site) removePasskey(v *visit) error {
@@ -115,5 +115,5 @@ func (s *Site) removePasskey(v *visit) error {
 	if err != nil {
 		return model.Invalid.Errorf("that is no passkey's id")
 	}
-	return v.changed(s.Auth.RemovePasskey(v.ctx, v.person.ID, id), "The passkey is removed.")
+	return v.changed(s.Auth.Passkeys.Remove(v.ctx, v.person.ID, id), "The passkey is removed.")
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"inseam/api/ops"
-	"inseam/oauth"
+	"inseam/oauth/grant"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -48,7 +48,7 @@ func showEvent(e ops.Event) shownEvent {
 func (s *Site) showActivity(v *visit) (err error) {
 	var data struct {
 		Events []shownEvent
-		Agents []oauth.Grant
+		Agents []grant.Grant
 		Asked  storage.AuditQuery
 		Older  string
 	}
@@ -70,7 +70,7 @@ func (s *Site) showActivity(v *visit) (err error) {
 	for _, e := range events {
 		data.Events = append(data.Events, showEvent(e))
 	}
-	if data.Agents, err = s.Auth.Grants(v.person.ID); err != nil {
+	if data.Agents, err = s.Auth.Grants.List(v.person.ID); err != nil {
 		return err
 	}
 	return v.render("activity", data)
@@ -85,7 +85,7 @@ func (s *Site) showChange(v *visit) error {
 		Event shownEvent
 		Diff  *shownDiff
 	}{Event: showEvent(e)}
-	if access, err := s.Auth.PersonAccess(v.person.ID, e.Network); err == nil && e.Address != "" && e.To == "" {
+	if access, err := s.Auth.Access.PersonAccess(v.person.ID, e.Network); err == nil && e.Address != "" && e.To == "" {
 		data.Diff = s.diff(v, ops.Caller{Access: access}, e.Address, e.Before, e.After)
 	}
 	return v.render("change", data)

@@ -3,7 +3,8 @@ package web
 import (
 	"strings"
 
-	"inseam/oauth"
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -15,12 +16,12 @@ const (
 
 // agent is a grant as its person reads it.
 type agent struct {
-	oauth.Grant
+	grant.Grant
 	NetworkName, HostNames, WriteNames string
 }
 
 func (s *Site) showAgents(v *visit) error {
-	grants, err := s.Auth.Grants(v.person.ID)
+	grants, err := s.Auth.Grants.List(v.person.ID)
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (s *Site) showAgents(v *visit) error {
 }
 
 // describe names the picked hosts that the person may still know of.
-func (v *visit) describe(d *storage.Directory, pick oauth.Pick) string {
+func (v *visit) describe(d *storage.Directory, pick identity.Pick) string {
 	var names []string
 	for _, id := range pick.Hosts {
 		if h := d.Host(id); h != nil && v.person.Reach(h) != 0 {
@@ -56,7 +57,7 @@ func (v *visit) describe(d *storage.Directory, pick oauth.Pick) string {
 }
 
 func (s *Site) revoke(v *visit) error {
-	if err := s.Auth.Revoke(v.ctx, v.person.ID, model.GrantID(v.number("grant"))); err != nil {
+	if err := s.Auth.Grants.Revoke(v.ctx, v.person.ID, model.GrantID(v.number("grant"))); err != nil {
 		return err
 	}
 	return v.done(agentsPath, "Revoked. It reaches nothing from now on.")
@@ -75,7 +76,7 @@ func (s *Site) createToken(v *visit) error {
 	if err != nil {
 		return err
 	}
-	secret, g, err := s.Auth.CreateToken(v.ctx, v.field("name"), terms)
+	secret, g, err := s.Auth.Grants.CreateToken(v.ctx, v.field("name"), terms)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
+	"inseam/oauth/limit"
 	"inseam/storage/model"
 )
 
@@ -25,7 +26,7 @@ func (s *Site) serve(p page, tabs []tab) http.HandlerFunc {
 		h.Set("Cache-Control", "no-store")
 		// Not no-referrer, under which browsers send our own forms with Origin: null.
 		h.Set("Referrer-Policy", "same-origin")
-		v := &visit{site: s, w: w, r: r, ctx: r.Context(), caller: oauth.CallerOf(r), tabs: tabs, status: http.StatusOK}
+		v := &visit{site: s, w: w, r: r, ctx: r.Context(), caller: identity.CallerOf(r), tabs: tabs, status: http.StatusOK}
 		if err := s.answer(v, p); err != nil {
 			v.fail(err)
 		}
@@ -83,7 +84,7 @@ var statuses = map[model.ErrorKind]int{
 // note makes err the problem that the page shows, and sets the status by it.
 func (v *visit) note(err error) {
 	v.problem, v.status = sentence(err.Error()), statuses[model.KindOf(err)]
-	if throttled, ok := errors.AsType[*oauth.ThrottledError](err); ok {
+	if throttled, ok := errors.AsType[*limit.ThrottledError](err); ok {
 		v.status = http.StatusTooManyRequests
 		throttled.SetRetryAfter(v.w.Header())
 	} else if _, meant := errors.AsType[model.ErrorKind](err); !meant && v.ctx.Err() == nil {

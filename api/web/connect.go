@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"inseam/hostsync/guard"
-	"inseam/oauth"
+	"inseam/oauth/grant"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
@@ -40,18 +41,18 @@ type connectPage struct {
 	Config  string
 	Install template.URL
 	// Arrivals are the agents that were just approved.
-	Arrivals []oauth.Grant
+	Arrivals []grant.Grant
 }
 
 type object = map[string]any
 
 func (s *Site) showConnect(v *visit) error {
-	data := connectPage{Clients: clients, Endpoint: v.caller.Origin + oauth.MCPPath, Public: v.secure() && !isLoopback(v.caller.Origin)}
+	data := connectPage{Clients: clients, Endpoint: v.caller.Origin + protocol.MCPPath, Public: v.secure() && !isLoopback(v.caller.Origin)}
 	data.Client = clients[max(slices.IndexFunc(clients, func(c client) bool { return c.ID == v.query("client") }), 0)]
 	switch data.Client.ID {
 	case "claude-desktop":
 		// The command acts as the first owner, and nobody else is shown the server's paths.
-		if v.person.ID == s.Auth.FirstOwner().ID {
+		if v.person.ID == s.Auth.People.FirstOwner().ID {
 			data.Config = configFile("mcpServers", s.localCommand(v))
 		}
 	case "cursor":
@@ -65,7 +66,7 @@ func (s *Site) showConnect(v *visit) error {
 		server["name"] = "inseam"
 		data.Install = template.URL("vscode:mcp/install?" + url.QueryEscape(string(encode(server, ""))))
 	}
-	grants, err := s.Auth.Grants(v.person.ID)
+	grants, err := s.Auth.Grants.List(v.person.ID)
 	if err != nil {
 		return err
 	}

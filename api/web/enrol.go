@@ -1,12 +1,12 @@
 package web
 
 import (
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
 func (s *Site) showSetup(v *visit) error {
-	p, err := s.Auth.Resetting(v.pathVar("secret"))
+	p, err := s.Auth.Logins.Resetting(v.pathVar("secret"))
 	if err != nil {
 		return err
 	}
@@ -14,7 +14,7 @@ func (s *Site) showSetup(v *visit) error {
 }
 
 func (s *Site) setUp(v *visit) error {
-	session, err := s.Auth.UseResetLink(v.ctx, v.pathVar("secret"), v.field("name"), v.field("password"))
+	session, err := s.Auth.Logins.UseResetLink(v.ctx, v.pathVar("secret"), v.field("name"), v.field("password"))
 	if err != nil {
 		return err
 	}
@@ -23,29 +23,29 @@ func (s *Site) setUp(v *visit) error {
 }
 
 func (s *Site) showInvitation(v *visit) error {
-	i, err := s.Auth.Invitation(v.pathVar("secret"))
+	i, err := s.Auth.Invitations.Find(v.pathVar("secret"))
 	if err != nil {
 		return err
 	}
 	return v.card("invitation", struct {
-		By      *oauth.Person
+		By      *identity.Person
 		Network *model.Network
 		Owner   bool
-	}{s.Auth.Person(i.By), s.Store.Directory().Network(i.Network), i.Role.Owner})
+	}{s.Auth.People.Get(i.By), s.Store.Directory().Network(i.Network), i.Role.Owner})
 }
 
 func (s *Site) join(v *visit) error {
 	if v.person == nil {
 		return v.askSignIn()
 	}
-	if err := s.Auth.Join(v.ctx, v.pathVar("secret"), v.person.ID); err != nil {
+	if err := s.Auth.Invitations.Join(v.ctx, v.pathVar("secret"), v.person.ID); err != nil {
 		return err
 	}
 	return v.done("/", "You have joined the network.")
 }
 
 func (s *Site) joinAsNew(v *visit) error {
-	session, err := s.Auth.JoinAsNew(v.ctx, v.pathVar("secret"), v.field("name"), v.field("password"))
+	session, err := s.Auth.Invitations.JoinAsNew(v.ctx, v.pathVar("secret"), v.field("name"), v.field("password"))
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -42,12 +43,12 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, home: store.Directory().Networks()[0].ID}
 	f.Config = Config{Store: store, Auth: must(oauth.New(t.Context(), store, oauth.Options{}))}
 	stop := f.startOperations()
-	must(f.Auth.AddPerson(t.Context(), "first", password, true))
+	must(f.Auth.People.Add(t.Context(), "first", password, true))
 	router := mux.NewRouter()
-	f.Auth.Mount(router)
+	f.Auth.Protocol.Mount(router)
 	New(f.Config).Mount(router)
 	f.server = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		router.ServeHTTP(w, r.WithContext(oauth.WithCaller(r.Context(), oauth.Caller{Origin: "https://" + r.Host})))
+		router.ServeHTTP(w, r.WithContext(identity.WithCaller(r.Context(), identity.Caller{Origin: "https://" + r.Host})))
 	}))
 	t.Cleanup(func() {
 		f.server.Close()

@@ -14,7 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"inseam/api/ops"
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/query"
 	"inseam/storage/model"
 )
@@ -23,7 +23,7 @@ import (
 var functions = template.FuncMap{
 	"asset":       assetURL,
 	"join":        strings.Join,
-	"minPassword": func() int { return oauth.MinPassword },
+	"minPassword": func() int { return identity.MinPassword },
 	"link":        link,
 	"document":    ops.DocumentLink,
 	"folder":      folderLink,

@@ -101,7 +101,7 @@ func TestNoAdminWidensAMembersHost(t *testing.T) {
 	f, server := newFixture(t), httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)
 	f.member("second")
-	admin, member := f.Auth.FirstOwner(), must(f.Auth.PersonNamed("second"))
+	admin, member := f.Auth.People.FirstOwner(), must(f.Auth.People.Named("second"))
 	must(f.Store.AddHost(t.Context(), model.Host{
 		Network: f.home, Name: "cloud", Kind: "webdav", Location: server.URL + "/team", Owner: member.ID, Shared: true, Exclude: []string{"mine/"},
 	}))
@@ -112,7 +112,7 @@ func TestNoAdminWidensAMembersHost(t *testing.T) {
 		}
 	}
 	check(f.Ops.Hosts.Change(t.Context(), admin, f.home, ops.HostSpec{ID: "cloud", Title: "Team"}))
-	check(f.Auth.RemoveMember(t.Context(), f.home, member.ID))
+	check(f.Auth.People.RemoveMember(t.Context(), f.home, member.ID))
 	check(f.Ops.Hosts.Change(t.Context(), admin, f.home, unhide))
 }
 

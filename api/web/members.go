@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -20,18 +20,18 @@ type shownRole struct {
 	See, Write string
 }
 
-func (v *visit) showRole(role oauth.Role) shownRole {
+func (v *visit) showRole(role identity.Role) shownRole {
 	d := v.site.Store.Directory()
 	return shownRole{role.Owner, v.describe(d, role.See), v.describe(d, role.Write)}
 }
 
 func (s *Site) showMembers(v *visit) error {
 	type member struct {
-		*oauth.Person
+		*identity.Person
 		Role shownRole
 	}
 	type invitation struct {
-		oauth.Invitation
+		identity.Invitation
 		Role shownRole
 	}
 	data := struct {
@@ -40,8 +40,8 @@ func (s *Site) showMembers(v *visit) error {
 		Paging      paging
 		Invitations []invitation
 	}{Owns: v.person.Owns(v.in.ID)}
-	var people []*oauth.Person
-	people, data.Paging = pageOf(v, s.Auth.Members(v.in.ID), membersPerPage)
+	var people []*identity.Person
+	people, data.Paging = pageOf(v, s.Auth.People.Members(v.in.ID), membersPerPage)
 	for _, p := range people {
 		data.Members = append(data.Members, member{p, v.showRole(p.Roles[v.in.ID])})
 	}
@@ -67,13 +67,13 @@ func asOwner(h handler) handler {
 
 // roleForm is the dot of the template "role".
 type roleForm struct {
-	Role  oauth.Role
+	Role  identity.Role
 	Hosts []*model.Host
 	// Member is nil in an invitation.
-	Member *oauth.Person
+	Member *identity.Person
 }
 
-func (v *visit) roleForm(role oauth.Role, member *oauth.Person) roleForm {
+func (v *visit) roleForm(role identity.Role, member *identity.Person) roleForm {
 	f := roleForm{Role: role, Member: member}
 	if v.r.PostForm.Has("role") {
 		f.Role, _ = v.readRole() // Its fault is being shown.
@@ -86,23 +86,23 @@ func (v *visit) roleForm(role oauth.Role, member *oauth.Person) roleForm {
 	return f
 }
 
-func (v *visit) readRole() (oauth.Role, error) {
+func (v *visit) readRole() (identity.Role, error) {
 	if v.field("role") == "owner" {
-		return oauth.Role{Owner: true}, nil
+		return identity.Role{Owner: true}, nil
 	}
 	see, seeErr := v.pick(v.in, "see", model.Search)
 	write, writeErr := v.pick(v.in, "write", model.Search)
 	if v.field("sees") == "all" {
-		see = oauth.AllHosts()
+		see = identity.AllHosts()
 	}
 	if v.field("writes") == "all" {
-		write = oauth.AllHosts()
+		write = identity.AllHosts()
 	}
-	return oauth.Role{See: see, Write: write}, errors.Join(seeErr, writeErr)
+	return identity.Role{See: see, Write: write}, errors.Join(seeErr, writeErr)
 }
 
 func (s *Site) showNewInvitation(v *visit) error {
-	return v.render("invite", v.roleForm(oauth.DefaultRole(s.Store.Directory(), v.in.ID), nil))
+	return v.render("invite", v.roleForm(identity.DefaultRole(s.Store.Directory(), v.in.ID), nil))
 }
 
 func (s *Site) invite(v *visit) error {
@@ -128,7 +128,7 @@ func (s *Site) withdraw(v *visit) error {
 }
 
 // member returns the one that the path names.
-func (v *visit) member() (*oauth.Person, error) {
+func (v *visit) member() (*identity.Person, error) {
 	id, _ := strconv.ParseUint(v.pathVar("person"), 10, 64) // Nobody has 0.
 	return v.site.Ops.Members.Get(v.person, v.in, model.PersonID(id))
 }
@@ -140,7 +140,7 @@ func (s *Site) showMember(v *visit) error {
 	}
 	role := p.Roles[v.in.ID]
 	if role.Owner {
-		role = oauth.DefaultRole(s.Store.Directory(), v.in.ID)
+		role = identity.DefaultRole(s.Store.Directory(), v.in.ID)
 		role.Owner = true
 	}
 	return v.render("member", struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"inseam/api/ops"
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -66,13 +66,13 @@ func atAddress(h handler) handler {
 
 // within runs h as the person acting in a network, which later pages then show.
 func (v *visit) within(n *model.Network, h handler) error {
-	access, err := v.site.Auth.PersonAccess(v.person.ID, n.ID)
+	access, err := v.site.Auth.Access.PersonAccess(v.person.ID, n.ID)
 	if err != nil {
 		return err
 	}
 	v.in, v.actor = n, ops.Caller{Access: access, Origin: v.caller.Origin}
 	if v.cookie(networkCookie) != n.Name && v.r.Header.Get(liveHeader) == "" {
-		v.setCookie(networkCookie, n.Name, oauth.SessionLife)
+		v.setCookie(networkCookie, n.Name, identity.SessionLife)
 	}
 	return h(v)
 }

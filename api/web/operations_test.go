@@ -14,7 +14,8 @@ import (
 	"inseam/indexer"
 	"inseam/indexer/bleve"
 	"inseam/indexer/extract"
-	"inseam/oauth"
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
 	"inseam/query"
 	"inseam/storage/model"
 )
@@ -57,7 +58,7 @@ func (f *fixture) folder(files texts) string {
 
 // host adds and syncs a writable folder of the first owner's, and returns its path.
 func (f *fixture) host(id string, files texts) string {
-	dir, owner := f.folder(files), f.Auth.FirstOwner()
+	dir, owner := f.folder(files), f.Auth.People.FirstOwner()
 	must(f.Ops.Hosts.Add(f.t.Context(), owner, f.home, ops.HostSpec{Kind: "folder", ID: id, Location: dir, Writable: new(true)}))
 	check(f.Ops.Hosts.Sync(f.t.Context(), owner, f.home, id))
 	return dir
@@ -65,16 +66,16 @@ func (f *fixture) host(id string, files texts) string {
 
 // agent returns a caller with all of the first owner's rights.
 func (f *fixture) agent(name string) ops.Caller {
-	terms := oauth.Terms{Person: f.Auth.FirstOwner().ID, Network: f.home, Scopes: model.AllScopes, Hosts: oauth.AllHosts(), Write: oauth.AllHosts()}
-	token, _, err := f.Auth.CreateToken(f.t.Context(), name, terms)
+	terms := grant.Terms{Person: f.Auth.People.FirstOwner().ID, Network: f.home, Scopes: model.AllScopes, Hosts: identity.AllHosts(), Write: identity.AllHosts()}
+	token, _, err := f.Auth.Grants.CreateToken(f.t.Context(), name, terms)
 	check(err)
-	return ops.Caller{Access: must(f.Auth.Authenticate(token)), Origin: f.server.URL}
+	return ops.Caller{Access: must(f.Auth.Access.Authenticate(token)), Origin: f.server.URL}
 }
 
 // member adds someone with the default role, and signs them in.
 func (f *fixture) member(name string) *visitor {
-	p := must(f.Auth.AddPerson(f.t.Context(), name, password, false))
-	check(f.Auth.SetMember(f.t.Context(), f.home, p.ID, oauth.DefaultRole(f.Store.Directory(), f.home)))
+	p := must(f.Auth.People.Add(f.t.Context(), name, password, false))
+	check(f.Auth.People.SetMember(f.t.Context(), f.home, p.ID, identity.DefaultRole(f.Store.Directory(), f.home)))
 	return f.signedIn(name)
 }
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 )
 
 //go:embed templates assets
@@ -32,8 +32,8 @@ type view struct {
 	// Card says that the page stands alone, with no navigation.
 	Card   bool
 	Tabs   []tab
-	Person *oauth.Person
-	Caller oauth.Caller
+	Person *identity.Person
+	Caller identity.Caller
 	// Network is empty for someone who is in none.
 	Network networkMenu
 	// Form is what was posted, where an action failed.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"inseam/api/ops"
-	"inseam/oauth"
+	"inseam/oauth/grant"
 	"inseam/query"
 	"inseam/storage/model"
 )
@@ -124,7 +124,7 @@ func (s *Site) firstSteps(v *visit) (*firstSteps, error) {
 		}
 		steps.Syncing = steps.Syncing || h.State == "syncing"
 	}
-	grants, err := s.Auth.Grants(v.person.ID)
-	steps.Connected = slices.ContainsFunc(grants, func(g oauth.Grant) bool { return g.Link == nil && !g.Used.IsZero() })
+	grants, err := s.Auth.Grants.List(v.person.ID)
+	steps.Connected = slices.ContainsFunc(grants, func(g grant.Grant) bool { return g.Link == nil && !g.Used.IsZero() })
 	return steps, err
 }

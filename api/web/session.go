@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"strings"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 )
 
 // Browsers send a cookie to every port of its host, and on loopback the other
@@ -33,7 +33,7 @@ func (v *visit) readSession() (err error) {
 		}
 		v.session, v.key = session, key
 	}
-	if v.person, err = v.site.Auth.Session(v.session); v.person == nil {
+	if v.person, err = v.site.Auth.Logins.Session(v.session); v.person == nil {
 		v.key = ""
 	}
 	return err
@@ -42,7 +42,7 @@ func (v *visit) readSession() (err error) {
 // enter signs the browser in with a new session, in place of any that it had.
 func (v *visit) enter(session string) {
 	if v.person != nil {
-		if err := v.site.Auth.SignOut(v.ctx, v.person.ID, v.session); err != nil {
+		if err := v.site.Auth.Logins.SignOut(v.ctx, v.person.ID, v.session); err != nil {
 			v.site.Log.Warn("a replaced session was not ended", "error", err)
 		}
 	}
@@ -51,7 +51,7 @@ func (v *visit) enter(session string) {
 		v.key = derive("key", session)
 		session = lockedPrefix + v.site.seal(sessionCookie, session)
 	}
-	v.setCookie(sessionCookie, session, oauth.SessionLife)
+	v.setCookie(sessionCookie, session, identity.SessionLife)
 }
 
 // navigating reports whether a browser asks for a page to show.

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
+	"inseam/oauth/protocol"
 )
 
 const signInPath = "/sign-in"
@@ -29,13 +30,13 @@ func (s *Site) showSignIn(v *visit) error {
 	}
 	next := v.next()
 	return v.card("sign-in", struct{ Empty, Approving bool }{
-		Empty:     s.Auth.FirstOwner().Unclaimed && len(s.Auth.People()) == 1,
-		Approving: strings.HasPrefix(next, oauth.AuthorizePath) || strings.HasPrefix(next, oauth.ActivatePath),
+		Empty:     s.Auth.People.FirstOwner().Unclaimed && len(s.Auth.People.All()) == 1,
+		Approving: strings.HasPrefix(next, protocol.AuthorizePath) || strings.HasPrefix(next, protocol.ActivatePath),
 	})
 }
 
 func (s *Site) signIn(v *visit) error {
-	session, half, err := s.Auth.SignIn(v.ctx, v.caller, v.field("name"), v.field("password"))
+	session, half, err := s.Auth.Logins.SignIn(v.ctx, v.caller, v.field("name"), v.field("password"))
 	if half != "" {
 		return v.card("second-factor", half)
 	}
@@ -43,15 +44,15 @@ func (s *Site) signIn(v *visit) error {
 }
 
 func (s *Site) secondFactor(v *visit) error {
-	session, err := s.Auth.SecondFactor(v.ctx, v.field("half"), v.field("code"))
-	if errors.Is(err, oauth.ErrSignInAgain) {
+	session, err := s.Auth.Logins.SecondFactor(v.ctx, v.field("half"), v.field("code"))
+	if errors.Is(err, identity.ErrSignInAgain) {
 		v.r.PostForm.Del("half")
 	}
 	return v.signedIn(session, err)
 }
 
 func (s *Site) beginPasskeySignIn(v *visit) error {
-	options, err := s.Auth.BeginPasskeySignIn(v.caller)
+	options, err := s.Auth.Passkeys.BeginSignIn(v.caller)
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,7 @@ func (s *Site) beginPasskeySignIn(v *visit) error {
 }
 
 func (s *Site) passkeySignIn(v *visit) error {
-	return v.signedIn(s.Auth.PasskeySignIn(v.ctx, v.caller, []byte(v.field("credential"))))
+	return v.signedIn(s.Auth.Passkeys.SignIn(v.ctx, v.caller, []byte(v.field("credential"))))
 }
 
 func (v *visit) signedIn(session string, err error) error {
@@ -71,7 +72,7 @@ func (v *visit) signedIn(session string, err error) error {
 }
 
 func (s *Site) signOut(v *visit) error {
-	if err := s.Auth.SignOut(v.ctx, v.person.ID, v.session); err != nil {
+	if err := s.Auth.Logins.SignOut(v.ctx, v.person.ID, v.session); err != nil {
 		return err
 	}
 	v.key = ""

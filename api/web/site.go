@@ -16,6 +16,8 @@ import (
 
 	"inseam/api/ops"
 	"inseam/oauth"
+	"inseam/oauth/identity"
+	"inseam/oauth/protocol"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -91,10 +93,10 @@ func (s *Site) pages() []page {
 		{path: signInPath, open: true, show: s.showSignIn, actions: actions{
 			"password": s.signIn, "code": s.secondFactor, "begin-passkey": s.beginPasskeySignIn, "passkey": s.passkeySignIn,
 		}},
-		{path: oauth.SetupPath + "{secret}", open: true, show: s.showSetup, actions: actions{"set": s.setUp}},
-		{path: oauth.InvitePath + "{secret}", open: true, show: s.showInvitation, actions: actions{"join": s.join, "create": s.joinAsNew}},
-		s.approvalPage(oauth.AuthorizePath, s.authorization),
-		s.approvalPage(oauth.ActivatePath, s.activation),
+		{path: identity.SetupPath + "{secret}", open: true, show: s.showSetup, actions: actions{"set": s.setUp}},
+		{path: identity.InvitePath + "{secret}", open: true, show: s.showInvitation, actions: actions{"join": s.join, "create": s.joinAsNew}},
+		s.approvalPage(protocol.AuthorizePath, s.authorization),
+		s.approvalPage(protocol.ActivatePath, s.activation),
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -78,14 +78,14 @@ func TestChangingThePasswordNeedsTheOldOne(t *testing.T) {
 
 func TestAnInvitedMemberApprovesOnlyWhatTheyReach(t *testing.T) {
 	f := newFixture(t)
-	first := f.Auth.FirstOwner().ID
+	first := f.Auth.People.FirstOwner().ID
 	add := func(name string, shared bool) model.HostID {
 		return must(f.Store.AddHost(t.Context(), model.Host{Network: f.home, Name: name, Owner: first, Shared: shared, Writable: true})).ID
 	}
 	docs, notes, _, _ := add("docs", true), add("notes", true), add("payroll", true), add("diary", false)
-	must(f.Auth.AddNetwork(t.Context(), "elsewhere", first))
-	role := oauth.Role{See: oauth.Pick{Hosts: []model.HostID{docs, notes}}, Write: oauth.Pick{Hosts: []model.HostID{notes}}}
-	invitation := must(f.Auth.Invite(t.Context(), oauth.Invitation{Network: f.home, By: first, Role: role}))
+	must(f.Auth.People.AddNetwork(t.Context(), "elsewhere", first))
+	role := identity.Role{See: identity.Pick{Hosts: []model.HostID{docs, notes}}, Write: identity.Pick{Hosts: []model.HostID{notes}}}
+	invitation := must(f.Auth.Invitations.Invite(t.Context(), identity.Invitation{Network: f.home, By: first, Role: role}))
 	v := f.visitor()
 	v.get(invitation).is(http.StatusOK, "Join home", "<b>first</b>")
 	v.post(invitation, "do=create&name=first&password="+password).is(http.StatusConflict, "is taken")
@@ -110,7 +110,7 @@ func TestAnInvitedMemberApprovesOnlyWhatTheyReach(t *testing.T) {
 
 	made := v.post("/agents/token", "do=create&name=script&network=home&hosts.home=all&scope=read&scope=write&write.home=notes&duration=30d")
 	token := made.is(http.StatusOK).find(`<code>(ias_.*?)<`)
-	access := must(f.Auth.Authenticate(token))
+	access := must(f.Auth.Access.Authenticate(token))
 	if got, want := fmt.Sprint(access.Hosts), fmt.Sprintf("map[%d:read %d:read write]", docs, notes); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -118,7 +118,7 @@ func TestAnInvitedMemberApprovesOnlyWhatTheyReach(t *testing.T) {
 	f.signedIn("first").post(agentsPath, revoke).is(http.StatusNotFound).lacks("pad/agents/script")
 	v.get(agentsPath).is(http.StatusOK, "pad/agents/script", "in 30 days").lacks(token)
 	v.post(agentsPath, revoke).is(http.StatusSeeOther)
-	if _, err := f.Auth.Authenticate(token); err == nil {
+	if _, err := f.Auth.Access.Authenticate(token); err == nil {
 		t.Error("a revoked token works")
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"inseam/oauth"
+	"inseam/oauth/grant"
+	"inseam/oauth/identity"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
@@ -32,16 +34,16 @@ type termsForm struct {
 type networkChoice struct {
 	Name            string
 	Hosts, Writable []*model.Host
-	Folders         []oauth.Folder
+	Folders         []grant.Folder
 }
 
 // Has reports whether a value of a field is chosen.
 func (f termsForm) Has(field, value string) bool { return slices.Contains(f.Chosen[field], value) }
 
 // termsForm offers what the person can reach. request is nil for an API token.
-func (s *Site) termsForm(v *visit, request *oauth.Request) (f termsForm, err error) {
+func (s *Site) termsForm(v *visit, request *protocol.Request) (f termsForm, err error) {
 	d := s.Store.Directory()
-	f = termsForm{Durations: durations, Chosen: url.Values{"scope": oauth.DefaultScopes.Names()}}
+	f = termsForm{Durations: durations, Chosen: url.Values{"scope": protocol.DefaultScopes.Names()}}
 	for _, n := range v.person.Networks(d) {
 		choice := networkChoice{Name: n.Name}
 		for _, h := range d.Hosts(n.ID) {
@@ -54,7 +56,7 @@ func (s *Site) termsForm(v *visit, request *oauth.Request) (f termsForm, err err
 			}
 		}
 		if request != nil {
-			if choice.Folders, err = s.Auth.Folders(v.person.ID, n.ID); err != nil {
+			if choice.Folders, err = s.Auth.Grants.Folders(v.person.ID, n.ID); err != nil {
 				return f, err
 			}
 			f.Chosen.Set("folder."+n.Name, request.LastFolder(choice.Folders))
@@ -76,12 +78,12 @@ func (s *Site) termsForm(v *visit, request *oauth.Request) (f termsForm, err err
 }
 
 // readTerms reads a posted termsForm, and the pad folder chosen on it.
-func (s *Site) readTerms(v *visit) (t oauth.Terms, folder string, err error) {
+func (s *Site) readTerms(v *visit) (t grant.Terms, folder string, err error) {
 	n, err := v.network(v.field("network"))
 	if err != nil {
 		return t, "", err
 	}
-	t = oauth.Terms{Person: v.person.ID, Network: n.ID, Hosts: oauth.AllHosts()}
+	t = grant.Terms{Person: v.person.ID, Network: n.ID, Hosts: identity.AllHosts()}
 	i := slices.IndexFunc(durations, func(d duration) bool { return d.Value == v.field("duration") })
 	if i < 0 {
 		return t, "", model.Invalid.Errorf("choose how long this is to last")
@@ -105,6 +107,6 @@ func (s *Site) readTerms(v *visit) (t oauth.Terms, folder string, err error) {
 }
 
 // pick reads a field of host names, on each of which the person needs some scopes.
-func (v *visit) pick(n *model.Network, field string, need model.Scopes) (oauth.Pick, error) {
+func (v *visit) pick(n *model.Network, field string, need model.Scopes) (identity.Pick, error) {
 	return v.site.Ops.Members.Pick(v.person, n, v.r.PostForm[field], need)
 }

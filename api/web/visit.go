@@ -11,7 +11,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"inseam/api/ops"
-	"inseam/oauth"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -23,11 +23,11 @@ type visit struct {
 	w      http.ResponseWriter
 	r      *http.Request
 	ctx    context.Context
-	caller oauth.Caller
+	caller identity.Caller
 	tabs   []tab
 
 	// person is nil only on an open page.
-	person  *oauth.Person
+	person  *identity.Person
 	session string
 	// key goes with a locked cookie; locked says that such a cookie came without it.
 	key    string

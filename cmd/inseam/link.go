@@ -11,7 +11,7 @@ import (
 	"inseam/api"
 	"inseam/hostsync/guard"
 	"inseam/hostsync/kinds/device"
-	"inseam/oauth"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
@@ -76,7 +76,7 @@ func linkOrigin(text string) (string, error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
-	u, err := api.ParsePublicURL(strings.TrimSuffix(strings.TrimRight(text, "/"), oauth.MCPPath))
+	u, err := api.ParsePublicURL(strings.TrimSuffix(strings.TrimRight(text, "/"), protocol.MCPPath))
 	if err != nil {
 		return "", errURLFirst
 	}

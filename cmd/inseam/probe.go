@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"inseam/hostsync/guard"
-	"inseam/oauth"
+	"inseam/oauth/protocol"
 )
 
 const (
@@ -66,11 +66,11 @@ func probe(ctx context.Context, origin string) []finding {
 		check, method, path string
 		right               func(answer) bool
 	}{
-		{"challenge", http.MethodPost, oauth.MCPPath, func(a answer) bool {
+		{"challenge", http.MethodPost, protocol.MCPPath, func(a answer) bool {
 			return a.StatusCode == http.StatusUnauthorized && strings.Contains(a.Header.Get("WWW-Authenticate"), `"`+origin+resourcePath+`"`)
 		}},
 		{"resource metadata", http.MethodGet, resourcePath, func(a answer) bool {
-			return a.Document.Resource == origin+oauth.MCPPath && slices.Contains(a.Document.Servers, origin)
+			return a.Document.Resource == origin+protocol.MCPPath && slices.Contains(a.Document.Servers, origin)
 		}},
 		{"server metadata", http.MethodGet, serverPath, func(a answer) bool { return a.Document.Issuer == origin }},
 	} {

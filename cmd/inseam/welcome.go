@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"inseam/cmd/inseam/node"
-	"inseam/oauth"
+	"inseam/oauth/protocol"
 	"inseam/storage/model"
 )
 
 // welcome tells the person what is served, and how to connect an agent.
 func (a *app) welcome(ctx context.Context, n *node.Node, hosts []*model.Host) error {
-	setup, err := n.Auth.SetupLink(ctx)
+	setup, err := n.Auth.Logins.SetupLink(ctx)
 	if err != nil {
 		a.log.Warn("the link that sets up the owner could not be made", "error", err)
 	}
-	endpoint := n.Origin + oauth.MCPPath
+	endpoint := n.Origin + protocol.MCPPath
 	result := map[string]string{"url": n.Origin, "endpoint": endpoint}
 	if setup != "" {
 		result["setup"] = n.Origin + setup

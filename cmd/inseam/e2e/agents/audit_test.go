@@ -35,7 +35,7 @@ func TestWhatAnAgentDoesIsAudited(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer auth.Close()
-	events, err := store.Activity(t.Context(), storage.AuditQuery{Person: auth.FirstOwner().ID, Limit: 100})
+	events, err := store.Activity(t.Context(), storage.AuditQuery{Person: auth.People.FirstOwner().ID, Limit: 100})
 	if err != nil {
 		t.Fatal(err)
 	}
