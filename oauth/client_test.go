@@ -146,3 +146,30 @@ func TestClientIDMetadataDocuments(t *testing.T) {
 		f.fails(errOf(f.authorize(publisher.URL+path, "")), model.Invalid)
 	}
 }
+
+func TestClientsRegisterWhileMetadataCannotBeFetched(t *testing.T) {
+	var blocked atomic.Bool
+	publisher := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if blocked.Load() {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		fmt.Fprintf(w, `{"client_id":"https://%s%s","client_name":"Published","redirect_uris":[%q]}`, r.Host, r.URL.Path, callbackURI)
+	}))
+	defer publisher.Close()
+	f := newFixture(t)
+	f.options.Transport = publisher.Client().Transport
+	f.restart()
+	advertised := func() string {
+		return f.do(f.request(http.MethodGet, "/.well-known/oauth-authorization-server", "")).get("client_id_metadata_document_supported")
+	}
+	f.ok(errOf(f.authorize(publisher.URL+"/known", "")))
+	blocked.Store(true)
+	f.fails(errOf(f.authorize(publisher.URL+"/new", "")), model.Invalid)
+	f.equal([]string{advertised(), f.Protocol.LastFetchFailure().Cause}, []string{"false", "its server answered 403"})
+	f.works(f.connect(f.newClient(""), f.terms(f.owner)), true)
+	f.wait(time.Hour)
+	f.ok(errOf(f.authorize(publisher.URL+"/known", "")))
+	f.wait(day)
+	f.equal(advertised(), "true")
+	f.fails(errOf(f.authorize(publisher.URL+"/known", "")), model.Invalid)
+}

@@ -21,12 +21,12 @@ func TestTheCodeFlow(t *testing.T) {
 	tokens := f.granted(f.post(tokenPath, `{"grant_type":"authorization_code","client_id":"`+client+`","code":"`+back.Query().Get("code")+
 		`","code_verifier":"`+verifier+`","redirect_uri":"`+callbackURI+`","resource":["`+origin+`/mcp"],"client_secret":null}`))
 	f.equal([]string{tokens.get("access_token")[:4], tokens.get("refresh_token")[:3], tokens.get("token_type"), tokens.get("expires_in"), tokens.get("scope")},
-		[]string{"ias_", "rt_", "Bearer", "3600", "search read"})
+		[]string{"ias_", "rt_", "Bearer", "86400", "search read"})
 	f.equal(tokens.Header().Get("Cache-Control"), "no-store")
 	f.equal(f.access(tokens).Folders, []string{client})
 	f.fails(errOf(f.Access.Authenticate(tokens.get("refresh_token"))), grant.ErrNoGrant)
 	f.restart()
-	f.wait(time.Hour - time.Second)
+	f.wait(day - time.Second)
 	f.works(tokens, true)
 	f.wait(time.Second)
 	f.works(tokens, false)

@@ -101,3 +101,10 @@ func TestRevocation(t *testing.T) {
 	f.refused(f.post(revokePath, ""), "invalid_request")
 	f.equal(len(must(f.Grants.List(f.owner))), 0)
 }
+
+func TestAnIdleWindowNeedsNoRefreshWithinADay(t *testing.T) {
+	f := newFixture(t)
+	shared := f.connect(f.newClient(""), f.terms(f.owner))
+	f.wait(23 * time.Hour)
+	f.works(shared, true)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"inseam/oauth/protocol"
 	"inseam/storage"
 )
 
@@ -16,6 +17,8 @@ type Health struct {
 	Free   uint64
 	// Unclaimed says that the first owner has no password yet.
 	Unclaimed bool
+	// Unfetched is a client's metadata document that the server could not reach lately.
+	Unfetched *protocol.FetchFailure
 }
 
 // The calls that look after a store.
@@ -31,7 +34,7 @@ var (
 		return None{}, b.Ops.Upkeep.AwaitIndex(ctx)
 	})
 	Examine = define("examine", repeatable, func(_ context.Context, b *Backend, _ None) (Health, error) {
-		health := Health{Origin: b.Origin, Unclaimed: b.Auth.People.FirstOwner().Unclaimed}
+		health := Health{Origin: b.Origin, Unclaimed: b.Auth.People.FirstOwner().Unclaimed, Unfetched: b.Auth.Protocol.LastFetchFailure()}
 		health.Free, _ = b.Store.FreeSpace() // Some file systems cannot tell.
 		if err := b.Store.Room(); err != nil {
 			health.NoRoom = err.Error()

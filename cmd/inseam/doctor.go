@@ -84,6 +84,10 @@ func (a *app) examine(ctx context.Context, publicURL string) ([]finding, error) 
 		findings = append(findings, finding{"sign-in", warning, "nobody can sign in, so no client can be approved",
 			"open the link that `inseam serve` prints, or run `inseam user add NAME --admin`"})
 	}
+	if f := health.Unfetched; f != nil {
+		findings = append(findings, finding{"client metadata", warning, fmt.Sprintf("the server could not fetch %q: %.300q; clients register instead", f.URL, f.Cause),
+			"connect the client again; to avoid the first failure, let the server reach that address, or set HTTPS_PROXY"})
+	}
 	if health.Origin == "" {
 		findings = append(findings, finding{"server", warning, "no server is running on this store", "start it with `inseam serve`"})
 	}

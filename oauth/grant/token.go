@@ -12,7 +12,9 @@ import (
 )
 
 const (
-	accessLife  = time.Hour
+	// accessLife is long because an agent's windows share one token: each refresh is a
+	// chance for an idle one to replay an old refresh token, which signs them all out.
+	accessLife  = 24 * time.Hour
 	refreshLife = 90 * 24 * time.Hour
 )
 

@@ -32,11 +32,28 @@ type cachedDocument struct {
 	ends   time.Time
 }
 
+// FetchFailure is a metadata document that the server could not reach.
+type FetchFailure struct {
+	URL   string    `json:"url"`
+	Cause string    `json:"cause"`
+	At    time.Time `json:"at"`
+}
+
+// LastFetchFailure returns that of the last day, or nil. While there is one, the
+// server does not advertise metadata documents, so clients register instead.
+func (s *Server) LastFetchFailure() *FetchFailure {
+	if f := s.unfetched.Load(); f != nil && !ticket.Passed(f.At.Add(maxDocumentLife), s.store.Now()) {
+		return f
+	}
+	return nil
+}
+
 // document returns the client that a Client ID Metadata Document describes.
-// Failures are not cached.
+// Failures are not cached, and the last copy serves while its server is out of reach.
 func (s *Server) document(ctx context.Context, caller identity.Caller, id string) (*client, error) {
 	now := s.store.Now()
-	if cached, ok := s.documents.Get(id); ok && !ticket.Passed(cached.ends, now) {
+	cached, known := s.documents.Get(id)
+	if known && !ticket.Passed(cached.ends, now) {
 		return cached.client, nil
 	}
 	if u, ok := plainURL(id); !ok || model.CheckPath(strings.Trim(u.Path, "/")) != nil {
@@ -47,6 +64,15 @@ func (s *Server) document(ctx context.Context, caller identity.Caller, id string
 	}
 	id = strings.Clone(id)
 	c, life, err := s.fetchDocument(ctx, id)
+	if errors.Is(err, model.Unavailable) && ctx.Err() == nil {
+		s.log.Warn("a client's metadata was not fetched, so clients are asked to register instead", "url", id, "error", err)
+		s.unfetched.Store(&FetchFailure{URL: id, Cause: err.Error(), At: now})
+		if known && !ticket.Passed(cached.ends.Add(maxDocumentLife), now) {
+			return cached.client, nil
+		}
+		// The cause may name the server's resolver, or tell which internal names exist.
+		return nil, refuse("invalid_client", "this server could not fetch the client's metadata at %s; go back to the app and connect again, and it will sign in another way", id)
+	}
 	if err != nil {
 		return nil, refuse("invalid_client", "the client's metadata at %s cannot be used: %.300v", id, err)
 	}
@@ -65,13 +91,12 @@ func (s *Server) fetchDocument(ctx context.Context, id string) (*client, time.Du
 	// A bare round trip follows no redirect, as the specification asks.
 	response, err := s.transport.RoundTrip(request)
 	if err != nil {
-		// The cause may name the server's resolver, or tell which internal names exist.
-		s.log.Info("a client's metadata was not fetched", "url", id, "error", err)
-		return nil, 0, errors.New("it was not reached at a public address")
+		return nil, 0, model.Unavailable.Errorf("%w", err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, 0, fmt.Errorf("its server answered %d", response.StatusCode)
+		// Bot filters and proxies answer with any status.
+		return nil, 0, model.Unavailable.Errorf("its server answered %d", response.StatusCode)
 	}
 	var m clientMetadata
 	if err := json.NewDecoder(http.MaxBytesReader(nil, response.Body, maxBody)).Decode(&m); err != nil {

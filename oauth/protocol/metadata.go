@@ -37,7 +37,7 @@ func (s *Server) Mount(r *mux.Router) {
 	for suffix, resource := range map[string]string{"": MCPPath, MCPPath: MCPPath, ResearchPath: ResearchPath} {
 		r.HandleFunc(resourceMetadataPath+suffix, resourceMetadata(resource)).Methods(http.MethodGet, http.MethodHead)
 	}
-	r.HandleFunc("/.well-known/oauth-authorization-server", serverMetadata).Methods(http.MethodGet, http.MethodHead)
+	r.HandleFunc("/.well-known/oauth-authorization-server", s.serverMetadata).Methods(http.MethodGet, http.MethodHead)
 	r.HandleFunc(registerPath, s.endpoint(s.limits.registrations, http.StatusCreated, s.register)).Methods(http.MethodPost)
 	r.HandleFunc(tokenPath, s.endpoint(s.limits.tokens, http.StatusOK, s.token)).Methods(http.MethodPost)
 	r.HandleFunc(devicePath, s.endpoint(s.limits.devices, http.StatusOK, s.startDevice)).Methods(http.MethodPost)
@@ -59,7 +59,7 @@ func resourceMetadata(path string) http.HandlerFunc {
 }
 
 // serverMetadata serves RFC 8414's document.
-func serverMetadata(w http.ResponseWriter, r *http.Request) {
+func (s *Server) serverMetadata(w http.ResponseWriter, r *http.Request) {
 	origin := identity.CallerOf(r).Origin
 	reply(w, http.StatusOK, map[string]any{
 		"issuer":                        origin,
@@ -76,7 +76,7 @@ func serverMetadata(w http.ResponseWriter, r *http.Request) {
 		"code_challenge_methods_supported":               []string{"S256"},
 		"token_endpoint_auth_methods_supported":          []string{"none"},
 		"revocation_endpoint_auth_methods_supported":     []string{"none"},
-		"client_id_metadata_document_supported":          true,
+		"client_id_metadata_document_supported":          s.LastFetchFailure() == nil,
 		"authorization_response_iss_parameter_supported": true,
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"inseam/oauth/grant"
@@ -27,6 +28,7 @@ type Server struct {
 
 	transport http.RoundTripper
 	documents *lru.Cache[string, cachedDocument]
+	unfetched atomic.Pointer[FetchFailure]
 	codes     *lru.Cache[string, *code]
 	devices   *lru.Cache[string, *device]
 }

@@ -73,6 +73,29 @@ func TestTheTypeScriptClientsSignInAndRefresh(t *testing.T) {
 	s.equal(folders[1], folders[0]) // It registered afresh under the same name.
 }
 
+func TestThePythonClientSignsInAndCallsATool(t *testing.T) {
+	s := newScene(t)
+	s.addOwner()
+	report := inseamtest.Result{Text: s.attend(func() {
+		s.signIn()
+		s.Sees("Connect Python client?")
+		s.approveNotes()
+	}, "python3", "testdata/client.py", s.origin+"/mcp")}
+	s.equal(report.Get("hits.*.address"), plan)
+}
+
+func TestDoctorTellsWhyAClientsMetadataWasNotFetched(t *testing.T) {
+	s := newScene(t)
+	s.addOwner()
+	// The address guard refuses loopback, as a closed network would any address.
+	document := strings.Replace(s.callback, "http:", "https:", 1)
+	s.Open(s.origin + "/oauth/authorize?client_id=" + url.QueryEscape(document))
+	s.Sees("connect again")
+	if report := s.server.Site.Must("doctor"); !strings.Contains(report, `could not fetch "`+document) {
+		t.Errorf("doctor says:\n%s", report)
+	}
+}
+
 func TestTheGoClientSignsInAndRefreshes(t *testing.T) {
 	s := newScene(t)
 	s.addOwner()
