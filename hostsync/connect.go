@@ -1,6 +1,10 @@
 package hostsync
 
 import (
+	"log/slog"
+
+	"inseam/hostsync/live"
+
 	"context"
 	"encoding/json"
 	"io"
@@ -25,7 +29,14 @@ const (
 	dialTimeout    = 20 * time.Second
 )
 
-func (s *Syncer) kind(name string) (source.Kind, error) {
+// sources opens hosts' sources, and keeps their credentials and caches.
+type sources struct {
+	store *storage.Store
+	log   *slog.Logger
+	kinds []source.Kind
+}
+
+func (s *sources) kind(name string) (source.Kind, error) {
 	if i := slices.IndexFunc(s.kinds, func(k source.Kind) bool { return k.Name == name }); i >= 0 {
 		return s.kinds[i], nil
 	}
@@ -37,7 +48,7 @@ func (s *Syncer) kind(name string) (source.Kind, error) {
 }
 
 // open makes the source of a host, without connecting.
-func (s *Syncer) open(host *model.Host, cacheDir string, pin func(name, value string) error) (source.Source, error) {
+func (s *sources) open(host *model.Host, cacheDir string, pin func(name, value string) error) (source.Source, error) {
 	if host.Kind == model.Pad {
 		return pad.New(s.store, host), nil
 	}
@@ -62,7 +73,7 @@ func (s *Syncer) open(host *model.Host, cacheDir string, pin func(name, value st
 	})
 }
 
-func (s *Syncer) secrets(host *model.Host) (map[string]string, error) {
+func (s *sources) secrets(host *model.Host) (map[string]string, error) {
 	secrets := map[string]string{}
 	if len(host.Secrets) == 0 {
 		return secrets, nil
@@ -74,7 +85,7 @@ func (s *Syncer) secrets(host *model.Host) (map[string]string, error) {
 	return secrets, json.Unmarshal(plain, &secrets)
 }
 
-func (s *Syncer) seal(secrets map[string]string) ([]byte, error) {
+func (s *sources) seal(secrets map[string]string) ([]byte, error) {
 	if len(secrets) == 0 {
 		return nil, nil
 	}
@@ -82,18 +93,20 @@ func (s *Syncer) seal(secrets map[string]string) ([]byte, error) {
 	return s.store.Seal(secretsPurpose, plain), err
 }
 
-// pin stores an option that a running source has learned.
-func (w *worker) pin(name, value string) error {
-	return w.store.Commit(w.ctx, storage.Control, func(tx *storage.Tx) error {
-		host := tx.Directory().Host(w.host.ID)
-		if host == nil {
-			return errNoHost
-		}
-		pinned := *host
-		setOption(&pinned, name, value)
-		_, err := tx.PutHost(pinned)
-		return err
-	})
+// pinner returns the function that stores an option that a running source has learned.
+func pinner(running *live.Host) func(name, value string) error {
+	return func(name, value string) error {
+		return running.Store.Commit(running.Ctx, storage.Control, func(tx *storage.Tx) error {
+			host := tx.Directory().Host(running.ID)
+			if host == nil {
+				return errNoHost
+			}
+			pinned := *host
+			setOption(&pinned, name, value)
+			_, err := tx.PutHost(pinned)
+			return err
+		})
+	}
 }
 
 func setOption(host *model.Host, name, value string) {
@@ -106,14 +119,14 @@ func setOption(host *model.Host, name, value string) {
 	host.Options = options
 }
 
-func (s *Syncer) cachesDir() string { return filepath.Join(s.store.Dir(), "hosts") }
+func (s *sources) cachesDir() string { return filepath.Join(s.store.Dir(), "hosts") }
 
-func (s *Syncer) cacheDir(id model.HostID) string {
+func (s *sources) cacheDir(id model.HostID) string {
 	return filepath.Join(s.cachesDir(), storage.Key(id))
 }
 
 // removeStrayCaches removes what a crash left of removed hosts and of trials.
-func (s *Syncer) removeStrayCaches() {
+func (s *sources) removeStrayCaches() {
 	entries, _ := os.ReadDir(s.cachesDir())
 	for _, entry := range entries {
 		id, _ := strconv.ParseUint(entry.Name(), 10, 64)
@@ -124,7 +137,7 @@ func (s *Syncer) removeStrayCaches() {
 	}
 }
 
-func (s *Syncer) removeCache(dir string) {
+func (s *sources) removeCache(dir string) {
 	if err := os.RemoveAll(dir); err != nil {
 		s.log.Warn("a host's cache was not removed", "error", err)
 	}

@@ -1,6 +1,10 @@
 package hostsync
 
 import (
+	"inseam/hostsync/source"
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
+
 	"context"
 	"errors"
 	"io"
@@ -15,7 +19,6 @@ import (
 	"time"
 
 	"inseam/hostsync/kinds/folder"
-	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -110,7 +113,7 @@ func (f *fixture) watch() {
 	running.Go(func() { _ = syncer.Run(ctx) })
 	f.stop = func() { cancel(); running.Wait(); stop() }
 	since := f.store.Now()
-	f.eventually("the first pass", func() bool { return f.status().SyncedAt.After(since) && f.status().State == Online })
+	f.eventually("the first pass", func() bool { return f.status().SyncedAt.After(since) && f.status().State == status.Online })
 }
 
 type probed struct {
@@ -205,16 +208,18 @@ func (f *fixture) sync() {
 	f.must(f.Sync(f.Context(), f.host.ID))
 }
 
-func (f *fixture) status() Status         { return f.Status(f.host.ID) }
-func (f *fixture) at(path string) Target  { return Target{Host: f.host.ID, Path: path, By: "agent"} }
+func (f *fixture) status() status.Status { return f.Status(f.host.ID) }
+func (f *fixture) at(path string) write.Target {
+	return write.Target{Host: f.host.ID, Path: path, By: "agent"}
+}
 func (f *fixture) counts() storage.Counts { return f.store.Counts(model.Space{Host: f.host.ID}) }
 func (f *fixture) rename(from, to string) { f.Helper(); f.must(os.Rename(f.path(from), f.path(to))) }
 func (f *fixture) removeAll(name string)  { f.Helper(); f.must(os.RemoveAll(f.path(name))) }
 func (f *fixture) coverage() float64      { return f.status().Coverage(f.counts(), 0) }
 func (f *fixture) has(content files) bool { return maps.Equal(f.catalog(), content) }
-func (f *fixture) write(path, text string) Outcome {
+func (f *fixture) write(path, text string) write.Outcome {
 	f.Helper()
-	out, err := f.Write(f.Context(), f.at(path), Content{Data: []byte(text), Text: true})
+	out, err := f.Change(f.Context(), f.at(path), write.Content{Data: []byte(text), Text: true})
 	f.must(err)
 	return out
 }

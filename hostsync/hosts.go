@@ -1,6 +1,9 @@
 package hostsync
 
 import (
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
+
 	"context"
 	"crypto/rand"
 	"errors"
@@ -31,18 +34,18 @@ func (s *Syncer) Add(ctx context.Context, host model.Host, secrets map[string]st
 	if other := s.store.Directory().HostNamed(host.Network, host.Name); other != nil {
 		return nil, model.Conflict.Errorf("the host id %s is taken; choose another", host.Name)
 	}
-	if err := s.configure(&host, secrets); err != nil {
+	if err := s.sources.configure(&host, secrets); err != nil {
 		return nil, err
 	}
-	cache, err := s.try(ctx, &host)
-	defer s.removeCache(cache)
+	cache, err := s.sources.try(ctx, &host)
+	defer s.sources.removeCache(cache)
 	if err != nil {
 		return nil, err
 	}
 	var added *model.Host
 	err = s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) (err error) {
 		if added, err = tx.PutHost(host); err == nil {
-			_ = os.Rename(cache, s.cacheDir(added.ID)) // Most kinds keep nothing there.
+			_ = os.Rename(cache, s.sources.cacheDir(added.ID)) // Most kinds keep nothing there.
 		}
 		return err
 	})
@@ -89,12 +92,13 @@ func (s *Syncer) Update(ctx context.Context, host model.Host, secrets map[string
 		return nil, model.Invalid.Errorf("the pad has no settings")
 	}
 	host.Kind, host.Network, host.Secrets = old.Kind, old.Network, old.Secrets
-	if err := s.configure(&host, secrets); err != nil {
+	if err := s.sources.configure(&host, secrets); err != nil {
 		return nil, err
 	}
 	if len(secrets) > 0 || host.Location != old.Location || !maps.Equal(host.Options, old.Options) {
-		cache, err := s.try(ctx, &host)
-		if s.removeCache(cache); err != nil {
+		cache, err := s.sources.try(ctx, &host)
+		s.sources.removeCache(cache)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +107,7 @@ func (s *Syncer) Update(ctx context.Context, host model.Host, secrets map[string
 		return nil, err
 	}
 	s.retire(host.ID)
-	return updated, s.use(ctx, host.ID, func(w *worker) error { return w.applyPatterns(ctx) })
+	return updated, s.use(ctx, host.ID, func(w *worker) error { return w.scanner.ApplyPatterns(ctx) })
 }
 
 // Remove makes a host unreachable at once. Its text leaves the disk with the next
@@ -113,7 +117,7 @@ func (s *Syncer) Remove(ctx context.Context, id model.HostID) error {
 		return err
 	}
 	if w, err := s.worker(id); err == nil {
-		w.stop()
+		s.stop(w)
 		return nil
 	}
 	return s.forgetHost(ctx, id)
@@ -121,19 +125,15 @@ func (s *Syncer) Remove(ctx context.Context, id model.HostID) error {
 
 // forgetHost removes what this package keeps of a removed host.
 func (s *Syncer) forgetHost(ctx context.Context, id model.HostID) error {
-	s.removeCache(s.cacheDir(id))
-	paths, err := s.intents(id)
-	return errors.Join(err, s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
-		stateTable.Delete(tx, storage.Key(id))
-		for _, path := range paths {
-			intentTable.Delete(tx, intentKey(id, path))
-		}
-		return nil
-	}))
+	s.sources.removeCache(s.sources.cacheDir(id))
+	return s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
+		status.Delete(tx, id)
+		return write.DeleteIntents(tx, id)
+	})
 }
 
 // configure checks a host's settings, and seals its credentials into it.
-func (s *Syncer) configure(host *model.Host, given map[string]string) error {
+func (s *sources) configure(host *model.Host, given map[string]string) error {
 	kind, err := s.kind(host.Kind)
 	if err != nil {
 		return err
@@ -192,7 +192,7 @@ func checkSettings(kind source.Kind, values map[string]string, secret bool) erro
 
 // try lists a host's root, and adds what the source pins to the host's options.
 // It returns the cache that it used, also with an error.
-func (s *Syncer) try(ctx context.Context, host *model.Host) (cache string, err error) {
+func (s *sources) try(ctx context.Context, host *model.Host) (cache string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
 	var pinning sync.Mutex

@@ -3,6 +3,8 @@
 package hostsync
 
 import (
+	"inseam/hostsync/write"
+
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,9 +57,9 @@ func TestAnotherSpellingReachesNoIgnoredFile(t *testing.T) {
 	f.put(merged(shown, hidden))
 	f.sync()
 	for _, path := range []string{"SECRET.md", "PRIVATE/b.md", "ТАЙНА"} {
-		_, err := f.Append(t.Context(), f.at(path), "more")
+		_, err := f.Change(t.Context(), f.at(path), write.Append{Text: "more"})
 		f.fails(err, model.Conflict, "")
-		_, err = f.Move(t.Context(), f.at(path), "shown.md")
+		_, err = f.Change(t.Context(), f.at(path), write.Move{To: "shown.md"})
 		f.fails(err, model.NotFound, "")
 	}
 	f.write("Open/a.md", "new")

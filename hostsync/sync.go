@@ -1,49 +1,113 @@
 package hostsync
 
 import (
+	"time"
+
+	"inseam/hostsync/scan"
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
+
 	"context"
 	"errors"
 
 	"inseam/storage/model"
 )
 
+// indexWait bounds the wait for a change to become searchable.
+const indexWait = 30 * time.Second
+
 // Sync lists a host now, and returns when all of it is searchable. It fails if the
-// host is off or held, or something could not be fetched for a passing reason.
+// host is off or held, or something could not be fetched for a transient reason.
 func (s *Syncer) Sync(ctx context.Context, id model.HostID) error {
-	return s.use(ctx, id, func(w *worker) error { return w.sync(ctx, asked) })
+	return s.use(ctx, id, func(w *worker) error { return s.sync(ctx, w, scan.Requested) })
 }
 
 // Confirm accepts a held deletion, an emptied root or a vanished mount, and syncs.
 func (s *Syncer) Confirm(ctx context.Context, id model.HostID) error {
 	return s.use(ctx, id, func(w *worker) error {
 		// A look first, since this process may not have had one yet.
-		if err := w.sync(ctx, asked); !w.status().Confirmable {
+		err := s.sync(ctx, w, scan.Requested)
+		if !w.status().Confirmable {
 			return errors.Join(err, model.Invalid.Errorf("no deletion is held on %s", w.host.Name))
 		}
-		return w.sync(ctx, confirmed)
+		return s.sync(ctx, w, scan.Confirmed)
 	})
 }
 
-func (w *worker) sync(ctx context.Context, why occasion) error {
-	ctx, cancel := w.within(ctx)
+func (s *Syncer) sync(ctx context.Context, w *worker, trigger scan.Trigger) error {
+	ctx, cancel := w.host.Within(ctx)
 	defer cancel()
-	err := w.pass(ctx, why, "")
+	err := w.scanner.Scan(ctx, trigger, "")
 	if err == nil {
-		err = w.drained(ctx)
+		err = w.queue.Wait(ctx)
 	}
 	if err == nil {
-		w.saveState(false)
-		err = w.searchable(ctx, w.host.Network)
+		w.tracker.Save(false)
+		seq, _ := s.store.Head(w.host.Network)
+		err = s.index.Wait(ctx, w.host.Network, seq)
 	}
-	switch status := w.status(); {
-	case w.ctx.Err() != nil:
+	switch now := w.status(); {
+	case w.host.Ctx.Err() != nil:
 		return model.Unavailable.Errorf("the sync of %s was stopped", w.host.Name)
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case status.State == Held:
-		return model.Conflict.Errorf("%s is held: %s", w.host.Name, status.Reason)
-	case status.State == Offline || status.State == Error:
-		return model.Unavailable.Errorf("%s is not in sync: %s", w.host.Name, status.Reason)
+	case now.State == status.Held:
+		return model.Conflict.Errorf("%s is held: %s", w.host.Name, now.Reason)
+	case now.State == status.Offline || now.State == status.Error:
+		return model.Unavailable.Errorf("%s is not in sync: %s", w.host.Name, now.Reason)
 	}
 	return err
+}
+
+// Status tells how a host is doing, from memory.
+func (s *Syncer) Status(id model.HostID) status.Status {
+	w, err := s.worker(id)
+	if err != nil {
+		return status.Status{State: status.Offline, Reason: err.Error()}
+	}
+	return w.status()
+}
+
+// Problems lists, by path, what access can see of a host's problems.
+func (s *Syncer) Problems(id model.HostID, access *model.Access) ([]status.Problem, error) {
+	w, err := s.worker(id)
+	if err != nil {
+		return nil, err
+	}
+	return w.tracker.Problems(access)
+}
+
+// Change applies op to a document, and waits a while for that to be searchable.
+func (s *Syncer) Change(ctx context.Context, t write.Target, op write.Op) (out write.Outcome, err error) {
+	err = s.use(ctx, t.Host, func(w *worker) error {
+		out, err = op.Apply(ctx, w.writer, t)
+		return err
+	})
+	if err != nil {
+		return write.Outcome{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, indexWait)
+	defer cancel()
+	seq, _ := s.store.Head(out.Record.Network)
+	out.Searchable = s.index.WaitRecord(ctx, out.Record.Network, seq, out.Record.ID) == nil
+	return out, nil
+}
+
+// Refresh is write.Writer.Refresh on the given host.
+func (s *Syncer) Refresh(ctx context.Context, host model.HostID, path string) error {
+	return s.use(ctx, host, func(w *worker) error { return w.writer.Refresh(ctx, path) })
+}
+
+// Repair fetches a document again whose stored text or bytes are damaged.
+func (s *Syncer) Repair(ctx context.Context, r *model.Record) error {
+	return s.use(ctx, r.Host, func(w *worker) error { return w.writer.Resync(ctx, r.Path, true) })
+}
+
+// Fetch is write.Writer.Fetch on the record's host.
+func (s *Syncer) Fetch(ctx context.Context, r *model.Record, offset int64, n int) (data []byte, err error) {
+	err = s.use(ctx, r.Host, func(w *worker) error {
+		data, err = w.writer.Fetch(ctx, r, offset, n)
+		return err
+	})
+	return data, err
 }

@@ -1,6 +1,11 @@
 package hostsync
 
 import (
+	"inseam/hostsync/scan"
+	"inseam/hostsync/source"
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
+
 	"errors"
 	"fmt"
 	"maps"
@@ -36,7 +41,7 @@ const png = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01"
 func TestTextIsKeptAndAllElseIsKnownByName(t *testing.T) {
 	f := newFixture(t, files{
 		"a.md": "# Title\r\nbody", "empty.txt": "", "latin.txt": "Z\xfcrich und K\xf6ln sind sch\xf6ne St\xe4dte", "pic.png": png,
-		"big.png": png + strings.Repeat("\x00\x01", headSize), "broken.docx": "PK\x03\x04 nothing\x00\x00\x00",
+		"big.png": png + strings.Repeat("\x00\x01", source.HeadSize), "broken.docx": "PK\x03\x04 nothing\x00\x00\x00",
 	})
 	f.expect(files{
 		"a.md": "# Title\r\nbody", "empty.txt": "", "latin.txt": "Zürich und Köln sind schöne Städte",
@@ -60,7 +65,7 @@ func TestARescanAndARestartFetchNothing(t *testing.T) {
 		return nil
 	}))
 	f.sync()
-	if s := f.status(); s.State != Online || !s.Listed {
+	if s := f.status(); s.State != status.Online || !s.Listed {
 		t.Errorf("status = %+v", s)
 	}
 }
@@ -86,10 +91,10 @@ func TestAMissingOrSwappedRootIsOffline(t *testing.T) {
 	check := func(mention string) {
 		t.Helper()
 		f.fails(f.Sync(t.Context(), f.host.ID), model.Unavailable, mention)
-		_, err := f.Write(t.Context(), f.at("new.md"), Content{})
+		_, err := f.Change(t.Context(), f.at("new.md"), write.Content{})
 		f.fails(err, model.Unavailable, "offline since")
 		f.must(f.Refresh(t.Context(), f.host.ID, "d/0.md"))
-		if f.expect(content); f.status().State != Offline || f.coverage() != 1 {
+		if f.expect(content); f.status().State != status.Offline || f.coverage() != 1 {
 			t.Errorf("status = %+v", f.status())
 		}
 	}
@@ -102,7 +107,7 @@ func TestAMissingOrSwappedRootIsOffline(t *testing.T) {
 	f.must(os.Remove(f.root))
 	f.must(os.Rename(f.root+".away", f.root))
 	f.write("new.md", "back")
-	if f.status().State != Online {
+	if f.status().State != status.Online {
 		t.Errorf("status = %+v", f.status())
 	}
 }
@@ -112,17 +117,17 @@ func TestWhatCannotBeReadIsLeftAsItWas(t *testing.T) {
 	for _, c := range []struct {
 		call, path string
 		kind       model.ErrorKind
-		state      State
+		state      status.State
 	}{
-		{"listed", "d", model.Forbidden, Online},
-		{"listed", "d", model.Unavailable, Error},
-		{"open", "d/.gitignore", model.Forbidden, Online},
+		{"listed", "d", model.Forbidden, status.Online},
+		{"listed", "d", model.Unavailable, status.Error},
+		{"open", "d/.gitignore", model.Forbidden, status.Online},
 	} {
 		f := newFixture(t, content)
 		f.on(c.call, c.path, func() error { return c.kind.Errorf("no way") })
 		f.removeAll("d/0.md")
 		f.put(files{"d/secret.md": "secret", "top.md": "edited"})
-		if err := f.Sync(t.Context(), f.host.ID); (err != nil) != (c.state == Error) {
+		if err := f.Sync(t.Context(), f.host.ID); (err != nil) != (c.state == status.Error) {
 			t.Errorf("%v: Sync gives %v", c, err)
 		}
 		f.expect(merged(content, files{"top.md": "edited"}))
@@ -138,7 +143,7 @@ func TestWhatCannotBeReadIsLeftAsItWas(t *testing.T) {
 
 func TestAnExclusionReachesAFolderOnceItCanBeRead(t *testing.T) {
 	f := newFixture(t, files{"d/a.log": "a", "d/b.md": "b"})
-	_, err := f.Delete(t.Context(), f.at("d/a.log"))
+	_, err := f.Change(t.Context(), f.at("d/a.log"), write.Delete{})
 	f.must(err)
 	f.on("listed", "d", func() error { return model.Forbidden.Errorf("no way") })
 	f.put(files{".gitignore": "*.log"})
@@ -174,7 +179,7 @@ func TestAFetchThatSucceedsEndsTheTroubleOfTheOneBefore(t *testing.T) {
 	f.put(files{"a.md": "a"})
 	f.on("open", "a.md", func() error {
 		f.before.Store(nil)
-		return errors.Join(w.pass(t.Context(), asked, "a.md"), model.Forbidden.Errorf("not yet"))
+		return errors.Join(w.scanner.Scan(t.Context(), scan.Requested, "a.md"), model.Forbidden.Errorf("not yet"))
 	})
 	f.sync()
 	if f.expect(files{"a.md": "a"}); f.coverage() != 1 || f.status().Reason != "" {
@@ -194,7 +199,7 @@ func TestAFileThatVanishesBeforeItIsReadIsNoTrouble(t *testing.T) {
 
 func TestARenamedFolderKeepsItsIDs(t *testing.T) {
 	for _, watched := range []bool{false, true} {
-		f := newFixture(t, merged(numbered("old", 1000), files{"old/x/same": "twin", "old/y/same": "twin", "old/big.png": png + strings.Repeat("\x00", 2*headSize)}))
+		f := newFixture(t, merged(numbered("old", 1000), files{"old/x/same": "twin", "old/y/same": "twin", "old/big.png": png + strings.Repeat("\x00", 2*source.HeadSize)}))
 		before := map[string]*model.Record{}
 		for _, name := range []string{"7.md", "x/same", "y/same", "big.png"} {
 			before[name] = f.record("old/" + name)
@@ -291,7 +296,7 @@ func TestARemovalOfTheRootThatPausesCostsNoText(t *testing.T) {
 	w, err := f.worker(f.host.ID)
 	f.must(err)
 	f.removeAll("a")
-	f.must(w.pass(t.Context(), unattended, "a"))
+	f.must(w.scanner.Scan(t.Context(), scan.Background, "a"))
 	f.removeAll("")
 	f.fails(f.Sync(t.Context(), f.host.ID), model.Unavailable, "missing")
 	f.expect(content)
@@ -301,10 +306,10 @@ func TestAHoldEndsWhenTheFilesComeBack(t *testing.T) {
 	f := newFixture(t, numbered("a", 60))
 	f.watch()
 	f.must(os.Rename(f.path("a"), f.root+".away"))
-	f.eventually("the hold", func() bool { return f.status().State == Held })
+	f.eventually("the hold", func() bool { return f.status().State == status.Held })
 	f.must(os.Remove(filepath.Join(f.root+".away", "0.md")))
 	f.must(os.Rename(f.root+".away", f.path("a")))
-	f.eventually("its end", func() bool { return f.status().State == Online && f.record("a/0.md") == nil })
+	f.eventually("its end", func() bool { return f.status().State == status.Online && f.record("a/0.md") == nil })
 }
 
 func TestOnlyANewGitHeadExcusesAMassDeletion(t *testing.T) {
@@ -323,8 +328,8 @@ func TestACheckoutIsNotHeldWhileEventsStillComeIn(t *testing.T) {
 	f.must(err)
 	f.removeAll("a")
 	f.put(files{".git/HEAD": "2222\n"})
-	f.once("listed", "", func() { w.changed(".git/index") })
-	f.must(w.pass(t.Context(), unattended, "a"))
+	f.once("listed", "", func() { w.schedule.Mark(".git/index") })
+	f.must(w.scanner.Scan(t.Context(), scan.Background, "a"))
 	f.sync()
 	f.expect(files{"b.md": "b"})
 }
@@ -338,11 +343,11 @@ func TestSecretsAndIgnoredFilesAreOutOfReach(t *testing.T) {
 		t.Errorf("%d skipped", n)
 	}
 	for path, text := range hidden {
-		_, err := f.Write(t.Context(), f.at(path), Content{Data: []byte("x")})
+		_, err := f.Change(t.Context(), f.at(path), write.Content{Data: []byte("x")})
 		f.fails(err, model.Forbidden, "")
-		_, err = f.Move(t.Context(), f.at(path), "shown.md")
+		_, err = f.Change(t.Context(), f.at(path), write.Move{To: "shown.md"})
 		f.fails(err, model.Forbidden, "")
-		_, err = f.Move(t.Context(), f.at("build/plan.md"), path)
+		_, err = f.Change(t.Context(), f.at("build/plan.md"), write.Move{To: path})
 		f.fails(err, model.Forbidden, "")
 		if f.onDisk(path) != text {
 			t.Errorf("%s was changed", path)
@@ -350,7 +355,7 @@ func TestSecretsAndIgnoredFilesAreOutOfReach(t *testing.T) {
 	}
 	f.restart()
 	problems, err := f.Problems(f.host.ID, &model.Access{Hosts: map[model.HostID]model.Scopes{f.host.ID: model.Read}})
-	if f.must(err); len(problems) != len(hidden) || problems[1] != (Problem{"a.log", Skipped, "named in .gitignore"}) {
+	if f.must(err); len(problems) != len(hidden) || problems[1] != (status.Problem{Path: "a.log", Outcome: status.Skipped, Reason: "named in .gitignore"}) {
 		t.Errorf("problems = %v", problems)
 	}
 }
@@ -423,7 +428,7 @@ func TestAnExclusionTakesVersionsAndForwardsAndIsNeverHeld(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, merged(numbered("d", 40), files{"stays.md": "s"}))
 			f.write("d/0.md", "new")
-			_, err := f.Delete(t.Context(), f.at("d/1.md"))
+			_, err := f.Change(t.Context(), f.at("d/1.md"), write.Delete{})
 			f.must(err)
 			exclude(f)
 			f.expect(files{"stays.md": "s"})
@@ -450,14 +455,14 @@ func TestAHangingHostDelaysNoOther(t *testing.T) {
 	other := t.TempDir()
 	for _, name := range []string{"hang1.txt", "hang2.txt"} {
 		f.must(os.WriteFile(filepath.Join(other, name), nil, 0o666))
-		f.must(os.Truncate(filepath.Join(other, name), largeBudget))
+		f.must(os.Truncate(filepath.Join(other, name), 96<<20))
 	}
 	stuck := f.add("stuck", other)
 	f.eventually("the hang", func() bool { return hanging.Load() > 0 })
-	large := strings.Repeat("large\n", 8*headSize)
+	large := strings.Repeat("large\n", 8*source.HeadSize)
 	f.put(files{"large.txt": large})
 	f.eventually("the other host's file", func() bool { r := f.record("large.txt"); return r != nil && r.Size == int64(len(large)) })
-	if s := f.Status(stuck.ID); s.State != Syncing || s.Coverage(storage.Counts{}, 0) != 0 {
+	if s := f.Status(stuck.ID); s.State != status.Syncing || s.Coverage(storage.Counts{}, 0) != 0 {
 		t.Errorf("the hanging host's status = %+v", s)
 	}
 }
@@ -466,7 +471,7 @@ func TestAScanNeitherPrunesNorRevertsAWrite(t *testing.T) {
 	f := newFixture(t, files{"a.md": "first", "b.md": "b"})
 	f.once("listed", "", func() {
 		f.write("new.md", "made during the listing")
-		_, err := f.Delete(t.Context(), f.at("b.md"))
+		_, err := f.Change(t.Context(), f.at("b.md"), write.Delete{})
 		f.must(err)
 	})
 	f.sync()
@@ -482,13 +487,13 @@ func TestAFullDiskStopsSyncsAndWritesUntilThereIsRoom(t *testing.T) {
 	f.watch()
 	f.free.Store(60 << 20)
 	f.put(files{"b.md": "b"})
-	f.eventually("the error", func() bool { return f.status().State == Error })
-	_, err := f.Write(t.Context(), f.at("a.md"), Content{Data: []byte("lost")})
+	f.eventually("the error", func() bool { return f.status().State == status.Error })
+	_, err := f.Change(t.Context(), f.at("a.md"), write.Content{Data: []byte("lost")})
 	if f.fails(err, model.Unavailable, "disk is nearly full"); f.onDisk("a.md") != "a" {
 		t.Error("the file was changed")
 	}
 	f.free.Store(1 << 40)
-	f.eventually("the sync", func() bool { return f.has(files{"a.md": "a", "b.md": "b"}) && f.status().State == Online })
+	f.eventually("the sync", func() bool { return f.has(files{"a.md": "a", "b.md": "b"}) && f.status().State == status.Online })
 }
 
 func TestAFolderIsKnownAgainByItsRealPath(t *testing.T) {

@@ -3,6 +3,8 @@
 package hostsync
 
 import (
+	"inseam/hostsync/write"
+
 	"os"
 	"syscall"
 	"testing"
@@ -21,7 +23,7 @@ func TestPipesAndLinksAreSkippedAndNeverWrittenThrough(t *testing.T) {
 	f.sync()
 	f.expect(files{"a.md": "a"})
 	for _, path := range []string{"pipe.txt", "out.md", "out/secret.md", "out/new.md", "inner/config", "inner/hooks/pre-commit"} {
-		_, err := f.Write(t.Context(), f.at(path), Content{Data: []byte("x")})
+		_, err := f.Change(t.Context(), f.at(path), write.Content{Data: []byte("x")})
 		f.fails(err, model.Forbidden, "")
 	}
 	if left, _ := os.ReadDir(outside); len(left) != 1 || f.onDisk("out.md") != "secret" || f.onDisk(".git/config") != "git's" {

@@ -2,16 +2,9 @@
 // changes to them. It checks limits, exclusions and a host's state; who may do
 // what is for its callers to check.
 //
-// Each host has a worker. A pass lists the host, or the paths that its watcher
-// named, settles moves and deletions, and queues the rest to be fetched. These
-// hold throughout:
-//
-//   - Absence proves deletion only under a folder that was listed completely, and
-//     a mass deletion waits for a person.
-//   - A change holds its path's lock, commits the earlier bytes and an intent, and
-//     only then goes to the host, the catalog and the index, in that order.
-//   - Nothing that a pass or a fetch learned before a change is committed after it.
-//   - No host holds anything that others need for longer than a moment.
+// Each host has a worker, which joins the stages. A file goes from schedule through
+// scan to ingest, and each of them reports to status; write is the way back to the
+// host. No host holds anything that others need for longer than a moment.
 package hostsync
 
 import (
@@ -19,6 +12,11 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"inseam/hostsync/ingest"
+	"inseam/indexer/cores"
 
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
@@ -31,9 +29,8 @@ const DefaultPadQuota = 1 << 30
 
 // Index is the part of the indexer that a sync feeds and waits for.
 type Index interface {
-	Prepare(ctx context.Context, network model.NetworkID, r *model.Record, text []byte)
+	ingest.Index
 	Wait(ctx context.Context, network model.NetworkID, seq uint64) error
-	WaitRecord(ctx context.Context, network model.NetworkID, seq uint64, record model.RecordID) error
 }
 
 // Options are for New.
@@ -49,12 +46,12 @@ type Options struct {
 // Syncer runs the workers of all hosts. It is safe for concurrent use.
 type Syncer struct {
 	store    *storage.Store
-	pool     *extract.Pool
 	index    Index
 	log      *slog.Logger
 	padQuota int64
-	kinds    []source.Kind
-	shares   *shares
+	sources  *sources
+	shared   *ingest.Shared
+	walks    *semaphore.Weighted
 
 	mu      sync.RWMutex
 	workers map[model.HostID]*worker
@@ -65,10 +62,11 @@ type Syncer struct {
 
 // New returns a Syncer that syncs only when asked, until Run is called.
 func New(store *storage.Store, pool *extract.Pool, o Options) *Syncer {
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	return &Syncer{
-		store: store, pool: pool, index: o.Index, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
-		padQuota: cmp.Or(o.PadQuota, DefaultPadQuota), kinds: append(Kinds(), o.Kinds...),
-		shares: newShares(), workers: map[model.HostID]*worker{},
+		store: store, index: o.Index, log: log, shared: ingest.NewShared(pool, o.Index),
+		padQuota: cmp.Or(o.PadQuota, DefaultPadQuota), sources: &sources{store, log, append(Kinds(), o.Kinds...)},
+		walks: semaphore.NewWeighted(2 * int64(cores.Count)), workers: map[model.HostID]*worker{},
 	}
 }
 
@@ -78,7 +76,7 @@ func (s *Syncer) Run(ctx context.Context) error {
 	s.mu.Lock()
 	s.running = true
 	s.mu.Unlock()
-	s.removeStrayCaches()
+	s.sources.removeStrayCaches()
 	for {
 		directory := s.store.Directory()
 		for _, network := range directory.Networks() {
@@ -103,7 +101,7 @@ func (s *Syncer) Close() {
 	s.closed = true
 	for id, w := range s.workers {
 		delete(s.workers, id)
-		s.retiring.Go(w.stop)
+		s.retiring.Go(func() { s.stop(w) })
 	}
 	s.mu.Unlock()
 	s.retiring.Wait()
@@ -146,12 +144,12 @@ func (s *Syncer) use(ctx context.Context, id model.HostID, do func(*worker) erro
 		if err != nil {
 			return err
 		}
-		if w.enter() {
-			defer w.users.Done()
+		if leave := w.host.Enter(); leave != nil {
+			defer leave()
 			return do(w)
 		}
 		select {
-		case <-w.replaced:
+		case <-w.stopped:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -165,7 +163,7 @@ func (s *Syncer) retire(id model.HostID) {
 	w := s.workers[id]
 	s.mu.RUnlock()
 	if w != nil {
-		w.stop()
+		s.stop(w)
 	}
 }
 
@@ -174,13 +172,7 @@ func (s *Syncer) retireRemoved() {
 	defer s.mu.Unlock()
 	for id, w := range s.workers {
 		if s.store.Directory().Host(id) == nil {
-			s.retiring.Go(w.stop)
+			s.retiring.Go(func() { s.stop(w) })
 		}
 	}
-}
-
-// searchable waits until all that was committed in a network is in the index.
-func (s *Syncer) searchable(ctx context.Context, network model.NetworkID) error {
-	seq, _ := s.store.Head(network)
-	return s.index.Wait(ctx, network, seq)
 }

@@ -3,122 +3,92 @@ package hostsync
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 
 	"inseam/hostsync/exclude"
+	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
+	"inseam/hostsync/scan"
+	"inseam/hostsync/schedule"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
 	"inseam/storage/model"
 )
 
-// worker syncs one host, under the settings that the host had when it was made.
+// worker joins the stages of one host, under the settings that it had then.
 type worker struct {
-	*Syncer
-	host   *model.Host
-	src    source.Source
-	traits source.Traits
-	rules  *exclude.Rules
+	host     *live.Host
+	tracker  *status.Tracker
+	schedule *schedule.Schedule
+	scanner  *scan.Scanner
+	queue    *ingest.Queue
+	writer   *write.Writer
 
-	ctx    context.Context
-	cancel context.CancelFunc
-	// users counts the worker's goroutines, and callers that are inside it.
-	users             sync.WaitGroup
-	starting, halting sync.Once
-	replaced          chan struct{}
-
-	// passing is held for a pass.
-	passing chan struct{}
-	saving  sync.Mutex
-	batch   batch
-	// firstLook, if set, cancels a pass that nobody waits for.
-	firstLook atomic.Pointer[context.CancelFunc]
-	// hanging counts the calls to the source that readers gave up on.
-	hanging atomic.Int32
-
-	mu       sync.Mutex
-	stopping bool
-	progress
-	queue
-	schedule
-	// locks has the paths being changed; touched, during a pass, those that were
-	// locked at any time since it began.
-	locks   map[string]chan struct{}
-	touched map[string]bool
+	starting, stopping sync.Once
+	// stopped is closed when another worker can take this one's place.
+	stopped chan struct{}
 }
 
-func (s *Syncer) newWorker(host *model.Host) *worker {
-	w := &worker{
-		Syncer: s, host: host, replaced: make(chan struct{}),
-		passing: make(chan struct{}, 1), locks: map[string]chan struct{}{},
-		schedule: schedule{dirty: map[string]bool{}, wake: make(chan struct{}, 1)},
-	}
-	w.ctx, w.cancel = context.WithCancel(context.Background())
+func (s *Syncer) newWorker(settings *model.Host) *worker {
+	host := live.New(settings, s.store, s.log)
 	var err error
-	if w.rules, err = exclude.New(host.Include, host.Exclude); err == nil {
-		w.src, err = s.open(host, s.cacheDir(host.ID), w.pin)
+	if host.Rules, err = exclude.New(host.Include, host.Exclude); err == nil {
+		host.Source, err = s.sources.open(settings, s.sources.cacheDir(host.ID), pinner(host))
 	}
 	if err != nil {
-		w.src, w.rules = unopened{err}, new(exclude.Rules)
+		host.Source, host.Rules = unopened{err}, new(exclude.Rules)
 	}
-	w.traits = w.src.Traits()
-	w.traits.Parallel = max(w.traits.Parallel, 1)
-	w.loadState()
-	return w
-}
+	host.Traits = host.Source.Traits()
+	host.Traits.Parallel = max(host.Traits.Parallel, 1)
 
-// enter adds a user, unless the worker is stopping.
-func (w *worker) enter() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !w.stopping {
-		w.users.Add(1)
-	}
-	return !w.stopping
+	w := &worker{host: host, tracker: status.Load(host), stopped: make(chan struct{})}
+	reader := ingest.NewReader(host, s.shared)
+	w.schedule = schedule.New(host, w.tracker)
+	w.queue = ingest.NewQueue(reader, w.tracker, w.schedule)
+	w.scanner = scan.New(host, w.tracker, w.schedule, w.queue, s.walks, func(ctx context.Context) []string { return w.writer.Recover(ctx) })
+	w.writer = write.New(host, w.tracker, w.schedule, w.scanner, reader, s.padQuota)
+	return w
 }
 
 // start makes the worker sync by itself.
 func (w *worker) start() {
 	w.starting.Do(func() {
-		if !w.enter() {
+		leave := w.host.Enter()
+		if leave == nil {
 			return
 		}
-		defer w.users.Done()
-		if watcher, ok := w.src.(source.Watcher); ok {
-			w.users.Go(func() { watcher.Watch(w.ctx, w.changed) })
+		defer leave()
+		if watcher, ok := w.host.Source.(source.Watcher); ok {
+			w.host.Go(func() { watcher.Watch(w.host.Ctx, w.schedule.Mark) })
 		}
-		w.startSchedule()
+		w.schedule.Start(func() { _ = w.scanner.Scan(w.host.Ctx, scan.Background) }) // A failure is in the host's status.
 	})
 }
 
-// stop ends the worker, and returns once it has.
-func (w *worker) stop() {
-	w.halting.Do(func() {
-		w.mu.Lock()
-		w.stopping = true
-		w.mu.Unlock()
-		w.cancel()
-		w.users.Wait()
-		w.stopSchedule()
-		err := w.src.Close()
-		if w.store.Directory().Host(w.host.ID) != nil {
-			w.saveState(true)
+// stop ends a worker, and returns once it has.
+func (s *Syncer) stop(w *worker) {
+	w.stopping.Do(func() {
+		w.host.Stop()
+		w.schedule.Stop()
+		err := w.host.Source.Close()
+		if s.store.Directory().Host(w.host.ID) != nil {
+			w.tracker.Save(true)
 		} else {
-			err = w.forgetHost(context.Background(), w.host.ID)
+			err = s.forgetHost(context.Background(), w.host.ID)
 		}
 		if err != nil {
-			w.log.Debug("a host did not close cleanly", "host", w.host.Name, "error", err)
+			w.host.Log.Debug("a host did not close cleanly", "error", err)
 		}
-		w.Syncer.mu.Lock()
-		if w.workers[w.host.ID] == w {
-			delete(w.workers, w.host.ID)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.workers[w.host.ID] == w {
+			delete(s.workers, w.host.ID)
 		}
-		w.Syncer.mu.Unlock()
-		close(w.replaced)
+		close(w.stopped)
 	})
 }
 
-// within returns a context that also ends when the worker stops.
-func (w *worker) within(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	detach := context.AfterFunc(w.ctx, cancel)
-	return ctx, func() { detach(); cancel() }
+func (w *worker) status() status.Status {
+	_, scanning := w.schedule.Pending()
+	return w.tracker.Status(scanning)
 }

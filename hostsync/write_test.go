@@ -1,6 +1,9 @@
 package hostsync
 
 import (
+	"inseam/hostsync/source"
+	"inseam/hostsync/write"
+
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"inseam/hostsync/source"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -30,31 +32,31 @@ func TestEveryChangeCanBeUndone(t *testing.T) {
 	if !first.Created || second.Created || second.Before != first.Record.ETag() || !second.Searchable {
 		t.Errorf("outcomes: %+v, %+v", first, second)
 	}
-	_, err := f.Move(t.Context(), f.at("new/a.md"), "b.html")
+	_, err := f.Change(t.Context(), f.at("new/a.md"), write.Move{To: "b.html"})
 	f.must(err)
-	_, err = f.Delete(t.Context(), f.at("b.html"))
+	_, err = f.Change(t.Context(), f.at("b.html"), write.Delete{})
 	f.must(err)
 	f.expect(files{})
 
-	restored, err := f.Restore(t.Context(), f.at("b.html"), first.Record.ETag())
+	restored, err := f.Change(t.Context(), f.at("b.html"), write.Restore{ETag: first.Record.ETag()})
 	if f.must(err); f.onDisk("b.html") != "one" || restored.Record.ID != first.Record.ID {
 		t.Errorf("restored %+v", restored.Record)
 	}
 	f.expectVersions("b.html", "two")
 	f.skew.Store(int64(storage.VersionLife + time.Minute))
-	_, err = f.Restore(t.Context(), f.at("b.html"), second.Record.ETag())
+	_, err = f.Change(t.Context(), f.at("b.html"), write.Restore{ETag: second.Record.ETag()})
 	f.fails(err, model.NotFound, "no earlier version")
 }
 
 func TestALargeBinaryIsKeptUnderTheETagThatWasSeen(t *testing.T) {
-	big := png + strings.Repeat("\x00\x01", headSize)
+	big := png + strings.Repeat("\x00\x01", source.HeadSize)
 	f := newFixture(t, files{"big.png": big})
 	etag := f.record("big.png").ETag()
-	_, err := f.Write(t.Context(), f.at("big.png"), Content{Data: []byte("text"), Text: true})
+	_, err := f.Change(t.Context(), f.at("big.png"), write.Content{Data: []byte("text"), Text: true})
 	f.fails(err, model.Invalid, "image/png")
-	_, err = f.Delete(t.Context(), f.at("big.png"))
+	_, err = f.Change(t.Context(), f.at("big.png"), write.Delete{})
 	f.must(err)
-	restored, err := f.Restore(t.Context(), f.at("big.png"), etag)
+	restored, err := f.Change(t.Context(), f.at("big.png"), write.Restore{ETag: etag})
 	f.must(err)
 	now := time.Now()
 	f.must(os.Chtimes(f.path("big.png"), now, now))
@@ -66,7 +68,7 @@ func TestALargeBinaryIsKeptUnderTheETagThatWasSeen(t *testing.T) {
 func TestFindMustMatchOnce(t *testing.T) {
 	f := newFixture(t, files{"a.md": "one two two aaa"})
 	for find, mention := range map[string]string{"two": "2 times", "three": "0 times", "aa": "2 times"} {
-		_, err := f.Replace(t.Context(), f.at("a.md"), find, "x")
+		_, err := f.Change(t.Context(), f.at("a.md"), write.Replace{Find: find, With: "x"})
 		f.fails(err, model.Conflict, mention)
 	}
 	if f.expectVersions("a.md"); f.onDisk("a.md") != "one two two aaa" {
@@ -95,9 +97,9 @@ func TestAnEditChangesOnlyItsText(t *testing.T) {
 			f.must(os.Chmod(f.path("run.sh"), 0o750))
 			mode := func() os.FileMode { info, _ := os.Stat(f.path("run.sh")); return info.Mode() }
 			was := mode()
-			_, err := f.Replace(t.Context(), f.at("run.sh"), "Zürich\nund", "Düren\noder")
+			_, err := f.Change(t.Context(), f.at("run.sh"), write.Replace{Find: "Zürich\nund", With: "Düren\noder"})
 			f.must(err)
-			_, err = f.Append(t.Context(), f.at("run.sh"), "schön\n")
+			_, err = f.Change(t.Context(), f.at("run.sh"), write.Append{Text: "schön\n"})
 			f.must(err)
 			if got, want := f.onDisk("run.sh"), save("Grüsse aus Düren\noder aus Köln\nfür später\nschön\n"); got != want || mode() != was {
 				t.Errorf("the file is %q with mode %v, want %q", got, mode(), want)
@@ -111,7 +113,7 @@ func TestAPersonsUnsyncedSaveIsNeverLost(t *testing.T) {
 	stale := f.at("a.md")
 	stale.IfMatch = f.record("a.md").ETag()
 	f.put(files{"a.md": "a person's"})
-	_, err := f.Write(t.Context(), stale, Content{Data: []byte("x")})
+	_, err := f.Change(t.Context(), stale, write.Content{Data: []byte("x")})
 	f.fails(err, model.Conflict, f.record("a.md").ETag())
 
 	f.put(files{"a.md": "a person's second"})
@@ -128,8 +130,8 @@ func TestTwentyWritersAtOnce(t *testing.T) {
 	match.IfMatch = f.record("a.md").ETag()
 	var all sync.WaitGroup
 	var matched, created atomic.Int32
-	count := func(wins *atomic.Int32, target Target, content Content) {
-		if _, err := f.Write(t.Context(), target, content); err == nil {
+	count := func(wins *atomic.Int32, target write.Target, content write.Content) {
+		if _, err := f.Change(t.Context(), target, content); err == nil {
 			wins.Add(1)
 		} else {
 			f.fails(err, model.Conflict, "etag")
@@ -137,10 +139,10 @@ func TestTwentyWritersAtOnce(t *testing.T) {
 	}
 	for i := range 20 {
 		line := fmt.Sprintf("line %d\n", i)
-		all.Go(func() { count(&matched, match, Content{Data: []byte(line)}) })
-		all.Go(func() { count(&created, f.at("b.md"), Content{Data: []byte(line), IfAbsent: true}) })
+		all.Go(func() { count(&matched, match, write.Content{Data: []byte(line)}) })
+		all.Go(func() { count(&created, f.at("b.md"), write.Content{Data: []byte(line), IfAbsent: true}) })
 		all.Go(func() {
-			if _, err := f.Append(t.Context(), f.at("log.md"), line); err != nil {
+			if _, err := f.Change(t.Context(), f.at("log.md"), write.Append{Text: line}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -160,16 +162,16 @@ func TestRefusedWritesChangeNothing(t *testing.T) {
 		"\uefc3\uefa9.md": model.Invalid, "d": model.Conflict, "d/a.md/b": model.Conflict,
 		strings.Repeat("n", 300): model.Invalid, strings.Repeat("n/", 2048) + "n": model.TooLarge,
 	} {
-		_, err := f.Write(t.Context(), f.at(path), Content{Data: []byte("x")})
+		_, err := f.Change(t.Context(), f.at(path), write.Content{Data: []byte("x")})
 		f.fails(err, kind, "")
 	}
-	_, err := f.Write(t.Context(), f.at("big"), Content{Data: make([]byte, MaxWrite+1)})
+	_, err := f.Change(t.Context(), f.at("big"), write.Content{Data: make([]byte, write.MaxWrite+1)})
 	f.fails(err, model.TooLarge, "16 MiB")
-	_, err = f.Delete(t.Context(), f.at(".gitignore"))
+	_, err = f.Change(t.Context(), f.at(".gitignore"), write.Delete{})
 	f.fails(err, model.Forbidden, "person")
 	f.must(os.WriteFile(f.path("huge.bin"), nil, 0o666))
 	f.must(os.Truncate(f.path("huge.bin"), 300<<20))
-	_, err = f.Delete(t.Context(), f.at("huge.bin"))
+	_, err = f.Change(t.Context(), f.at("huge.bin"), write.Delete{})
 	f.fails(err, model.TooLarge, "version")
 	if left, _ := os.ReadDir(f.root); len(left) != 3 {
 		t.Errorf("the root has %v", left)
@@ -188,12 +190,15 @@ func TestAnInterruptedWriteKeepsItsVersionAndIsTidied(t *testing.T) {
 		f.put(files{source.TempPath("a.md"): "half"})
 		return errors.New("cut")
 	})
-	_, err := f.Write(t.Context(), f.at("a.md"), Content{Data: []byte("new")})
+	_, err := f.Change(t.Context(), f.at("a.md"), write.Content{Data: []byte("new")})
 	f.fails(err, model.Unavailable, "cut")
 	f.restart()
 	f.sync()
 	f.expectVersions("a.md", "old")
-	intents, err := f.intents(f.host.ID)
+	intents, err := storage.Look(f.store, func(v *storage.View) (keys []string, err error) {
+		err = intentTable.Each(v, "", func(key string, _ struct{}) bool { keys = append(keys, key); return true })
+		return keys, err
+	})
 	if left, _ := os.ReadDir(f.root); err != nil || len(left) != 1 || len(intents) > 0 {
 		t.Errorf("left %v, with intents %v (%v)", left, intents, err)
 	}
@@ -201,7 +206,7 @@ func TestAnInterruptedWriteKeepsItsVersionAndIsTidied(t *testing.T) {
 
 func TestAGivenTypeOutlastsRescans(t *testing.T) {
 	f := newFixture(t, nil)
-	_, err := f.Write(t.Context(), f.at("note"), Content{Data: []byte("# Title"), Mime: "Text/Markdown; charset=utf-8"})
+	_, err := f.Change(t.Context(), f.at("note"), write.Content{Data: []byte("# Title"), Mime: "Text/Markdown; charset=utf-8"})
 	f.must(err)
 	f.put(files{"note": "# Edited"})
 	if f.sync(); f.record("note").Mime != "text/markdown" || f.record("note").Title != "Edited" {
@@ -211,11 +216,11 @@ func TestAGivenTypeOutlastsRescans(t *testing.T) {
 
 func TestTextNeverReplacesABinaryWhoeverNamedItsType(t *testing.T) {
 	f := newFixture(t, nil)
-	_, err := f.Write(t.Context(), f.at("a.png"), Content{Data: []byte(png), Mime: "image/png"})
+	_, err := f.Change(t.Context(), f.at("a.png"), write.Content{Data: []byte(png), Mime: "image/png"})
 	f.must(err)
-	_, err = f.Write(t.Context(), f.at("a.png"), Content{Data: []byte("text"), Text: true})
+	_, err = f.Change(t.Context(), f.at("a.png"), write.Content{Data: []byte("text"), Text: true})
 	f.fails(err, model.Invalid, "destroy")
-	_, err = f.Write(t.Context(), f.at("state"), Content{Data: []byte("one"), Text: true, Mime: "application/x-state"})
+	_, err = f.Change(t.Context(), f.at("state"), write.Content{Data: []byte("one"), Text: true, Mime: "application/x-state"})
 	f.must(err)
 	f.write("state", "two")
 }
@@ -226,7 +231,7 @@ func TestAPadFolderHasAQuotaThatCountsVersions(t *testing.T) {
 	third := func(c string) string { return strings.Repeat(c, 400<<10) }
 	f.write("agents/a/n.md", third("1"))
 	f.write("agents/a/n.md", third("2"))
-	_, err := f.Write(t.Context(), f.at("agents/a/n.md"), Content{Data: []byte(third("3"))})
+	_, err := f.Change(t.Context(), f.at("agents/a/n.md"), write.Content{Data: []byte(third("3"))})
 	f.fails(err, model.TooLarge, "versions included")
 	f.write("agents/b/n.md", third("3"))
 
@@ -243,11 +248,11 @@ func TestInterruptedDeletesAreNeverHeld(t *testing.T) {
 	f := newFixture(t, content)
 	pad := f.store.Directory().HostNamed(f.host.Network, model.Pad)
 	for path := range content {
-		_, err := f.Write(t.Context(), Target{Host: pad.ID, Path: path}, Content{})
+		_, err := f.Change(t.Context(), write.Target{Host: pad.ID, Path: path}, write.Content{})
 		f.must(err)
 		f.removeAll(path)
 		f.must(f.store.Commit(t.Context(), storage.Control, func(tx *storage.Tx) error {
-			intentTable.Put(tx, intentKey(f.host.ID, path), struct{}{})
+			intentTable.Put(tx, storage.Key(f.host.ID)+"/"+path, struct{}{})
 			tx.DeletePadFile(pad.ID, path)
 			return nil
 		}))
@@ -257,3 +262,5 @@ func TestInterruptedDeletesAreNeverHeld(t *testing.T) {
 		f.expect(files{})
 	}
 }
+
+var intentTable = storage.NewTable[struct{}]("intent")

@@ -1,6 +1,10 @@
-package hostsync
+package status
 
 import (
+	"maps"
+
+	"inseam/hostsync/live"
+
 	"errors"
 	"fmt"
 	"math"
@@ -58,32 +62,21 @@ func (s Status) Coverage(counts storage.Counts, notYetIndexed int64) float64 {
 	return math.Floor(float64(have)/float64(want)*1e4) / 1e4
 }
 
-// Status tells how a host is doing, from memory.
-func (s *Syncer) Status(id model.HostID) Status {
-	w, err := s.worker(id)
-	if err != nil {
-		return Status{State: Offline, Reason: err.Error()}
-	}
-	return w.status()
-}
-
-func (w *worker) status() Status {
-	if w.host.Kind == model.Pad {
+// Status tells how the host is doing. scanning says that a scan runs or is due.
+func (t *Tracker) Status(scanning bool) Status {
+	if t.host.Kind == model.Pad {
 		// Its work is on documents that the asker may not know of.
 		return Status{State: Online, Listed: true}
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	waiting, troubles := w.backlog(), w.summarize()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	waiting, unread := t.backlog(), t.summarize()
 	s := Status{
-		State: Online, Reason: troubles.reason, SyncedAt: w.state.SyncedAt, Listed: w.state.Listed,
-		Pending: int64(waiting.Files), Unread: int64(troubles.unread.Files), Stale: int64(waiting.Stale + troubles.unread.Stale),
-		Skipped: int64(w.saved.Skipped), Held: int64(w.state.Held), Confirmable: w.state.Held > 0 || troubles.unmounted,
+		State: Online, Reason: unread.reason, SyncedAt: t.now.SyncedAt, Listed: t.now.Listed,
+		Pending: int64(waiting.Files), Unread: int64(unread.Files), Stale: int64(waiting.Stale + unread.Stale),
+		Skipped: int64(t.skippedCount()), Held: int64(t.now.Held), Confirmable: t.now.Held > 0 || unread.unmounted,
 	}
-	if w.surveyed {
-		s.Skipped = int64(len(w.skipped))
-	}
-	switch f := w.state.Failure; {
+	switch f := t.now.Failure; {
 	case f != nil && f.Offline:
 		s.State, s.Reason = Offline, fmt.Sprintf("offline since %s: %s", f.Since.UTC().Format(time.RFC3339), f.Reason)
 		s.Confirmable = f.Swapped
@@ -91,37 +84,44 @@ func (w *worker) status() Status {
 		s.State, s.Reason = Error, f.Reason
 	case s.Held > 0:
 		s.State = Held
-		s.Reason = fmt.Sprintf("%d documents have vanished from the host, and are kept until a person runs `inseam host confirm %s`", s.Held, w.host.Name)
-	case troubles.passing:
+		s.Reason = fmt.Sprintf("%d documents have vanished from the host, and are kept until a person runs `inseam host confirm %s`", s.Held, t.host.Name)
+	case unread.transient:
 		s.State = Error
-	case s.Pending > 0 || s.SyncedAt.IsZero() || !w.surveyed && (w.dirty[""] || w.touched != nil):
+	case s.Pending > 0 || s.SyncedAt.IsZero() || !t.scanned && scanning:
 		s.State = Syncing
 	}
 	return s
 }
 
-type troubleSummary struct {
-	reason             string
-	unread             backlog
-	passing, unmounted bool
+func (t *Tracker) skippedCount() int {
+	if !t.scanned {
+		return t.saved.Skipped
+	}
+	return len(t.skipped)
 }
 
-func (w *worker) summarize() *troubleSummary {
-	if w.summary != nil {
-		return w.summary
+type unreadSummary struct {
+	reason string
+	backlog
+	transient, unmounted bool
+}
+
+func (t *Tracker) summarize() *unreadSummary {
+	if t.summary != nil {
+		return t.summary
 	}
-	sum := new(troubleSummary)
+	sum := new(unreadSummary)
 	var first string
 	var cause error
-	for path, t := range w.troubles {
+	for path, u := range t.unread {
 		if cause == nil || path < first {
-			first, cause = path, t.err
+			first, cause = path, u.err
 		}
-		if t.file {
-			sum.unread.add(t.known, 1)
+		if u.file {
+			sum.add(u.known, 1)
 		}
-		sum.passing = sum.passing || passing(t.err)
-		sum.unmounted = sum.unmounted || errors.Is(t.err, errUnmounted)
+		sum.transient = sum.transient || live.Transient(u.err)
+		sum.unmounted = sum.unmounted || errors.Is(u.err, ErrUnmounted)
 	}
 	if cause != nil {
 		if sum.reason = cause.Error(); !strings.Contains(sum.reason, first) {
@@ -129,10 +129,10 @@ func (w *worker) summarize() *troubleSummary {
 		}
 		sum.reason = "not read, so left as it was: " + sum.reason
 	}
-	if n := len(w.troubles) - 1; n > 0 {
+	if n := len(t.unread) - 1; n > 0 {
 		sum.reason += fmt.Sprintf(" (and %d more)", n)
 	}
-	w.summary = sum
+	t.summary = sum
 	return sum
 }
 
@@ -156,28 +156,39 @@ type Problem struct {
 }
 
 // Problems lists, by path, what access can see of a host's problems.
-func (s *Syncer) Problems(id model.HostID, access *model.Access) ([]Problem, error) {
-	w, err := s.worker(id)
-	if err != nil {
-		return nil, err
-	}
-	w.mu.Lock()
-	problems := slices.Clone(w.saved.Problems)
-	if w.surveyed {
-		problems = w.listProblems(math.MaxInt)
-	}
-	w.mu.Unlock()
-
-	v := s.store.View()
+func (t *Tracker) Problems(access *model.Access) ([]Problem, error) {
+	t.mu.Lock()
+	problems := t.listProblems(math.MaxInt)
+	t.mu.Unlock()
+	v := t.host.Store.View()
 	defer v.Close()
-	err = v.Lacking(id, func(r *model.Record) {
+	err := v.Lacking(t.host.ID, func(r *model.Record) {
 		outcome := NameOnly
 		if strings.HasPrefix(r.Reason, Failed) {
 			outcome = Failed
 		}
 		problems = append(problems, Problem{Path: r.Path, Outcome: outcome, Reason: r.Reason})
 	})
-	problems = slices.DeleteFunc(problems, func(p Problem) bool { return !access.Allows(0, w.host.Space(p.Path)) })
+	problems = slices.DeleteFunc(problems, func(p Problem) bool { return !access.Allows(0, t.host.Space(p.Path)) })
 	slices.SortFunc(problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
 	return problems, err
+}
+
+// listProblems returns what is unread and then what is skipped, up to a size.
+func (t *Tracker) listProblems(size int) (problems []Problem) {
+	if !t.scanned {
+		return slices.Clone(t.saved.Problems)
+	}
+	add := func(p Problem) {
+		if size -= len(p.Path) + len(p.Reason) + 50; size >= 0 {
+			problems = append(problems, p)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(t.unread)) {
+		add(Problem{Path: path, Outcome: Unread, Reason: t.unread[path].err.Error()})
+	}
+	for _, path := range slices.Sorted(maps.Keys(t.skipped)) {
+		add(Problem{Path: path, Outcome: Skipped, Reason: t.skipped[path]})
+	}
+	return problems
 }

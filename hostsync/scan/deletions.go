@@ -1,6 +1,8 @@
-package hostsync
+package scan
 
 import (
+	"inseam/hostsync/status"
+
 	"cmp"
 	"context"
 	"slices"
@@ -18,30 +20,24 @@ const (
 	holdWindow = 10 * time.Minute
 	// deferLimit is how long deletions wait for a burst of events to end.
 	deferLimit = 1500 * time.Millisecond
-	// More than holdCount of them wait until their number has stood for calmTime,
+	// More than holdCount of them wait until their number has stood for steadyTime,
 	// and for massLimit at most.
-	calmTime  = 400 * time.Millisecond
-	massLimit = 10 * time.Second
+	steadyTime = 400 * time.Millisecond
+	massLimit  = 10 * time.Second
 )
 
-// deletion is the documents deleted in about one minute.
-type deletion struct {
-	At    time.Time `json:"at"`
-	Count int       `json:"count"`
-}
-
-func (p *pass) settleDeletions(ctx context.Context, missing []string) error {
+func (p *pass) commitDeletions(ctx context.Context, missing []string) error {
 	// What an agent's interrupted change removed is no sign of an accident, and
 	// nothing else removes a file from the pad.
-	meant := func(path string) bool { return p.interrupted[path] || p.host.Kind == model.Pad }
-	if doubtful := slices.DeleteFunc(slices.Clone(missing), meant); !p.mayDelete(doubtful) {
+	meant := func(path string) bool { return slices.Contains(p.interrupted, path) || p.host.Kind == model.Pad }
+	if unexplained := slices.DeleteFunc(slices.Clone(missing), meant); !p.mayDelete(unexplained) {
 		missing = slices.DeleteFunc(missing, func(path string) bool { return !meant(path) })
-	} else if len(doubtful) > 0 {
-		p.saveState(false) // The count comes first: a crash must not start the window afresh.
+	} else if len(unexplained) > 0 {
+		p.status.Save(false) // The count comes first: a crash must not start the window afresh.
 	}
-	return storage.CommitEach(ctx, p.store, storage.Bulk, missing, func(tx *storage.Tx, path string) error {
+	return storage.CommitEach(ctx, p.host.Store, storage.Bulk, missing, func(tx *storage.Tx, path string) error {
 		r, err := tx.RecordAt(p.host.ID, path)
-		if r != nil && p.untouched(path) {
+		if r != nil && !p.touched.has(path) {
 			tx.DeleteRecord(r)
 		}
 		return err
@@ -50,49 +46,48 @@ func (p *pass) settleDeletions(ctx context.Context, missing []string) error {
 
 // mayDelete decides between deleting now, waiting a moment and holding.
 func (p *pass) mayDelete(missing []string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	missing = slices.DeleteFunc(slices.Clone(missing), func(path string) bool { return p.touched[path] })
+	held, deleted := p.before.Held, p.before.Deleted
+	defer p.status.Update(func(c *status.Checkpoint) { c.Held, c.Deleted = held, deleted })
+	missing = slices.DeleteFunc(slices.Clone(missing), p.touched.has)
 	switch {
-	case p.state.Held > 0 && !p.full():
+	case held > 0 && !p.full():
 		// Only a full pass can tell what is missing now.
-		p.backOff = min(p.backOff, lastLocalRetry/2)
-		p.retryLater()
+		p.schedule.RetrySoon()
 		return false
 	case len(missing) == 0:
-		p.state.Held, p.deferral = 0, deferral{}
+		held, p.deferral = 0, deferral{}
 		return true
 	case p.deferDeletions(missing):
 		p.deferred = true
 		return false
-	case p.why == confirmed || p.newRevision():
-		p.state.Held, p.state.Deleted = 0, nil
+	case p.trigger == Confirmed || p.newRevision():
+		held, deleted = 0, nil
 		return true
 	}
-	now := p.store.Now().UTC()
+	now := p.host.Store.Now().UTC()
 	recent, total := p.recentDeletions(now)
-	counts := p.store.Counts(model.Space{Host: p.host.ID})
+	counts := p.host.Store.Counts(model.Space{Host: p.host.ID})
 	mass := total+len(missing) > holdCount && 2*int64(total+len(missing)) > counts.Items()+int64(total)
 	// A hold outlasts the window: waiting confirms nothing.
-	if mass || p.state.Held > 0 && len(missing) >= min(p.state.Held, holdCount+1) {
-		if p.state.Held == 0 {
-			p.log.Warn("a mass deletion is held until it is confirmed", "host", p.host.Name, "documents", len(missing))
+	if mass || held > 0 && len(missing) >= min(held, holdCount+1) {
+		if held == 0 {
+			p.host.Log.Warn("a mass deletion is held until it is confirmed", "documents", len(missing))
 		}
-		p.state.Held = len(missing)
-		p.retryLater()
+		held = len(missing)
+		p.schedule.RetryLater()
 		return false
 	}
 	if last := len(recent) - 1; last >= 0 && now.Truncate(time.Minute).Equal(recent[last].At.Truncate(time.Minute)) {
-		recent[last] = deletion{At: now, Count: recent[last].Count + len(missing)}
+		recent[last] = status.Deletion{At: now, Count: recent[last].Count + len(missing)}
 	} else {
-		recent = append(recent, deletion{At: now, Count: len(missing)})
+		recent = append(recent, status.Deletion{At: now, Count: len(missing)})
 	}
-	p.state.Held, p.state.Deleted = 0, recent
+	held, deleted = 0, recent
 	return true
 }
 
-func (p *pass) recentDeletions(now time.Time) (recent []deletion, total int) {
-	for _, d := range p.state.Deleted {
+func (p *pass) recentDeletions(now time.Time) (recent []status.Deletion, total int) {
+	for _, d := range p.before.Deleted {
 		if now.Sub(d.At) < holdWindow {
 			recent, total = append(recent, d), total+d.Count
 		}
@@ -114,10 +109,11 @@ func (p *pass) deferDeletions(missing []string) bool {
 		d.began, d.steady, d.count = cmp.Or(d.began, now), now, count
 	}
 	waited := now.Sub(d.began)
-	burst := len(p.dirty) > 0 && waited <= deferLimit
+	dirty, _ := p.schedule.Pending()
+	burst := dirty && waited <= deferLimit
 	// A removal pauses whenever its disk does, so one quiet moment proves nothing.
-	wiping := count > holdCount && p.traits.CheapStat && p.state.Held == 0 && now.Sub(d.steady) < calmTime && waited <= massLimit
-	if p.why != unattended || !burst && !wiping {
+	wiping := count > holdCount && p.host.Traits.CheapStat && p.before.Held == 0 && now.Sub(d.steady) < steadyTime && waited <= massLimit
+	if p.trigger != Background || !burst && !wiping {
 		*d = deferral{}
 		return false
 	}
@@ -131,7 +127,7 @@ func (p *pass) deferDeletions(missing []string) bool {
 	}
 	for _, path := range p.scope {
 		if lacking[path] {
-			p.markDirty(path)
+			p.schedule.Mark(path)
 		}
 	}
 	return true

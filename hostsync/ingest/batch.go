@@ -1,6 +1,8 @@
-package hostsync
+package ingest
 
 import (
+	"inseam/hostsync/live"
+
 	"sync"
 	"time"
 
@@ -16,8 +18,10 @@ const (
 	recordBytes = 600
 )
 
-// batch gathers a sync's records, so that they share a write to disk.
-type batch struct {
+// Batch gathers a sync's records, so that they share a write to disk.
+type Batch struct {
+	host *live.Host
+
 	mu      sync.Mutex
 	waiting []submission
 	size    int
@@ -27,37 +31,32 @@ type batch struct {
 }
 
 type submission struct {
-	draft *draft
+	draft *Draft
 	apply func(*storage.Tx) error
 	done  func(error)
 }
 
-// submit has apply run in a commit soon, and then releases the draft and calls
-// done, if there is one. The error is of any batch that it had to commit itself.
-func (w *worker) submit(d *draft, apply func(*storage.Tx) error, done func(error)) error {
-	b := &w.batch
+// Submit has apply run in a commit soon, and then releases the draft and calls
+// done. The error is of any batch that it had to commit itself.
+func (b *Batch) Submit(d *Draft, apply func(*storage.Tx) error, done func(error)) error {
 	b.mu.Lock()
 	b.waiting = append(b.waiting, submission{d, apply, done})
 	b.size += recordBytes + d.size()
 	full := b.size >= batchBytes
 	if b.timer == nil {
 		b.timer = time.AfterFunc(batchDelay, func() {
-			if w.enter() {
-				defer w.users.Done()
-				_ = w.flush() // A job is told, and a move that fails is found again.
-			}
+			b.host.Go(func() { _ = b.Flush() }) // A job is told, and a move that fails is found again.
 		})
 	}
 	b.mu.Unlock()
 	if full {
-		return w.flush()
+		return b.Flush()
 	}
 	return nil
 }
 
-// flush commits what waits, and returns when all submitted before it is durable.
-func (w *worker) flush() error {
-	b := &w.batch
+// Flush commits what waits, and returns when all submitted before it is durable.
+func (b *Batch) Flush() error {
 	b.mu.Lock()
 	waiting := b.waiting
 	if b.timer != nil {
@@ -71,18 +70,16 @@ func (w *worker) flush() error {
 	if before != nil {
 		<-before
 	}
-	err := storage.CommitEach(w.ctx, w.store, storage.Bulk, waiting, func(tx *storage.Tx, s submission) error { return s.apply(tx) })
+	err := storage.CommitEach(b.host.Ctx, b.host.Store, storage.Bulk, waiting, func(tx *storage.Tx, s submission) error { return s.apply(tx) })
 	for _, s := range waiting {
-		s.draft.release()
-		if s.done != nil {
-			s.done(err)
-		}
+		s.draft.Release()
+		s.done(err)
 	}
 	return err
 }
 
 // flushed returns a channel, or nil, that is closed when the flushes so far have ended.
-func (b *batch) flushed() <-chan struct{} {
+func (b *Batch) flushed() <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.last

@@ -1,6 +1,9 @@
-package hostsync
+package ingest
 
 import (
+	"inseam/hostsync/source"
+	"inseam/storage/model"
+
 	"context"
 	"sync"
 	"sync/atomic"
@@ -20,17 +23,25 @@ const (
 	slowBudget  = 96 << 20
 	// leastWeight is about what a download holds besides its bytes.
 	leastWeight = 32 << 10
-	// leaseTime is how long a download or a walk may hold its part of a budget. A
+	// leaseTime is how long a download may hold its part of a budget. A
 	// slower one goes on without it, so that a hanging host delays no other.
 	leaseTime = time.Second
 	// maxExpediting is how many saved files go ahead of the index's backlog at once.
 	maxExpediting = 4
 )
 
-// shares divides memory and cores among all hosts, in the order of asking.
-type shares struct {
-	small, large, slow, walks budget
-	cores, expediting         *semaphore.Weighted
+// Index is the part of the indexer that is told of new records.
+type Index interface {
+	Prepare(ctx context.Context, network model.NetworkID, r *model.Record, text []byte)
+	WaitRecord(ctx context.Context, network model.NetworkID, seq uint64, record model.RecordID) error
+}
+
+// Shared divides memory, cores and extractors among all hosts, in the order of asking.
+type Shared struct {
+	Index              Index
+	pool               *extract.Pool
+	small, large, slow budget
+	cores, expediting  *semaphore.Weighted
 	// busy counts the runners of the lanes that OCR yields to.
 	busy atomic.Int64
 }
@@ -40,10 +51,11 @@ type budget struct {
 	free *semaphore.Weighted
 }
 
-func newShares() *shares {
+// NewShared returns the budgets of one server.
+func NewShared(pool *extract.Pool, index Index) *Shared {
 	of := func(size int64) budget { return budget{size, semaphore.NewWeighted(size)} }
-	return &shares{
-		small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget), walks: of(2 * int64(cores.Count)),
+	return &Shared{
+		Index: index, pool: pool, small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
 		expediting: semaphore.NewWeighted(maxExpediting), cores: semaphore.NewWeighted(int64(cores.Count)),
 	}
 }
@@ -54,11 +66,6 @@ type lease struct {
 	release func()
 }
 
-func (l lease) end() {
-	l.expiry.Stop()
-	l.release()
-}
-
 func (b budget) lease(ctx context.Context, weight int64) (lease, error) {
 	if err := b.free.Acquire(ctx, weight); err != nil {
 		return lease{}, err
@@ -67,11 +74,11 @@ func (b budget) lease(ctx context.Context, weight int64) (lease, error) {
 	return lease{time.AfterFunc(leaseTime, release), release}, nil
 }
 
-func (s *shares) leaseFile(ctx context.Context, lane extract.Lane, size int64) (lease, error) {
+func (s *Shared) leaseFile(ctx context.Context, lane extract.Lane, size int64) (lease, error) {
 	b := s.small
 	if lane == extract.Slow {
 		b = s.slow
-	} else if size > headSize {
+	} else if size > source.HeadSize {
 		b = s.large
 	}
 	// No file takes it all, so that one bad PDF leaves room for the others.
@@ -79,7 +86,7 @@ func (s *shares) leaseFile(ctx context.Context, lane extract.Lane, size int64) (
 }
 
 // compute runs work when a core is free for it.
-func (s *shares) compute(ctx context.Context, work func()) error {
+func (s *Shared) compute(ctx context.Context, work func()) error {
 	if err := s.cores.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -89,7 +96,7 @@ func (s *shares) compute(ctx context.Context, work func()) error {
 }
 
 // working notes a lane's runner, until the result is called.
-func (s *shares) working(lane extract.Lane) (done func()) {
+func (s *Shared) working(lane extract.Lane) (done func()) {
 	if lane == extract.OCR {
 		return func() {}
 	}
@@ -97,9 +104,9 @@ func (s *shares) working(lane extract.Lane) (done func()) {
 	return func() { s.busy.Add(-1) }
 }
 
-// awaitCalm waits until no other lane is at work, or a minute has passed: one host
+// awaitIdle waits until no other lane is at work, or a minute has passed: one host
 // that hangs must not stop OCR for good.
-func (s *shares) awaitCalm(ctx context.Context) {
+func (s *Shared) awaitIdle(ctx context.Context) {
 	const step = 200 * time.Millisecond
 	for waited := time.Duration(0); s.busy.Load() > 0 && waited < time.Minute && ctx.Err() == nil; waited += step {
 		time.Sleep(step)

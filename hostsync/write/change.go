@@ -1,6 +1,17 @@
-package hostsync
+// Package write carries agents' changes to a host, and reads single files from it on
+// request. A change holds its path's lock, commits the earlier bytes and an intent,
+// and only then goes to the host, the catalog and the index, in that order.
+package write
 
 import (
+	"sync/atomic"
+
+	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
+	"inseam/hostsync/scan"
+	"inseam/hostsync/schedule"
+	"inseam/hostsync/status"
+
 	"context"
 	"errors"
 	"time"
@@ -18,9 +29,30 @@ const (
 	// changeTimeout bounds a change once it goes to the host. By then it no longer
 	// stops when its caller leaves.
 	changeTimeout = 2 * time.Minute
-	// indexWait bounds the wait for a change to become searchable.
-	indexWait = 30 * time.Second
 )
+
+// Writer changes one host's documents. It is safe for concurrent use.
+type Writer struct {
+	host     *live.Host
+	status   *status.Tracker
+	schedule *schedule.Schedule
+	scanner  *scan.Scanner
+	reader   *ingest.Reader
+	padQuota int64
+	// hanging counts the calls to the source that readers gave up on.
+	hanging atomic.Int32
+}
+
+// New returns a host's Writer. padQuota is the bytes that one pad folder may hold.
+func New(host *live.Host, tracker *status.Tracker, due *schedule.Schedule, scanner *scan.Scanner, reader *ingest.Reader, padQuota int64) *Writer {
+	return &Writer{host: host, status: tracker, schedule: due, scanner: scanner, reader: reader, padQuota: padQuota}
+}
+
+// Op is one kind of change: Content, Append, Replace, Restore, Move or Delete.
+type Op interface {
+	// Apply returns when the change is durable, and the earlier bytes are a version.
+	Apply(ctx context.Context, w *Writer, t Target) (Outcome, error)
+}
 
 // Target is the document that a change is for.
 type Target struct {
@@ -52,52 +84,42 @@ func (r raced) Unwrap() error { return r.error }
 
 // A change is one attempt at changing a locked document.
 type change struct {
-	*worker
+	*Writer
 	Target
-	writer source.Writer
+	dest source.Writer
 	// old is what is at the path now, or nil.
 	old *found
 }
 
 // change checks and locks the target and any other paths, and runs do.
-func (s *Syncer) change(ctx context.Context, t Target, how inspecting, do func(*change) (Outcome, error), others ...string) (out Outcome, err error) {
-	err = s.use(ctx, t.Host, func(w *worker) error {
-		paths := append([]string{t.Path}, others...)
-		writer, err := w.writerFor(ctx, paths)
-		if err != nil {
-			return err
-		}
-		unlock, err := w.lock(ctx, paths...)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		for attempt := 1; ; attempt++ {
-			c := &change{worker: w, Target: t, writer: writer}
-			if c.old, err = w.inspect(ctx, t.Path, how); err != nil {
-				return err
-			}
-			if err := c.checkMatch(); err != nil {
-				return err
-			}
-			out, err = do(c)
-			if _, again := errors.AsType[raced](err); !again || attempt == changeAttempts {
-				return err
-			}
-		}
-	})
+func (w *Writer) change(ctx context.Context, t Target, how inspection, do func(*change) (Outcome, error), others ...string) (Outcome, error) {
+	paths := append([]string{t.Path}, others...)
+	dest, err := w.writerFor(ctx, paths)
 	if err != nil {
 		return Outcome{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, indexWait)
-	defer cancel()
-	seq, _ := s.store.Head(out.Record.Network)
-	out.Searchable = s.index.WaitRecord(ctx, out.Record.Network, seq, out.Record.ID) == nil
-	return out, nil
+	unlock, err := w.scanner.Lock(ctx, paths...)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer unlock()
+	for attempt := 1; ; attempt++ {
+		c := &change{Writer: w, Target: t, dest: dest}
+		if c.old, err = w.inspect(ctx, t.Path, how); err != nil {
+			return Outcome{}, err
+		}
+		if err := c.checkMatch(); err != nil {
+			return Outcome{}, err
+		}
+		out, err := do(c)
+		if _, again := errors.AsType[raced](err); !again || attempt == changeAttempts {
+			return out, err
+		}
+	}
 }
 
-func (w *worker) writerFor(ctx context.Context, paths []string) (source.Writer, error) {
-	writer, ok := w.src.(source.Writer)
+func (w *Writer) writerFor(ctx context.Context, paths []string) (source.Writer, error) {
+	writer, ok := w.host.Source.(source.Writer)
 	if !ok || !w.host.Writable {
 		return nil, model.Forbidden.Errorf("%s is read-only", w.host.Name)
 	}
@@ -115,7 +137,7 @@ func (w *worker) writerFor(ctx context.Context, paths []string) (source.Writer, 
 			}
 		}
 	}
-	if err := w.store.Room(); err != nil {
+	if err := w.host.Store.Room(); err != nil {
 		return nil, err
 	}
 	return writer, w.admit(ctx, paths...)
@@ -152,33 +174,32 @@ type steps struct {
 	// keep says that the earlier bytes are about to be lost.
 	keep bool
 	// blobs are committed with the intent.
-	blobs *draft
+	blobs *ingest.Draft
 	// host changes the host, and catalog then records that.
 	host    func(context.Context) error
 	catalog func(*storage.Tx) error
 }
 
-// carryOut commits the earlier bytes and an intent, then changes the host, then
+// commit commits the earlier bytes and an intent, then changes the host, then
 // the catalog.
-func (c *change) carryOut(ctx context.Context, s steps) error {
-	earlier := &draft{w: c.worker, priority: storage.Interactive}
-	defer earlier.release()
+func (c *change) commit(ctx context.Context, s steps) error {
+	var earlier *ingest.Draft
 	if s.keep {
 		var err error
-		earlier.doc, earlier.record = c.old.doc, *c.old.record
-		if earlier.record.Source, err = earlier.keepSound(ctx); err != nil {
+		if earlier, err = c.reader.Preserve(ctx, c.old.doc, *c.old.record); err != nil {
 			return err
 		}
+		defer earlier.Release()
 	}
 	var version *storage.Version
 	intent := intentKey(c.host.ID, c.Path)
-	err := c.store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
+	err := c.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
 		if s.keep {
-			earlier.putBlobs(tx)
-			version = tx.KeepVersion(&earlier.record, c.By)
+			earlier.PutBlobs(tx)
+			version = tx.KeepVersion(&earlier.Record, c.By)
 		}
 		if s.blobs != nil {
-			s.blobs.putBlobs(tx)
+			s.blobs.PutBlobs(tx)
 		}
 		intentTable.Put(tx, intent, struct{}{})
 		return nil
@@ -192,8 +213,8 @@ func (c *change) carryOut(ctx context.Context, s steps) error {
 	hostErr := s.host(ctx)
 	// After any other failure the host may have changed, so the version and the
 	// intent stay.
-	if hostErr == nil || !passing(hostErr) {
-		err = c.store.Commit(context.WithoutCancel(ctx), storage.Control, func(tx *storage.Tx) error {
+	if hostErr == nil || !live.Transient(hostErr) {
+		err = c.host.Store.Commit(context.WithoutCancel(ctx), storage.Control, func(tx *storage.Tx) error {
 			intentTable.Delete(tx, intent)
 			if hostErr == nil {
 				return s.catalog(tx)
@@ -204,23 +225,11 @@ func (c *change) carryOut(ctx context.Context, s steps) error {
 			return nil
 		})
 	}
-	if err != nil || hostErr != nil && passing(hostErr) {
-		c.changed("")
+	if err != nil || hostErr != nil && live.Transient(hostErr) {
+		c.schedule.Mark("")
 	}
 	if errors.Is(hostErr, model.Conflict) || errors.Is(hostErr, model.NotFound) {
 		return raced{hostErr}
 	}
 	return errors.Join(hostErr, err)
-}
-
-// keepSound stores the document's own bytes, again if the stored ones are damaged:
-// they are about to be the only copy.
-func (d *draft) keepSound(ctx context.Context) (model.BlobKey, error) {
-	if c := d.claim(storage.SourceKey(d.w.host.Network, d.doc.digest)); c.Stored {
-		v := d.w.store.View()
-		defer v.Close()
-		stored, err := v.Blob(c.Key)
-		c.Stored = err == nil && stored.Check() == nil
-	}
-	return d.keepSource(ctx)
 }

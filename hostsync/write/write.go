@@ -1,6 +1,8 @@
-package hostsync
+package write
 
 import (
+	"inseam/hostsync/ingest"
+
 	"context"
 	"mime"
 	"path"
@@ -21,7 +23,7 @@ const (
 	padItemBytes = 1 << 10
 )
 
-// Content is what Write stores.
+// Content creates or replaces a document.
 type Content struct {
 	Data []byte
 	// Text says that Data was given as text, which may not replace a binary file.
@@ -32,9 +34,8 @@ type Content struct {
 	IfAbsent bool
 }
 
-// Write creates or replaces a document. When it returns, the bytes are durable on
-// the host, and the earlier ones are kept as a version.
-func (s *Syncer) Write(ctx context.Context, t Target, content Content) (Outcome, error) {
+// Apply implements Op.
+func (content Content) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
 	if err := checkSize(len(content.Data)); err != nil {
 		return Outcome{}, err
 	}
@@ -49,7 +50,7 @@ func (s *Syncer) Write(ctx context.Context, t Target, content Content) (Outcome,
 	if content.IfAbsent && t.IfMatch != "" {
 		return Outcome{}, model.Invalid.Errorf("ifAbsent and ifMatch contradict each other; give one")
 	}
-	return s.change(ctx, t, inspecting{bytes: !content.IfAbsent}, func(c *change) (Outcome, error) {
+	return w.change(ctx, t, inspection{bytes: !content.IfAbsent}, func(c *change) (Outcome, error) {
 		switch {
 		case c.old == nil:
 		case content.IfAbsent:
@@ -63,7 +64,7 @@ func (s *Syncer) Write(ctx context.Context, t Target, content Content) (Outcome,
 
 // isText judges the earlier bytes themselves, whatever type a writer gave them.
 func (c *change) isText() bool {
-	return extract.Detect(c.Path, c.old.doc.data, extract.Options{}).Textual
+	return extract.Detect(c.Path, c.old.doc.Data, extract.Options{}).Textual
 }
 
 func checkSize(size int) error {
@@ -78,9 +79,7 @@ func (c *change) put(ctx context.Context, data []byte, like *model.Record) (Outc
 	if exclude.IsPrivateKey(data) {
 		return Outcome{}, model.Forbidden.Errorf("no host takes this content: %w", exclude.ErrPrivateKey)
 	}
-	doc := &document{Entry: source.Entry{Path: c.Path}, data: data}
-	c.identify(doc, like)
-	doc.sum()
+	doc := c.reader.NewDocument(c.Path, data, like)
 	out := Outcome{Created: c.old == nil}
 	var prior *model.Record
 	if c.old != nil {
@@ -89,28 +88,29 @@ func (c *change) put(ctx context.Context, data []byte, like *model.Record) (Outc
 	if err := c.checkQuota(c.Path, doc.Size); err != nil {
 		return out, err
 	}
-	d, err := c.prepare(ctx, doc, prior, storage.Interactive)
+	d, err := c.reader.Prepare(ctx, doc, prior, storage.Interactive)
 	if err != nil {
 		return out, err
 	}
-	defer d.release()
-	out.Record = &d.record
+	defer d.Release()
+	out.Record = &d.Record
 	defer c.followUp(d)
-	return out, c.carryOut(ctx, steps{
-		keep:  c.old != nil && c.old.doc.digest != doc.digest,
+	return out, c.commit(ctx, steps{
+		keep:  c.old != nil && c.old.doc.Digest != doc.Digest,
 		blobs: d,
 		host: func(ctx context.Context) error {
-			e, err := c.writer.Write(ctx, c.Path, data, c.version())
-			describeAs(&d.record, e)
+			e, err := c.dest.Write(ctx, c.Path, data, c.version())
+			describeAs(&d.Record, e)
 			return err
 		},
-		catalog: func(tx *storage.Tx) error { return tx.PutRecord(&d.record) },
+		catalog: func(tx *storage.Tx) error { return tx.PutRecord(&d.Record) },
 	})
 }
 
 // describeAs gives a record the marks that its host has just given the file.
 func describeAs(r *model.Record, e source.Entry) {
-	if r.Version = e.Version; !e.Modified.IsZero() {
+	r.Version = e.Version
+	if !e.Modified.IsZero() {
 		r.Modified = e.Modified.UTC()
 	}
 }
@@ -120,7 +120,7 @@ func (c *change) checkQuota(at string, size int64) error {
 	if space.Folder == "" {
 		return nil
 	}
-	counts := c.store.Counts(space)
+	counts := c.host.Store.Counts(space)
 	if used := counts.Bytes + counts.Items()*padItemBytes; used+size > c.padQuota {
 		return model.TooLarge.Errorf("this pad folder holds %d of its %d bytes, earlier versions included, so %d more do not fit; versions free their space after 30 days",
 			used, c.padQuota, size)
@@ -129,14 +129,17 @@ func (c *change) checkQuota(at string, size int64) error {
 }
 
 // Delete removes a document from its host, and keeps its bytes as a version.
-func (s *Syncer) Delete(ctx context.Context, t Target) (Outcome, error) {
-	return s.change(ctx, t, inspecting{bytes: true}, func(c *change) (Outcome, error) {
+type Delete struct{}
+
+// Apply implements Op.
+func (Delete) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
+	return w.change(ctx, t, inspection{bytes: true}, func(c *change) (Outcome, error) {
 		if c.old == nil {
 			return Outcome{}, c.notFound()
 		}
-		return Outcome{Record: c.old.record, Before: c.old.record.ETag()}, c.carryOut(ctx, steps{
+		return Outcome{Record: c.old.record, Before: c.old.record.ETag()}, c.commit(ctx, steps{
 			keep: true,
-			host: func(ctx context.Context) error { return c.writer.Remove(ctx, t.Path, c.version()) },
+			host: func(ctx context.Context) error { return c.dest.Remove(ctx, t.Path, c.version()) },
 			catalog: func(tx *storage.Tx) error {
 				r, err := tx.RecordAt(t.Host, t.Path)
 				if r != nil {
@@ -149,42 +152,47 @@ func (s *Syncer) Delete(ctx context.Context, t Target) (Outcome, error) {
 }
 
 // Move renames a document within its host. It never overwrites.
-func (s *Syncer) Move(ctx context.Context, t Target, to string) (Outcome, error) {
+type Move struct{ To string }
+
+// Apply implements Op.
+func (m Move) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
+	to := m.To
 	if to == t.Path {
 		return Outcome{}, model.Invalid.Errorf("the document is at %s already", to)
 	}
 	// The name has a say in the type, so another extension means another reading.
 	reread := !strings.EqualFold(path.Ext(to), path.Ext(t.Path))
-	return s.change(ctx, t, inspecting{}, func(c *change) (Outcome, error) {
+	return w.change(ctx, t, inspection{}, func(c *change) (Outcome, error) {
 		if c.old == nil {
 			return Outcome{}, c.notFound()
 		}
 		if err := c.checkDestination(ctx, to); err != nil {
 			return Outcome{}, err
 		}
-		d := &draft{record: *c.old.record}
-		if d.record.Path = to; reread {
+		d := &ingest.Draft{Record: *c.old.record}
+		d.Record.Path = to
+		if reread {
 			var err error
 			if d, err = c.readAs(ctx, to); err != nil {
 				return Outcome{}, err
 			}
-			defer d.release()
+			defer d.Release()
 			defer c.followUp(d)
 		}
-		return Outcome{Record: &d.record, Before: c.old.record.ETag()}, c.carryOut(ctx, steps{
+		return Outcome{Record: &d.Record, Before: c.old.record.ETag()}, c.commit(ctx, steps{
 			blobs: d,
 			host: func(ctx context.Context) error {
-				e, err := c.writer.Move(ctx, t.Path, to, c.version())
-				describeAs(&d.record, e)
+				e, err := c.dest.Move(ctx, t.Path, to, c.version())
+				describeAs(&d.Record, e)
 				return err
 			},
-			catalog: func(tx *storage.Tx) error { return c.recordMove(tx, &d.record) },
+			catalog: func(tx *storage.Tx) error { return c.recordMove(tx, &d.Record) },
 		})
 	}, to)
 }
 
 func (c *change) checkDestination(ctx context.Context, to string) error {
-	taken, err := c.inspect(ctx, to, inspecting{})
+	taken, err := c.inspect(ctx, to, inspection{})
 	switch {
 	case err != nil:
 		return err
@@ -197,13 +205,13 @@ func (c *change) checkDestination(ctx context.Context, to string) error {
 }
 
 // readAs makes the record that the document would have under another name.
-func (c *change) readAs(ctx context.Context, name string) (*draft, error) {
+func (c *change) readAs(ctx context.Context, name string) (*ingest.Draft, error) {
 	old := c.old.record
-	doc := &document{Entry: source.Entry{Path: c.Path, Size: old.Size, Modified: old.Modified}}
-	if err := c.download(ctx, doc, fetching{lane: extract.OCR, prior: old, name: name}); err != nil {
+	doc := &ingest.Document{Entry: source.Entry{Path: c.Path, Size: old.Size, Modified: old.Modified}}
+	if err := c.reader.Download(ctx, doc, ingest.Request{Lane: extract.OCR, Prior: old, Name: name}); err != nil {
 		return nil, err
 	}
-	return c.prepare(ctx, doc, old, storage.Interactive)
+	return c.reader.Prepare(ctx, doc, old, storage.Interactive)
 }
 
 func (c *change) recordMove(tx *storage.Tx, r *model.Record) error {

@@ -1,4 +1,4 @@
-package hostsync
+package ingest
 
 import "inseam/hostsync/source"
 
@@ -12,19 +12,19 @@ const (
 )
 
 // prefetch asks for the first of the waiting jobs' files, where the source gains by
-// that. The worker's mu is held.
-func (w *worker) prefetch(waiting []*job) {
-	src, far := w.src.(source.Prefetcher)
+// that. The queue's mu is held.
+func (q *Queue) prefetch(waiting []*job) {
+	src, far := q.host.Source.(source.Prefetcher)
 	// Topping up for every job would walk the same long stretch each time.
 	if !far || len(waiting) > aheadStep*4 && len(waiting)%aheadStep != 0 && waiting[aheadStep*4].open != nil {
 		return
 	}
 	room := int64(aheadBytes)
 	for _, j := range waiting[:min(len(waiting), aheadFiles)] {
-		if room -= min(j.entry.Size, headSize); room < 0 {
+		if room -= min(j.entry.Size, source.HeadSize); room < 0 {
 			return
 		}
-		if j.open == nil && w.jobs[j.entry.Path] == j {
+		if j.open == nil && q.jobs[j.entry.Path] == j {
 			j.open = src.Prefetch(*j.entry)
 		}
 	}

@@ -1,4 +1,4 @@
-package hostsync
+package write
 
 import (
 	"bytes"
@@ -12,25 +12,31 @@ import (
 )
 
 // Append adds text to the end of a document, which it creates if there is none.
-func (s *Syncer) Append(ctx context.Context, t Target, text string) (Outcome, error) {
-	return s.edit(ctx, t, len(text), true, func(old string) (string, error) { return old + withLineEnds(old, text), nil })
+type Append struct{ Text string }
+
+// Apply implements Op.
+func (a Append) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
+	return w.edit(ctx, t, len(a.Text), true, func(old string) (string, error) { return old + withLineEnds(old, a.Text), nil })
 }
 
-// Replace changes the one place at which a document has find.
-func (s *Syncer) Replace(ctx context.Context, t Target, find, replace string) (Outcome, error) {
-	if find == "" {
+// Replace changes the one place at which a document has Find.
+type Replace struct{ Find, With string }
+
+// Apply implements Op.
+func (r Replace) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
+	if r.Find == "" {
 		return Outcome{}, model.Invalid.Errorf("find is empty; give the exact text to replace, or use append")
 	}
-	return s.edit(ctx, t, len(find)+len(replace), false, func(old string) (string, error) { return replaceOnce(old, find, replace) })
+	return w.edit(ctx, t, len(r.Find)+len(r.With), false, func(old string) (string, error) { return replaceOnce(old, r.Find, r.With) })
 }
 
 // edit changes a document's text and nothing else: its encoding, byte-order mark
 // and line ends stay.
-func (s *Syncer) edit(ctx context.Context, t Target, size int, create bool, apply func(string) (string, error)) (Outcome, error) {
+func (w *Writer) edit(ctx context.Context, t Target, size int, create bool, apply func(string) (string, error)) (Outcome, error) {
 	if err := checkSize(size); err != nil {
 		return Outcome{}, err
 	}
-	return s.change(ctx, t, inspecting{bytes: true}, func(c *change) (Outcome, error) {
+	return w.change(ctx, t, inspection{bytes: true}, func(c *change) (Outcome, error) {
 		var old []byte
 		var like *model.Record
 		switch {
@@ -40,7 +46,7 @@ func (s *Syncer) edit(ctx context.Context, t Target, size int, create bool, appl
 		case !c.old.record.Textual && c.old.record.Size > 0:
 			return Outcome{}, model.Invalid.Errorf("%s is %s, not a text file, so it cannot be edited; write a new document", t.Path, c.old.record.Mime)
 		default:
-			old, like = c.old.doc.data, c.old.record
+			old, like = c.old.doc.Data, c.old.record
 		}
 		data, err := recode(old, apply)
 		if err != nil {
@@ -104,9 +110,12 @@ func withLineEnds(text, addition string) string {
 
 // Restore gives a document, which may be deleted, the bytes of an earlier version.
 // What it replaces becomes a version in turn.
-func (s *Syncer) Restore(ctx context.Context, t Target, etag string) (Outcome, error) {
-	return s.change(ctx, t, inspecting{bytes: true}, func(c *change) (Outcome, error) {
-		version, data, err := c.earlier(etag)
+type Restore struct{ ETag string }
+
+// Apply implements Op.
+func (r Restore) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
+	return w.change(ctx, t, inspection{bytes: true}, func(c *change) (Outcome, error) {
+		version, data, err := c.earlier(r.ETag)
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -115,7 +124,7 @@ func (s *Syncer) Restore(ctx context.Context, t Target, etag string) (Outcome, e
 }
 
 func (c *change) earlier(etag string) (*storage.Version, []byte, error) {
-	v := c.store.View()
+	v := c.host.Store.View()
 	defer v.Close()
 	var id model.RecordID
 	if c.old != nil {

@@ -1,6 +1,9 @@
-package hostsync
+package scan
 
 import (
+	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
+
 	"context"
 	"errors"
 	"slices"
@@ -15,47 +18,48 @@ import (
 	"inseam/storage/model"
 )
 
-// departed has the records that a pass found missing, to be claimed by new files
+// moveCandidates has the records that a pass found missing, to be claimed by new files
 // with the same bytes.
-type departed struct {
+type moveCandidates struct {
 	mu sync.Mutex
 	// sizes has, for each size, whether a record of it was fetched whole.
 	sizes map[int64]bool
-	// likely has the records by digest and by each of their endings.
-	likely map[ending][]*model.Record
+	// likely has the records by digest and by each of their suffixes.
+	likely map[suffix][]*model.Record
 	taken  map[string]bool
-	// doubtful has the sizes of new files that could not be read.
-	doubtful map[int64]bool
+	// unreadable has the sizes of new files that could not be read.
+	unreadable map[int64]bool
 }
 
-// ending is a digest and the last few segments of a path. Among identical files,
+// suffix is a digest and the last few segments of a path. Among identical files,
 // the one that agrees in more of them is the one that moved.
-type ending struct {
+type suffix struct {
 	digest model.Digest
 	tail   string
 }
 
-func endings(digest model.Digest, path string, size int64) []ending {
-	var all []ending
+func suffixes(digest model.Digest, path string, size int64) []suffix {
+	var all []suffix
 	if size > 0 { // Any two empty files are alike, which says nothing.
-		all = append(all, ending{digest: digest})
+		all = append(all, suffix{digest: digest})
 	}
 	for at := len(path); at >= 0 && len(all) < 5; {
 		at = strings.LastIndexByte(path[:at], '/')
-		all = append(all, ending{digest, path[at+1:]})
+		all = append(all, suffix{digest, path[at+1:]})
 	}
 	slices.Reverse(all)
 	return all
 }
 
-func (d *departed) take(doc *document) *model.Record {
+func (d *moveCandidates) take(doc *ingest.Document) *model.Record {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, key := range endings(doc.digest, doc.Path, doc.Size) {
+	for _, key := range suffixes(doc.Digest, doc.Path, doc.Size) {
 		for list := d.likely[key]; len(list) > 0; {
 			r := list[0]
 			list = list[1:]
-			if d.likely[key] = list; !d.taken[r.Path] {
+			d.likely[key] = list
+			if !d.taken[r.Path] {
 				d.taken[r.Path] = true
 				return r
 			}
@@ -64,9 +68,9 @@ func (d *departed) take(doc *document) *model.Record {
 	return nil
 }
 
-// settleMoves finds the new files that are missing documents under another name,
+// commitMoves finds the new files that are missing documents under another name,
 // commits them as moves, and takes both ends out of diff.
-func (p *pass) settleMoves(ctx context.Context, diff *difference) error {
+func (p *pass) commitMoves(ctx context.Context, diff *difference) error {
 	if len(diff.missing) == 0 {
 		return nil
 	}
@@ -85,20 +89,20 @@ func (p *pass) settleMoves(ctx context.Context, diff *difference) error {
 	if len(arrivals) == 0 {
 		return nil
 	}
-	d, sizes, err := p.departed(diff.missing)
+	d, sizes, err := p.moveCandidates(diff.missing)
 	if err != nil {
 		return err
 	}
 	var group errgroup.Group
-	group.SetLimit(p.traits.Parallel)
+	group.SetLimit(p.host.Traits.Parallel)
 	for _, e := range arrivals {
 		if _, likely := d.sizes[e.Size]; (likely || e.Size < 0) && ctx.Err() == nil {
 			group.Go(func() error { return p.tryMove(ctx, d, e, diff) })
 		}
 	}
-	err = errors.Join(group.Wait(), p.flush(), ctx.Err())
+	err = errors.Join(group.Wait(), p.queue.Batch.Flush(), ctx.Err())
 	diff.missing = slices.DeleteFunc(diff.missing, func(path string) bool {
-		return d.taken[path] || d.doubtful[sizes[path]] || d.doubtful[-1]
+		return d.taken[path] || d.unreadable[sizes[path]] || d.unreadable[-1]
 	})
 	return err
 }
@@ -109,10 +113,10 @@ func setAsideFrom(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(path, "~"), "___jb_old___")
 }
 
-func (p *pass) departed(missing []string) (d *departed, sizes map[string]int64, err error) {
-	d = &departed{sizes: map[int64]bool{}, likely: map[ending][]*model.Record{}, taken: map[string]bool{}, doubtful: map[int64]bool{}}
+func (p *pass) moveCandidates(missing []string) (d *moveCandidates, sizes map[string]int64, err error) {
+	d = &moveCandidates{sizes: map[int64]bool{}, likely: map[suffix][]*model.Record{}, taken: map[string]bool{}, unreadable: map[int64]bool{}}
 	sizes = map[string]int64{}
-	v := p.store.View()
+	v := p.host.Store.View()
 	defer v.Close()
 	for _, path := range missing {
 		r, err := v.RecordAt(p.host.ID, path)
@@ -121,7 +125,7 @@ func (p *pass) departed(missing []string) (d *departed, sizes map[string]int64, 
 		}
 		if r != nil {
 			sizes[path], d.sizes[r.Size] = r.Size, d.sizes[r.Size] || !r.Partial
-			for _, key := range endings(r.Digest, path, r.Size) {
+			for _, key := range suffixes(r.Digest, path, r.Size) {
 				d.likely[key] = append(d.likely[key], r)
 			}
 		}
@@ -129,42 +133,45 @@ func (p *pass) departed(missing []string) (d *departed, sizes map[string]int64, 
 	return d, sizes, nil
 }
 
-func (p *pass) tryMove(ctx context.Context, d *departed, e *source.Entry, diff *difference) error {
-	doc, err := p.fetch(ctx, *e, fetching{lane: extract.OCR, whole: d.sizes[e.Size]})
+func (p *pass) tryMove(ctx context.Context, d *moveCandidates, e *source.Entry, diff *difference) error {
+	doc, err := p.queue.Reader.Fetch(ctx, *e, ingest.Request{Lane: extract.OCR, Whole: d.sizes[e.Size]})
 	if err != nil {
 		// It may be one of the missing, so those of its size wait for the retry.
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.doubtful[e.Size] = d.doubtful[e.Size] || passing(err)
+		d.unreadable[e.Size] = d.unreadable[e.Size] || live.Transient(err)
 		return nil
 	}
-	defer doc.release()
+	defer doc.Release()
 	old := d.take(doc)
 	if old == nil {
 		return nil
 	}
-	draft, err := p.prepare(ctx, doc, old, storage.Bulk)
+	draft, err := p.queue.Reader.Prepare(ctx, doc, old, storage.Bulk)
 	if err != nil {
 		return err
 	}
 	d.mu.Lock()
 	diff.listed[e.Path] = current
 	d.mu.Unlock()
-	return p.submit(draft, func(tx *storage.Tx) error {
+	var stale bool
+	return p.queue.Batch.Submit(draft, func(tx *storage.Tx) error {
 		from, err := tx.RecordAt(p.host.ID, old.Path)
 		to, toErr := tx.RecordAt(p.host.ID, e.Path)
 		if err = errors.Join(err, toErr); err != nil {
 			return err
 		}
-		if from == nil || to != nil || !p.untouched(old.Path, e.Path) {
-			p.changed(old.Path)
-			p.changed(e.Path)
+		if stale = from == nil || to != nil || p.touched.has(old.Path) || p.touched.has(e.Path); stale {
 			return nil
 		}
-		if draft.later != nil {
-			tx.OnCommit(func() { p.changed(e.Path) })
+		draft.PutBlobs(tx)
+		return tx.MoveRecord(from, &draft.Record)
+	}, func(error) {
+		if stale {
+			p.schedule.Mark(old.Path)
 		}
-		draft.putBlobs(tx)
-		return tx.MoveRecord(from, &draft.record)
-	}, nil)
+		if stale || draft.Later != nil {
+			p.schedule.Mark(e.Path)
+		}
+	})
 }

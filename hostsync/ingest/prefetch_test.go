@@ -1,10 +1,12 @@
-package hostsync
+package ingest
 
 import (
 	"context"
 	"io"
 	"strconv"
 	"testing"
+
+	"inseam/hostsync/live"
 
 	"inseam/hostsync/source"
 )
@@ -21,9 +23,9 @@ func (d distant) Prefetch(e source.Entry) source.Opener {
 }
 
 func TestALaneAsksAheadOnceForEachFileAndWithinItsBounds(t *testing.T) {
-	for size, depth := range map[int64]int{100: aheadFiles, 1 << 30: aheadBytes / headSize} {
+	for size, depth := range map[int64]int{100: aheadFiles, 1 << 30: aheadBytes / source.HeadSize} {
 		src := distant{asked: map[string]int{}}
-		w := &worker{src: src}
+		w := &Queue{host: &live.Host{Source: src, Ctx: t.Context()}}
 		w.jobs = map[string]*job{}
 		const files = 3000
 		for i := range files {

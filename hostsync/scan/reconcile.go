@@ -1,0 +1,155 @@
+package scan
+
+import (
+	"slices"
+
+	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
+	"inseam/hostsync/status"
+
+	"context"
+	"errors"
+
+	"inseam/hostsync/exclude"
+	"inseam/hostsync/source"
+	"inseam/indexer/extract"
+	"inseam/storage/model"
+)
+
+// difference is how a survey differs from the catalog.
+type difference struct {
+	// listed has each file that was found and has a record.
+	listed map[string]freshness
+	// missing records are proved absent; excluded ones are named by a rule.
+	missing, excluded []string
+	// keys has the private keys that need not be read again.
+	keys map[string]string
+}
+
+type freshness uint8
+
+const (
+	outdated freshness = iota + 1
+	current
+)
+
+// reconcile brings the catalog in line with the survey: exclusions, moves and
+// deletions at once, and all that must be fetched by the queue.
+func (p *pass) reconcile(ctx context.Context) error {
+	d, err := p.compare()
+	if err != nil {
+		return err
+	}
+	if err := ingest.Forget(ctx, p.host, d.excluded); err != nil {
+		return err
+	}
+	if err := p.commitMoves(ctx, d); err != nil {
+		return err
+	}
+	p.queueChanged(d)
+	return errors.Join(p.commitDeletions(ctx, d.missing), p.applyRules(ctx))
+}
+
+// queueChanged reports what the pass saw, and queues the files to be fetched.
+func (p *pass) queueChanged(d *difference) {
+	found, complete := p.findings()
+	var changed []ingest.File
+	for _, files := range p.survey.Files {
+		for i := range files {
+			switch e := &files[i]; {
+			case d.listed[e.Path] == current:
+			case d.listed[e.Path] != outdated && d.keys[e.Path] != "" && !p.touched.has(e.Path):
+				found.Skipped[e.Path] = exclude.ErrPrivateKey.Error()
+			default:
+				changed = append(changed, ingest.File{Entry: e, Known: d.listed[e.Path] == outdated, Urgent: p.named[e.Path], Awaited: p.trigger != Background})
+			}
+		}
+	}
+	// They count as pending from here on, so that the host never seems done too early.
+	p.status.Queued(false, len(changed))
+	defer p.status.Queued(false, -len(changed))
+	slices.Sort(p.survey.Mounts)
+	p.status.Update(func(c *status.Checkpoint) {
+		c.Mounts = p.survey.Mounts
+		if p.full() {
+			p.cursor, c.Root, c.Listed = p.listing.Cursor, p.listing.Root, c.Listed || complete
+		}
+	})
+	p.queue.Add(changed, p.status.Scanned(found), p.touched.has)
+}
+
+// findings are the skipped entries and the unread folders, for which it arranges
+// another try. complete is false if that may bring more.
+func (p *pass) findings() (found status.Findings, complete bool) {
+	found, complete = status.Findings{Covers: p.covers, Full: p.full(), Skipped: map[string]string{}, Unlisted: map[string]error{}}, true
+	for path, e := range p.survey.Skipped {
+		if !source.IsTemp(path) {
+			found.Skipped[path] = e.Skip
+		}
+	}
+	for dir, err := range p.survey.Folders {
+		switch {
+		case err == nil:
+		case model.KindOf(err) == model.NotFound: // It vanished while it was listed.
+			p.schedule.Mark(dir)
+		case live.Transient(err):
+			found.Unlisted[dir], complete = err, false
+			p.schedule.RetryLater()
+		default:
+			found.Unlisted[dir] = err
+		}
+	}
+	return found, complete
+}
+
+func (p *pass) compare() (*difference, error) {
+	count := 0
+	for _, files := range p.survey.Files {
+		count += len(files)
+	}
+	versions := make(map[string]string, count)
+	for _, files := range p.survey.Files {
+		for i := range files {
+			versions[files[i].Path] = files[i].Version
+		}
+	}
+	// This comes before the catalog is read, so that no record slips between the two.
+	p.queue.CancelFunc(func(path string) bool {
+		_, listed := versions[path]
+		return !listed && p.covers(path)
+	})
+
+	d := &difference{listed: make(map[string]freshness, count)}
+	d.keys = p.status.Keys(func(path, version string) bool { return p.named[path] || p.covers(path) && versions[path] != version })
+	options, keep := p.queue.Reader.ExtractOptions(), p.queue.Reader.KeepsOriginals()
+	visit := func(stamp model.Stamp) bool {
+		switch version, listed := versions[stamp.Path]; {
+		case !listed && p.survey.Excludes(stamp.Path):
+			d.excluded = append(d.excluded, stamp.Path)
+		case !listed && p.survey.Archived(stamp.Path, stamp.Version):
+		case !listed && p.survey.Missing(stamp.Path):
+			d.missing = append(d.missing, stamp.Path)
+		case !listed:
+		case version == stamp.Version && stamp.Kept == keep && !p.named[stamp.Path] && extract.Current(stamp.Mime, stamp.Extractor, options):
+			d.listed[stamp.Path] = current
+		default:
+			d.listed[stamp.Path] = outdated
+		}
+		return true
+	}
+	v := p.host.Store.View()
+	defer v.Close()
+	if p.full() {
+		return d, v.Stamps(p.host.ID, "", "", visit)
+	}
+	for _, path := range p.scope {
+		r, err := v.RecordAt(p.host.ID, path)
+		if r != nil {
+			visit(r.Stamp())
+		}
+		if err = errors.Join(err, v.Stamps(p.host.ID, path+"/", "", visit)); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
