@@ -77,6 +77,62 @@ linters:
             - {pkg: inseam/api, desc: imports point only down}
             - {pkg: inseam/oauth, desc: imports point only down}
             - {pkg: inseam/query, desc: imports point only down}
+        # In hostsync: the top package > write > scan > ingest > schedule > status > live > the kinds.
+        hostsync-write:
+          files: ["${config-path}/hostsync/write/**"]
+          deny:
+            - {pkg: inseam/hostsync$, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/kinds, desc: the stages know only package source}
+        hostsync-scan:
+          files: ["${config-path}/hostsync/scan/**"]
+          deny:
+            - {pkg: inseam/hostsync$, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/write, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/kinds, desc: the stages know only package source}
+        hostsync-ingest:
+          files: ["${config-path}/hostsync/ingest/**"]
+          deny:
+            - {pkg: inseam/hostsync$, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/write, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/scan, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/kinds, desc: the stages know only package source}
+        hostsync-schedule:
+          files: ["${config-path}/hostsync/schedule/**"]
+          deny:
+            - {pkg: inseam/hostsync$, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/write, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/scan, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/ingest, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/kinds, desc: the stages know only package source}
+        hostsync-status:
+          files: ["${config-path}/hostsync/status/**"]
+          deny:
+            - {pkg: inseam/hostsync$, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/write, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/scan, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/ingest, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/schedule, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/kinds, desc: the stages know only package source}
+        hostsync-live:
+          files: ["${config-path}/hostsync/live/**"]
+          deny:
+            - {pkg: inseam/hostsync$, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/write, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/scan, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/ingest, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/schedule, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/status, desc: a stage imports only later ones}
+            - {pkg: inseam/hostsync/kinds, desc: the stages know only package source}
+        hostsync-kinds:
+          files: ["${config-path}/hostsync/kinds/**", "${config-path}/hostsync/source/**", "${config-path}/hostsync/exclude/**"]
+          deny:
+            - {pkg: inseam/hostsync$, desc: a source knows no stage}
+            - {pkg: inseam/hostsync/write, desc: a source knows no stage}
+            - {pkg: inseam/hostsync/scan, desc: a source knows no stage}
+            - {pkg: inseam/hostsync/ingest, desc: a source knows no stage}
+            - {pkg: inseam/hostsync/schedule, desc: a source knows no stage}
+            - {pkg: inseam/hostsync/status, desc: a source knows no stage}
+            - {pkg: inseam/hostsync/live, desc: a source knows no stage}
         indexer:
           files: ["${config-path}/indexer/**"]
           deny:

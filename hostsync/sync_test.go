@@ -404,7 +404,7 @@ func TestFilesThatAlwaysFailHoldNoOthersBackForEver(t *testing.T) {
 		}
 		return nil
 	}))
-	f.put(merged(numbered("bad", 3*maxFailures), files{"bad/below/good.txt": "listed after them"}))
+	f.put(merged(numbered("bad", 3*16), files{"bad/below/good.txt": "listed after them"}))
 	f.eventually("the good file", func() bool {
 		_ = f.Sync(t.Context(), f.host.ID) // It fails for the bad ones.
 		return len(f.catalog()) == 1

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"inseam/hostsync/write"
+
 	"inseam/oauth/identity"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -169,7 +171,7 @@ func (s *Activity) revert(ctx context.Context, c Caller, e Event) error {
 	}
 	t := target(c, p, e.After)
 	t.Deleted = e.After == ""
-	outcome, err := s.syncer.Restore(ctx, t, e.Before)
+	outcome, err := s.syncer.Change(ctx, t, write.Restore{ETag: e.Before})
 	_, err = s.writer.changed(event(c, "edit", p), outcome, err)
 	return err
 }

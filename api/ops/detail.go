@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"inseam/hostsync"
+	"inseam/hostsync/status"
+
 	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
@@ -19,14 +20,14 @@ type HostDetail struct {
 	// Confirmable says that Confirm has something to accept.
 	Confirmable bool `json:"confirmable"`
 	// Vanished counts the documents whose deletion is held.
-	Vanished      int64              `json:"vanished,omitempty"`
-	KeepOriginals bool               `json:"keepOriginals"`
-	OCR           bool               `json:"ocr"`
-	Location      string             `json:"location,omitempty"`
-	Include       []string           `json:"include,omitempty"`
-	Exclude       []string           `json:"exclude,omitempty"`
-	Options       map[string]string  `json:"options,omitempty"`
-	Problems      []hostsync.Problem `json:"problems,omitempty"`
+	Vanished      int64             `json:"vanished,omitempty"`
+	KeepOriginals bool              `json:"keepOriginals"`
+	OCR           bool              `json:"ocr"`
+	Location      string            `json:"location,omitempty"`
+	Include       []string          `json:"include,omitempty"`
+	Exclude       []string          `json:"exclude,omitempty"`
+	Options       map[string]string `json:"options,omitempty"`
+	Problems      []status.Problem  `json:"problems,omitempty"`
 }
 
 // Status is the part of Show that is cheap enough to poll.
@@ -44,17 +45,17 @@ func (s *Hosts) Show(p *identity.Person, network model.NetworkID, name string) (
 	if err != nil {
 		return nil, err
 	}
-	status := s.syncer.Status(h.ID)
+	sync := s.syncer.Status(h.ID)
 	d := &HostDetail{
 		HostInfo: s.hostInfo(c, h, s.index.Pending(network)), Created: shown(h.Created), Shared: h.Shared, Managed: p.Manages(h),
-		Confirmable: status.Confirmable, Vanished: status.Held, KeepOriginals: h.KeepOriginals, OCR: h.OCR,
+		Confirmable: sync.Confirmable, Vanished: sync.Held, KeepOriginals: h.KeepOriginals, OCR: h.OCR,
 	}
 	d.Problems, err = s.syncer.Problems(h.ID, c.Access)
 	if d.Managed {
 		d.Location, d.Include, d.Exclude, d.Options = h.Location, h.Include, h.Exclude, h.Options
 	} else {
 		// A file may be excluded precisely to keep it from the other members.
-		d.Problems = slices.DeleteFunc(d.Problems, func(p hostsync.Problem) bool { return p.Outcome == hostsync.Skipped })
+		d.Problems = slices.DeleteFunc(d.Problems, func(p status.Problem) bool { return p.Outcome == status.Skipped })
 	}
 	return d, err
 }

@@ -5,7 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"inseam/hostsync"
+	"inseam/hostsync/status"
+
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -72,8 +73,8 @@ func (s *core) hostInfo(c Caller, h *model.Host, unindexed map[model.Space]int) 
 // describeHost counts some spaces of a host. With none it gives no reason either,
 // since that may name a file.
 func (s *core) describeHost(h *model.Host, spaces []model.Space, unindexed map[model.Space]int) HostInfo {
-	status := s.syncer.Status(h.ID)
-	info := HostInfo{ID: h.Name, Name: h.Title, Kind: h.Kind, State: string(status.State), Writable: h.Writable, Coverage: 1}
+	sync := s.syncer.Status(h.ID)
+	info := HostInfo{ID: h.Name, Name: h.Title, Kind: h.Kind, State: string(sync.State), Writable: h.Writable, Coverage: 1}
 	if len(spaces) == 0 {
 		return info
 	}
@@ -86,10 +87,10 @@ func (s *core) describeHost(h *model.Host, spaces []model.Space, unindexed map[m
 		waiting += int64(unindexed[space])
 	}
 	waiting = min(waiting, stored.Indexed)
-	info.Reason, info.SyncedAt, info.Items, info.Coverage = status.Reason, shown(status.SyncedAt), stored.Items(), status.Coverage(stored, waiting)
-	info.Counts = Counts{stored.Indexed - waiting, stored.NameOnly, status.Pending + waiting, stored.Failed + status.Unread, status.Skipped}
-	if status.State == hostsync.Online && waiting > 0 {
-		info.State = string(hostsync.Syncing)
+	info.Reason, info.SyncedAt, info.Items, info.Coverage = sync.Reason, shown(sync.SyncedAt), stored.Items(), sync.Coverage(stored, waiting)
+	info.Counts = Counts{stored.Indexed - waiting, stored.NameOnly, sync.Pending + waiting, stored.Failed + sync.Unread, sync.Skipped}
+	if sync.State == status.Online && waiting > 0 {
+		info.State = string(status.Syncing)
 	}
 	return info
 }
@@ -123,7 +124,7 @@ func (s *core) troubledHosts() []model.HostID {
 	directory := s.store.Directory()
 	for _, network := range directory.Networks() {
 		for _, h := range directory.Hosts(network.ID) {
-			if status := s.syncer.Status(h.ID); status.Reason != "" || !status.Listed {
+			if sync := s.syncer.Status(h.ID); sync.Reason != "" || !sync.Listed {
 				t.hosts = append(t.hosts, h.ID)
 			}
 		}

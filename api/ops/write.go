@@ -4,7 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 
-	"inseam/hostsync"
+	"inseam/hostsync/write"
+
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -47,7 +48,7 @@ func (s *Writer) Write(ctx context.Context, c Caller, in WriteInput) (*WriteResu
 	if err != nil {
 		return nil, err
 	}
-	content := hostsync.Content{Mime: in.Mime, IfAbsent: in.IfAbsent, Text: in.Content != nil}
+	content := write.Content{Mime: in.Mime, IfAbsent: in.IfAbsent, Text: in.Content != nil}
 	switch {
 	case content.Text == (in.ContentBase64 != nil):
 		return nil, model.Invalid.Errorf("give exactly one of content and contentBase64")
@@ -58,7 +59,7 @@ func (s *Writer) Write(ctx context.Context, c Caller, in WriteInput) (*WriteResu
 			return nil, model.Invalid.Errorf("contentBase64 must be standard base64, with its padding: %w", err)
 		}
 	}
-	outcome, err := s.syncer.Write(ctx, target(c, p, in.IfMatch), content)
+	outcome, err := s.syncer.Change(ctx, target(c, p, in.IfMatch), content)
 	return s.changed(event(c, "write", p), outcome, err)
 }
 
@@ -78,15 +79,15 @@ func (s *Writer) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResult
 	if err != nil {
 		return nil, err
 	}
-	var outcome hostsync.Outcome
+	var outcome write.Outcome
 	t := target(c, p, in.IfMatch)
 	switch [...]bool{in.Append != nil, in.Find != nil, in.Replace != nil, in.Restore != ""} {
 	case [...]bool{true, false, false, false}:
-		outcome, err = s.syncer.Append(ctx, t, *in.Append)
+		outcome, err = s.syncer.Change(ctx, t, write.Append{Text: *in.Append})
 	case [...]bool{false, true, true, false}:
-		outcome, err = s.syncer.Replace(ctx, t, *in.Find, *in.Replace)
+		outcome, err = s.syncer.Change(ctx, t, write.Replace{Find: *in.Find, With: *in.Replace})
 	case [...]bool{false, false, false, true}:
-		outcome, err = s.syncer.Restore(ctx, t, in.Restore)
+		outcome, err = s.syncer.Change(ctx, t, write.Restore{ETag: in.Restore})
 	default:
 		err = model.Invalid.Errorf("give exactly one of: append; find together with replace; restore")
 	}
@@ -116,7 +117,7 @@ func (s *Writer) Move(ctx context.Context, c Caller, in MoveInput) (*WriteResult
 		// In its own folder the agent could read it.
 		return nil, notAllowed("read", s.address(from))
 	}
-	outcome, err := s.syncer.Move(ctx, target(c, from, in.IfMatch), to.path)
+	outcome, err := s.syncer.Change(ctx, target(c, from, in.IfMatch), write.Move{To: to.path})
 	e := event(c, "move", from)
 	e.MovedTo = to.path
 	return s.changed(e, outcome, err)
@@ -139,7 +140,7 @@ func (s *Writer) Delete(ctx context.Context, c Caller, in DeleteInput) (*DeleteR
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := s.syncer.Delete(ctx, target(c, p, in.IfMatch))
+	outcome, err := s.syncer.Change(ctx, target(c, p, in.IfMatch), write.Delete{})
 	if err != nil {
 		return nil, err
 	}
@@ -149,12 +150,12 @@ func (s *Writer) Delete(ctx context.Context, c Caller, in DeleteInput) (*DeleteR
 	return &DeleteResult{s.address(p)}, nil
 }
 
-func target(c Caller, p place, ifMatch string) hostsync.Target {
-	return hostsync.Target{Host: p.host.ID, Path: p.path, By: c.Agent, IfMatch: ifMatch}
+func target(c Caller, p place, ifMatch string) write.Target {
+	return write.Target{Host: p.host.ID, Path: p.path, By: c.Agent, IfMatch: ifMatch}
 }
 
 // changed audits a change that left a document, and describes that.
-func (s *Writer) changed(e storage.AuditEvent, outcome hostsync.Outcome, err error) (*WriteResult, error) {
+func (s *Writer) changed(e storage.AuditEvent, outcome write.Outcome, err error) (*WriteResult, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,9 @@ package web
 import (
 	"slices"
 
+	"inseam/hostsync/status"
+
 	"inseam/api/ops"
-	"inseam/hostsync"
 	"inseam/storage/model"
 )
 
@@ -38,10 +39,10 @@ func (s *Site) showHosts(v *visit) error {
 
 // urgency puts first the hosts that need a person, and the pad last.
 func urgency(h ops.HostInfo) int {
-	switch state := hostsync.State(h.State); {
+	switch state := status.State(h.State); {
 	case h.Kind == model.Pad:
 		return -1
-	case state == hostsync.Held || state == hostsync.Error:
+	case state == status.Held || state == status.Error:
 		return 1
 	}
 	return 0
@@ -58,14 +59,14 @@ func (s *Site) showHost(v *visit) error {
 		Paging paging
 	}{HostDetail: h, Root: model.Address{Network: v.in.Name, Host: h.ID}.String()}
 	// What went wrong comes before what was left out on purpose.
-	slices.SortStableFunc(h.Problems, func(a, b hostsync.Problem) int {
+	slices.SortStableFunc(h.Problems, func(a, b status.Problem) int {
 		return slices.Index(outcomes, a.Outcome) - slices.Index(outcomes, b.Outcome)
 	})
 	h.Problems, data.Paging = pageOf(v, h.Problems, problemsPerPage)
 	return v.render("host", data)
 }
 
-var outcomes = []string{hostsync.Unread, hostsync.Failed, hostsync.NameOnly, hostsync.Skipped}
+var outcomes = []string{status.Unread, status.Failed, status.NameOnly, status.Skipped}
 
 func (s *Site) syncHost(v *visit) error {
 	if err := s.Ops.Hosts.Sync(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
