@@ -28,7 +28,7 @@ func zipType(data []byte, sniffed, named string) string {
 	if strings.HasPrefix(sniffed, "application/vnd.oasis.") || sniffed == mimeEPUB {
 		return sniffed
 	}
-	if readers[named].traits&container == 0 {
+	if readers[named].traits&container == 0 || named == mimeOutlook {
 		named = ""
 	}
 	archive, _ := zip.NewReader(bytes.NewReader(data), int64(len(data)))
@@ -39,7 +39,7 @@ func zipType(data []byte, sniffed, named string) string {
 		}
 		return sniffed
 	}
-	manifest := false
+	manifest, apple := false, ""
 	for _, file := range archive.File {
 		for _, part := range zipParts {
 			if strings.HasPrefix(file.Name, part.prefix) {
@@ -47,8 +47,15 @@ func zipType(data []byte, sniffed, named string) string {
 			}
 		}
 		manifest = manifest || file.Name == "META-INF/manifest.xml"
+		if file.Name == "Index/Document.iwa" {
+			apple = cmp.Or(apple, mimePages) // or Numbers, which has the same reader
+		} else if strings.HasPrefix(file.Name, "Index/Slide") && strings.HasSuffix(file.Name, ".iwa") {
+			apple = mimeKeynote
+		}
 	}
 	switch {
+	case apple != "" && readers[named].extractor != readers[apple].extractor:
+		return apple
 	case named != "":
 		return named
 	case manifest:
@@ -77,6 +84,7 @@ func officeStart(data []byte) string {
 
 // oleStreams gives the stream that marks a compound file as each format.
 var oleStreams = []struct{ name, mime string }{
+	{"__properties_version1.0", mimeOutlook},
 	{"PowerPoint Document", mimePpt},
 	{"WordDocument", mimeDoc},
 	{"Workbook", mimeXls},

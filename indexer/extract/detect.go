@@ -9,6 +9,7 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"inseam/indexer/extract/charset"
+	"inseam/indexer/extract/mail"
 	"inseam/storage/blob"
 )
 
@@ -40,7 +41,7 @@ func detectMime(extension string, data []byte) string {
 		return mime
 	case named == mimeMail, named == mimeMbox: // perhaps with a binary attachment
 		return cmp.Or(mailType(data[:min(len(data), headSize)], true), mimeBinary)
-	case named != "" && readers[named].traits&source == 0:
+	case named != "" && readers[named].traits&(source|ambiguous) == 0:
 		return named // broken, and reported as such
 	}
 	return mimeBinary
@@ -107,6 +108,8 @@ func textType(extension string, head []byte) string {
 		return mimeRTF
 	case extension == "json" && isNotebook(start):
 		return mimeNotebook
+	case named == mimeEmlx, isAppleMail(head):
+		return mimeEmlx
 	}
 	if mime, ok := sourceTypes[extension]; ok {
 		return mime
@@ -121,7 +124,7 @@ func textType(extension string, head []byte) string {
 		return mimeText
 	case start[0] == '{' && (named == mimeNotebook || isNotebook(start)):
 		return mimeNotebook
-	case start[0] == '<' && isPage(start, named != ""):
+	case start[0] == '<' && isPage(start, named != "" && readers[named].traits&ambiguous == 0):
 		return mimeHTML
 	case extension != "txt" && (start[0] == '<' || start[0] == '{' || bytes.HasPrefix(start, []byte("#!"))):
 		if mime := sniff(start); mime != mimeHTML && mime != mimeXHTML && isTextType(mime) {
@@ -137,6 +140,11 @@ func isPage(start []byte, posing bool) bool {
 	lower := bytes.ToLower(start[:min(len(start), 1024)])
 	has := func(tag string) bool { return bytes.Contains(lower, []byte(tag)) }
 	return has("<!doctype html") || has("<html") || posing && has("<table")
+}
+
+func isAppleMail(head []byte) bool {
+	message, ok := mail.AppleMessage(head)
+	return ok && mailType(message, false) == mimeMail
 }
 
 func isNotebook(start []byte) bool {

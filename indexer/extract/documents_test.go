@@ -16,7 +16,8 @@ import (
 	"inseam/indexer/extract/extracttest"
 )
 
-// undetectable is Shift JIS, but too short for the detector to tell.
+// undetectable is Shift JIS, but too short for the detector to tell, which its
+// label has to say.
 const undetectable = "test_mskanji.csv"
 
 func publicFile(t *testing.T, name string) []byte {
@@ -51,6 +52,9 @@ func TestPublicDocumentsUnderAnyName(t *testing.T) {
 			if outcome == "text" && !strings.Contains(letters(string(got.Text)), letters(phrase)) {
 				t.Errorf("%s as %s lacks %q (%s)", fields[0], name, phrase, got.Label.Reason)
 			}
+			if unsure := got.Label.Fields.Get(EncodingField) != ""; fields[0] == undetectable && !unsure {
+				t.Errorf("%s as %s is misread with no sign", fields[0], name)
+			}
 			if outcome != "text" && !strings.HasPrefix(got.Label.Reason, outcome) {
 				t.Errorf("%s as %s is %q, want %s", fields[0], name, got.Label.Reason, outcome)
 			}
@@ -70,6 +74,27 @@ func TestPublicDocumentsKeepNumbersAndRepeatNothing(t *testing.T) {
 	} {
 		if n := bytes.Count(extractFile(t, p, name, publicFile(t, name)).Text, []byte(once)); n != 1 {
 			t.Errorf("%s has %q %d times", name, once, n)
+		}
+	}
+}
+
+func TestApplesAndOutlooksFilesUnderAnyName(t *testing.T) {
+	p := newPool(t, Config{})
+	for name, parts := range map[string][]string{
+		"testKeynote2013.key":  {"## Slide 1\n\n### A sample presentation\n", "Notes: A nice note", "| 7 | Cell eight |"},
+		"testPages2013.pages":  {"Some plain text to parse.\n\n| Column one |", "A text box with text."},
+		"testMSG.msg":          {"From: Jukka Zitting <jukka.zitting@gmail.com>\n", "modular and extensible"},
+		"test-outlook2003.msg": {"To: New Outlook User\nDate: Sun, 28 Mar 2010", "new capabilities designed"},
+		"testMSG_att_msg.msg":  {"## Attached message\n\nSubject: Test Attachment", "Sent: Friday, 18 June 2010"},
+	} {
+		data := publicFile(t, "../more-documents/"+name)
+		for _, as := range []string{name, "unnamed", "wrong.doc"} {
+			got := extractFile(t, p, as, data)
+			for _, part := range parts {
+				if n := bytes.Count(got.Text, []byte(part)); n != 1 {
+					t.Errorf("%s as %s has %q %d times (%s)", name, as, part, n, got.Label.Reason)
+				}
+			}
 		}
 	}
 }

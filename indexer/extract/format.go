@@ -89,6 +89,18 @@ func Current(mime, extractor string, o Options) bool {
 	return extractor == f.Extractor || strings.HasSuffix(f.Extractor, withoutScans) && extractor == f.scanned().Extractor
 }
 
+// Misfiled reports whether Detect no longer gives a file of this name the type
+// that its record has, so that it must be read again.
+func Misfiled(name, mime string) bool {
+	switch documentType(extension(name)) {
+	case mimeEmlx:
+		return mime == mimeText
+	case mimePages, mimeNumbers, mimeKeynote:
+		return mime == mimeZip
+	}
+	return false
+}
+
 // scanned returns the format that reads f's scanned pages too.
 func (f Format) scanned() Format {
 	f.Extractor, f.Lane = strings.TrimSuffix(f.Extractor, withoutScans)+withOCR, OCR

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 
 	"inseam/indexer/extract/markdown"
@@ -27,8 +28,12 @@ type job struct {
 	*tools
 	w     *markdown.Writer
 	embed markdown.Embed
-	ocr   bool
-	scans bool // some page needs OCR
+	// readInner is a field, since the table of readers cannot refer to itself.
+	readInner func(io.Reader) (Result, error)
+	depth     int     // how many files this one is inside
+	content   *Result // what a compressed file holds, in place of w's text
+	ocr       bool
+	scans     bool // some page needs OCR
 }
 
 // read extracts a file in this process.
@@ -38,12 +43,21 @@ func (t *tools) read(f Format, data []byte, depth int) (result Result) {
 			result = refusal(fmt.Errorf("%w: %v", errCrashed, cause))
 		}
 	}()
-	j := &job{tools: t, w: new(markdown.Writer), ocr: f.Lane == OCR}
+	j := &job{tools: t, w: new(markdown.Writer), depth: depth, ocr: f.Lane == OCR}
+	j.readInner = func(r io.Reader) (Result, error) {
+		f, content, err := unpack(r)
+		if err != nil {
+			return Result{}, err
+		}
+		return t.readAny(f, content, depth+1), nil
+	}
 	j.embed = func(name, mime string, data []byte) string { return t.embedded(name, mime, data, depth+1) }
 	err := cmp.Or(readerFor(f.Mime, data).read(j, data), j.w.Err())
 	switch {
 	case err != nil:
 		result = refusal(err)
+	case j.content != nil:
+		result = *j.content
 	case len(j.w.Text()) > 0 || f.Textual:
 		result = Result{Text: j.w.Text(), Label: j.w.Label()}
 	case j.scans && !j.ocr:
@@ -62,6 +76,9 @@ func (t *tools) read(f Format, data []byte, depth int) (result Result) {
 func readerFor(mime string, data []byte) reader {
 	if readers[mime].traits&container != 0 {
 		if bytes.HasPrefix(data, []byte(oleMagic)) {
+			if oleType(data, sniff(data), mime) == mimeOutlook {
+				return readers[mimeOutlook]
+			}
 			return readers[mimeOLE]
 		}
 		if f, _ := ForMime(zipType(data, sniff(data), mime), Options{}); readers[f.Mime].traits&container != 0 {
@@ -78,13 +95,18 @@ func (t *tools) embedded(name, mime string, data []byte, depth int) string {
 	if f.Mime == mimeText && mime == mimeHTML {
 		f, _ = ForMime(mime, Options{})
 	}
-	switch {
-	case f.Extractor == "" || depth > maxEmbedding || strings.HasPrefix(f.Mime, "image/"):
+	if f.Extractor == "" || depth > maxEmbedding || strings.HasPrefix(f.Mime, "image/") {
 		return ""
-	case f.Lane == Plain:
-		return string(readPlain(f, data).Text)
 	}
-	return string(t.read(f, data, depth).Text)
+	return string(t.readAny(f, data, depth).Text)
+}
+
+// readAny is read for plain text too.
+func (t *tools) readAny(f Format, data []byte, depth int) Result {
+	if f.Lane == Plain {
+		return readPlain(f, data)
+	}
+	return t.read(f, data, depth)
 }
 
 func readPDF(j *job, data []byte) (err error) {

@@ -32,11 +32,20 @@ const (
 	mimeDoc      = "application/msword"
 	mimeXls      = "application/vnd.ms-excel"
 	mimePpt      = "application/vnd.ms-powerpoint"
+	mimeEmlx     = "message/x-emlx"
+	mimeOutlook  = "application/vnd.ms-outlook"
+	mimePages    = "application/vnd.apple.pages"
+	mimeNumbers  = "application/vnd.apple.numbers"
+	mimeKeynote  = "application/vnd.apple.keynote"
+	mimeGzip     = "application/gzip"
+	mimeBzip2    = "application/x-bzip2"
+	mimeXz       = "application/x-xz"
+	mimeZstd     = "application/zstd"
 )
 
 // aliases maps other spellings of a media type to ours.
 var aliases = map[string]string{
-	"text/rtf": mimeRTF, "text/x-markdown": mimeMarkdown, "application/x-pdf": mimePDF,
+	"text/rtf": mimeRTF, "text/x-markdown": mimeMarkdown, "application/x-pdf": mimePDF, "application/x-gzip": mimeGzip,
 	mimeOdt + "-template": mimeOdt, mimeOds + "-template": mimeOds,
 	mimeOdp + "-template": mimeOdp, mimeOdg + "-template": mimeOdg,
 }
@@ -84,6 +93,24 @@ func documentType(extension string) string {
 		return mimeMail
 	case "mbox", "mbx":
 		return mimeMbox
+	case "emlx":
+		return mimeEmlx
+	case "msg":
+		return mimeOutlook
+	case "pages":
+		return mimePages
+	case "numbers":
+		return mimeNumbers
+	case "key":
+		return mimeKeynote
+	case "gz":
+		return mimeGzip
+	case "bz2":
+		return mimeBzip2
+	case "xz":
+		return mimeXz
+	case "zst":
+		return mimeZstd
 	case "ipynb":
 		return mimeNotebook
 	}

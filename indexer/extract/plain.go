@@ -3,17 +3,23 @@ package extract
 import (
 	"inseam/indexer/extract/charset"
 	"inseam/indexer/extract/markdown"
-	"inseam/storage/blob"
 )
 
+// EncodingField is the field of a text whose encoding had to be guessed from
+// too little. Its letters beyond ASCII may be wrong.
+const EncodingField = "encoding"
+
 func readPlain(f Format, data []byte) Result {
-	text, _ := charset.Decode(data, "")
+	text, enc := charset.Decode(data, "")
 	if len(text) > MaxText {
 		return refusal(markdown.ErrTooMuchText)
 	}
 	result := Result{Text: text}
 	if m, ok := markups[f.Mime]; ok {
-		result.Label = blob.Label{Title: markdown.Title(m.title(text))}
+		result.Label.Title = markdown.Title(m.title(text))
+	}
+	if enc.Unsure() {
+		result.Label.Fields = result.Label.Fields.With(EncodingField, "unsure, read as "+enc.String())
 	}
 	return result
 }

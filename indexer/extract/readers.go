@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"inseam/indexer/extract/iwork"
 	"inseam/indexer/extract/mail"
 	"inseam/indexer/extract/markdown"
 	"inseam/indexer/extract/notebook"
@@ -42,6 +43,7 @@ const (
 	picture                      // has text only for OCR
 	scannable                    // may have pages that need OCR
 	container                    // shares its envelope with other formats
+	ambiguous                    // its extension has other uses too
 )
 
 // readers holds every format that is not plain text.
@@ -63,8 +65,17 @@ var readers = map[string]reader{
 	mimeHTML:     {"html/2", source, flat(web.ReadPage)},
 	mimeXHTML:    {"html/2", source, flat(web.ReadPage)},
 	mimeNotebook: {"ipynb/2", source, flat(notebook.Read)},
-	mimeMail:     {"eml/2", 0, nested(mail.Read)},
-	mimeMbox:     {"mbox/2", 0, nested(mail.ReadBox)},
+	mimeMail:     {"eml/3", 0, nested(mail.Read)},
+	mimeMbox:     {"mbox/3", 0, nested(mail.ReadBox)},
+	mimeEmlx:     {"emlx/1", 0, nested(mail.ReadApple)},
+	mimeOutlook:  {"msg/1", container | ambiguous, nested(mail.ReadOutlook)},
+	mimePages:    {"iwork/1", container | ambiguous, flat(iwork.Read)},
+	mimeNumbers:  {"iwork/1", container | ambiguous, flat(iwork.Read)},
+	mimeKeynote:  {"iwork/1", container | ambiguous | optional, flat(iwork.Read)},
+	mimeGzip:     {"gzip/1", optional, compressed(gunzip)},
+	mimeBzip2:    {"bzip2/1", optional, compressed(bunzip2)},
+	mimeXz:       {"xz/1", optional, compressed(unxz)},
+	mimeZstd:     {"zstd/1", optional, compressed(unzstd)},
 	"image/png":  {"ocr/1", picture, readPicture},
 	"image/jpeg": {"ocr/1", picture, readPicture},
 	"image/tiff": {"ocr/1", picture, readPicture},

@@ -19,10 +19,11 @@ import (
 // Encoding is how one file's text was saved. The zero value is UTF-8 without
 // a byte-order mark.
 type Encoding struct {
-	name  string
-	mark  string
-	codec encoding.Encoding // nil for valid UTF-8
-	saved []byte            // the bytes after the mark, to prove that codec keeps them
+	name   string
+	mark   string
+	codec  encoding.Encoding // nil for valid UTF-8
+	saved  []byte            // the bytes after the mark, to prove that codec keeps them
+	unsure bool
 }
 
 // marked lists the encodings with a byte-order mark, longest mark first.
@@ -133,6 +134,9 @@ func (e Encoding) String() string {
 	}
 	return e.name
 }
+
+// Unsure reports whether the encoding is a guess that may well be wrong.
+func (e Encoding) Unsure() bool { return e.unsure }
 
 // Encode returns UTF-8 text as the decoded file would hold it, mark included.
 // It fails, naming the cause, if the encoding lacks one of the characters, or

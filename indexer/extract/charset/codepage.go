@@ -1,6 +1,7 @@
 package charset
 
 import (
+	"cmp"
 	"encoding/binary"
 	"strconv"
 	"unicode/utf16"
@@ -14,6 +15,7 @@ import (
 var codePages = map[int]string{
 	866: "ibm866", 932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5",
 	10000: "macintosh", 10001: "shift_jis", 10007: "x-mac-cyrillic", 65001: "utf-8",
+	20866: "koi8-r", 21866: "koi8-u", 50220: "iso-2022-jp", 51932: "euc-jp", 51949: "euc-kr", 54936: "gb18030",
 }
 
 // FromCodePage decodes data from a numbered Windows code page, as Office's
@@ -21,6 +23,15 @@ var codePages = map[int]string{
 func FromCodePage(data []byte, page int) string {
 	text, _ := codePage(page).NewDecoder().Bytes(data)
 	return string(text)
+}
+
+// OfCodePage returns the label of a numbered Windows code page.
+func OfCodePage(page int) string {
+	const iso8859 = 28590
+	if page > iso8859 && page <= iso8859+16 {
+		return "iso-8859-" + strconv.Itoa(page-iso8859)
+	}
+	return cmp.Or(codePages[page], "windows-"+strconv.Itoa(page))
 }
 
 func codePage(page int) encoding.Encoding {
@@ -32,11 +43,7 @@ func codePage(page int) encoding.Encoding {
 	case 1252:
 		return charmap.Windows1252
 	}
-	label, ok := codePages[page]
-	if !ok {
-		label = "windows-" + strconv.Itoa(page)
-	}
-	if codec, err := htmlindex.Get(label); err == nil {
+	if codec, err := htmlindex.Get(OfCodePage(page)); err == nil {
 		return codec
 	}
 	return charmap.Windows1252

@@ -17,6 +17,8 @@ const (
 	minConfidence = 15
 	// mostlyValid is its score for UTF-8 with a few broken bytes.
 	mostlyValid = 25
+	// sure is the score from which fewer than one guess in a hundred is wrong.
+	sure = 60
 )
 
 // detect names the encoding of text that is not valid UTF-8. Windows-1252 is
@@ -24,11 +26,12 @@ const (
 func detect(data []byte) Encoding {
 	western := named("windows-1252")
 	guesses, _ := chardet.NewTextDetector().DetectAll(sample(data)) // It fails only with no guess.
-	best, top := western, minConfidence-1
+	best, top, confidence := western, minConfidence-1, 0
 	// Guesses of one score come in any order, and the same bytes must give the same text.
 	slices.SortFunc(guesses, func(a, b chardet.Result) int { return strings.Compare(b.Charset, a.Charset) })
 	for _, guess := range guesses {
-		enc, weight := named(guess.Charset), guess.Confidence
+		// Windows' Hebrew has all of ISO's letters, and punctuation besides.
+		enc, weight := named(strings.Replace(guess.Charset, "ISO-8859-8-I", "windows-1255", 1)), guess.Confidence
 		switch {
 		case guess.Charset == "UTF-8" && guess.Confidence >= mostlyValid:
 			return Encoding{name: "UTF-8", codec: unicode.UTF8}
@@ -36,9 +39,10 @@ func detect(data []byte) Encoding {
 			weight += weight / 2
 		}
 		if enc.codec != nil && weight > top {
-			best, top = enc, weight
+			best, top, confidence = enc, weight, guess.Confidence
 		}
 	}
+	best.unsure = confidence < sure
 	return best
 }
 

@@ -1,5 +1,6 @@
-// Package mail reads single messages and mbox files. Mail is often malformed,
-// so whatever can be read of a message is, and none of it fails.
+// Package mail reads single messages, also as Apple Mail and Outlook save them,
+// and mbox files. Mail is often malformed, so
+// whatever can be read of a message is, and none of it fails.
 package mail
 
 import (
@@ -46,6 +47,11 @@ func asSent(data []byte) []byte {
 }
 
 func (r *reader) message(m entity) {
+	r.head(m)
+	r.entity(m)
+}
+
+func (r *reader) head(m entity) {
 	var head strings.Builder
 	for _, name := range []string{"Subject", "From", "To", "Cc", "Bcc", "Date"} {
 		if value := m.field(name); value != "" {
@@ -53,7 +59,6 @@ func (r *reader) message(m entity) {
 		}
 	}
 	r.w.Paragraph(head.String())
-	r.entity(m)
 }
 
 func (r *reader) entity(e entity) {
@@ -77,17 +82,14 @@ func (r *reader) content(e entity) {
 		r.w.Paragraph("## Attached message")
 		r.message(parse(e.decoded()))
 	case name != "" || disposition == "attachment":
-		r.w.Paragraph("## Attachment: " + markdown.Line(name))
 		data := e.decoded()
 		if strings.HasPrefix(kind, "text/") && parameters["charset"] != "" {
 			data, _ = charset.Decode(data, parameters["charset"])
 		}
-		r.w.Paragraph(r.embed(name, kind, data))
+		r.attachment(name, kind, data)
 	case kind == "text/html":
 		text, _ := charset.Decode(e.decoded(), parameters["charset"])
-		var page markdown.Writer // apart, since its title is not the mail's
-		_ = web.ReadPage(&page, text)
-		r.w.Paragraph(string(page.Text()))
+		r.page(text)
 	case kind == "text/css", kind == "text/javascript": // parts of a saved web page
 	case kind == "text/plain", !strings.Contains(kind, "/"):
 		text, _ := charset.Decode(e.decoded(), parameters["charset"])
@@ -95,6 +97,18 @@ func (r *reader) content(e entity) {
 	default:
 		r.w.Paragraph(r.embed("", kind, e.decoded()))
 	}
+}
+
+func (r *reader) attachment(name, kind string, data []byte) {
+	r.w.Paragraph("## Attachment: " + markdown.Line(name))
+	r.w.Paragraph(r.embed(name, kind, data))
+}
+
+// page writes a body in HTML.
+func (r *reader) page(html []byte) {
+	var page markdown.Writer // apart, since its title is not the mail's
+	_ = web.ReadPage(&page, html)
+	r.w.Paragraph(string(page.Text()))
 }
 
 // unflow rejoins the words that format=flowed broke at the ends of lines.

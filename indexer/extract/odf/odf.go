@@ -18,6 +18,8 @@ type document struct {
 	archive *zipxml.Archive
 	styles
 	sections   int
+	masters    map[string][]string // the text that each master slide shows
+	footers    map[string]string   // slides' headers and footers, by name
 	notes      []note
 	noteCounts map[string]int
 
@@ -42,15 +44,16 @@ func Read(w *markdown.Writer, data []byte) error {
 		return cmp.Or(archive.Err(), errors.New("content.xml is missing"))
 	}
 	w.SetTitle(archive.Root("meta.xml").First("title").Text())
-	d := &document{w: w, archive: archive, styles: newStyles(), noteCounts: map[string]int{}}
+	d := &document{w: w, archive: archive, styles: newStyles(), noteCounts: map[string]int{},
+		masters: map[string][]string{}, footers: map[string]string{}}
 	var margins []string
 	for e := range archive.Root("styles.xml").Children() {
 		if e.Name != "master-styles" {
 			d.readStyles(e)
 			continue
 		}
-		for margin := range e.Find("header", "header-first", "header-left", "footer", "footer-first", "footer-left") {
-			margins = append(margins, d.capture(margin))
+		for master := range e.Find("master-page") {
+			margins = append(margins, d.readMaster(master)...)
 		}
 	}
 	for e := range archive.Root("content.xml").Children() {
@@ -65,6 +68,21 @@ func Read(w *markdown.Writer, data []byte) error {
 	return archive.Err()
 }
 
+// readMaster returns a master page's headers and footers, and keeps what it
+// shows on slides. Its other placeholders hold only prompts.
+func (d *document) readMaster(master zipxml.Element) (margins []string) {
+	name := master.Attr("name")
+	for e := range master.Children() {
+		switch class := e.Attr("class"); {
+		case strings.HasPrefix(e.Name, "header"), strings.HasPrefix(e.Name, "footer"):
+			margins = append(margins, d.capture(e))
+		case e.Name != "notes" && (class == "" || class == "header" || class == "footer"):
+			d.masters[name] = append(d.masters[name], d.capture(e))
+		}
+	}
+	return margins
+}
+
 func (d *document) body(body zipxml.Element, margins []string) {
 	if body.Name == "text" {
 		d.blocks(body)
@@ -74,16 +92,31 @@ func (d *document) body(body zipxml.Element, margins []string) {
 		}
 		return
 	}
-	for e := range body.Find("table", "page") {
-		d.sections++
-		if e.Name == "table" {
+	for e := range body.Find("table", "page", "header-decl", "footer-decl") {
+		switch e.Name {
+		case "table":
+			d.sections++
 			d.w.Section(d.sections, e.Attr("name"), e.Attr("name"))
-		} else {
-			d.w.Slide(d.sections)
+			d.block(e)
+		case "page":
+			d.slide(e)
+		default:
+			d.footers[e.Attr("name")] = e.Text()
 		}
-		d.block(e)
 		d.writeNotes()
 	}
+}
+
+func (d *document) slide(page zipxml.Element) {
+	d.sections++
+	d.w.Slide(d.sections)
+	d.block(page)
+	for _, text := range d.masters[page.Attr("master-page-name")] {
+		d.w.Once(text)
+	}
+	delete(d.masters, page.Attr("master-page-name"))
+	d.w.Once(d.footers[page.Attr("use-header-name")])
+	d.w.Once(d.footers[page.Attr("use-footer-name")])
 }
 
 func (d *document) writeNotes() {
@@ -172,7 +205,7 @@ func (d *document) inline(parent zipxml.Element, text *strings.Builder) {
 			text.WriteString(d.note("c", e))
 		case "frame", "custom-shape", "g", "rect", "ellipse", "p", "list":
 			d.apart(e)
-		case "ruby-text", "desc", "binary-data", "script", "number":
+		case "ruby-text", "desc", "binary-data", "script", "number", "page-number":
 		default:
 			d.inline(e, text)
 		}

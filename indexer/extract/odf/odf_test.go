@@ -12,7 +12,7 @@ import (
 func file(body string) []byte {
 	return extracttest.Zip("content.xml", `<c><automatic-styles><list-style name="L"><number level="1" num-format="1" num-suffix="."/>
 		<number level="2" num-format="a" display-levels="2"/></list-style></automatic-styles><body>`+body+`</body></c>`,
-		"styles.xml", `<s><master-styles><header><p>Draft</p></header><header-left><p>Draft</p></header-left></master-styles></s>`)
+		"styles.xml", `<s><master-styles><master-page><header><p>Draft</p></header><header-left><p>Draft</p></header-left></master-page></master-styles></s>`)
 }
 
 const (
@@ -34,6 +34,13 @@ func TestSheetRepeatsValuesButNotPadding(t *testing.T) {
 
 func TestSlides(t *testing.T) {
 	extracttest.Expect(t, Read, file(slides), "## Slide 2\n\n### Plan\n\nNotes: Smile.")
+}
+
+func TestSlidesShowTheirMasterAndFooter(t *testing.T) {
+	extracttest.Expect(t, Read, extracttest.Zip(
+		"styles.xml", `<s><master-styles><master-page name="M"><frame class="title"><p>Click to edit</p></frame><frame><p>Acme Ltd</p></frame></master-page></master-styles></s>`,
+		"content.xml", `<c><body><presentation><footer-decl name="f">Board only</footer-decl><page master-page-name="M" use-footer-name="f"/></presentation></body></c>`,
+	), "## Slide 1\n\nAcme Ltd\n\nBoard only")
 }
 
 func TestRepeatsPastTheLimitAreRefused(t *testing.T) {

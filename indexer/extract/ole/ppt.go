@@ -19,9 +19,13 @@ const (
 	pptTextHeader = 0x0f9f
 	pptTextWide   = 0x0fa0
 	pptTextNarrow = 0x0fa8
+	pptString     = 0x0fba
+	pptFooters    = 0x0fd9
 	pptSlideList  = 0x0ff0
 	pptEdit       = 0x0ff5
 )
+
+const maxDepth = 50 // of records within records
 
 // atom is a record of a presentation, which may hold others.
 type atom struct {
@@ -55,16 +59,17 @@ type slide struct {
 type presentation struct {
 	w       *markdown.Writer
 	stream  block
-	objects map[int]int // offsets by id
-	isTitle bool        // the next text is a slide's title
+	objects map[int]int    // offsets by id
+	masters map[int]*slide // by id, until a slide shows them
+	isTitle bool           // the next text is a slide's title
 }
 
 func readSlides(w *markdown.Writer, stream, user block) error {
-	const encryptedToken, slideList, notesList = 0xf3d1c4df, 0, 2
+	const encryptedToken, slideList, masterList, notesList = 0xf3d1c4df, 0, 1, 2
 	if uint32(user.u64(12)) == encryptedToken {
 		return errPassword
 	}
-	p := &presentation{w: w, stream: stream, objects: map[int]int{}}
+	p := &presentation{w: w, stream: stream, objects: map[int]int{}, masters: map[int]*slide{}}
 	p.readEdits(user.u32(16))
 	document := p.object(atomAt(stream.from(user.u32(16))).data.u32(16))
 	if document.kind != pptDocument {
@@ -83,12 +88,17 @@ func readSlides(w *markdown.Writer, stream, user block) error {
 				slides = append(slides, current)
 			} else if list.instance == notesList {
 				notes[a.data.u32(12)] = current
+			} else if list.instance == masterList {
+				p.masters[a.data.u32(12)] = current
 			}
 		}
 	}
 	for i, s := range slides {
 		w.Slide(i + 1)
 		id := p.slide(s)
+		if i == 0 {
+			p.footers(document)
+		}
 		if n := notes[id]; n != nil {
 			w.Aside("Notes", w.Capture(func() { p.slide(n) }))
 			delete(notes, id)
@@ -136,17 +146,56 @@ func (p *presentation) slide(s *slide) (notes int) {
 	for _, a := range s.outline {
 		p.text(a, 0)
 	}
-	for a := range p.object(s.object).children() {
+	object, master := p.object(s.object), 0
+	for a := range object.children() {
 		if a.kind == pptSlideAtom {
-			notes = a.data.u32(16)
+			const showsMaster = 1
+			if notes = a.data.u32(16); a.data.u16(20)&showsMaster != 0 {
+				master = a.data.u32(12)
+			}
 		}
 		p.text(a, 0)
+	}
+	p.footers(object)
+	if m := p.masters[master]; m != nil {
+		p.fixedText(p.object(m.object), 0)
 	}
 	return notes
 }
 
+// footers writes the header and footer of a slide, or those of all slides.
+func (p *presentation) footers(parent atom) {
+	const ofSlides, header, footer = 3, 1, 2
+	for settings := range parent.children() {
+		if settings.kind != pptFooters || settings.instance != ofSlides {
+			continue
+		}
+		for a := range settings.children() {
+			if a.kind == pptString && (a.instance == header || a.instance == footer) {
+				p.w.Once(charset.FromUTF16(a.data))
+			}
+		}
+	}
+}
+
+// fixedText writes a master's text boxes. Its placeholders hold only prompts.
+func (p *presentation) fixedText(a atom, depth int) {
+	const otherText = 4
+	fixed := false
+	for child := range a.children() {
+		switch {
+		case child.kind == pptTextHeader:
+			fixed, p.isTitle = child.data.u32(0) == otherText, false
+		case fixed:
+			p.w.Once(p.w.Capture(func() { p.text(child, depth) }))
+		case depth < maxDepth:
+			p.fixedText(child, depth+1)
+		}
+	}
+}
+
 func (p *presentation) text(a atom, depth int) {
-	const title, centredTitle, maxDepth = 0, 6, 50
+	const title, centredTitle = 0, 6
 	var text string
 	switch a.kind {
 	case pptTextHeader:

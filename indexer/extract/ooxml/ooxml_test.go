@@ -149,6 +149,20 @@ func TestSlidesComeInShowOrderWithChartsAndNotes(t *testing.T) {
 Notes: Smile.`)
 }
 
+func TestWhatSlidesShowFromTheirMasterIsReadOnce(t *testing.T) {
+	shape := func(placeholder, text string) string {
+		return "<p:sp>" + placeholder + "<p:txBody><a:p><a:t>" + text + "</a:t></a:p></p:txBody></p:sp>"
+	}
+	extracttest.Expect(t, ReadSlides, extracttest.Zip(
+		"ppt/presentation.xml", `<p><p:sldIdLst><p:sldId r:id="slide1"/><p:sldId r:id="slide2"/><p:sldId r:id="slide2"/></p:sldIdLst></p>`,
+		"ppt/_rels/presentation.xml.rels", links("slide1", "slide2"),
+		"ppt/slide1.xml", `<s showMasterSp="0">`+shape("", "Cover")+"</s>", "ppt/_rels/slide1.xml.rels", links("slideLayout"),
+		"ppt/slide2.xml", "<s>"+shape("", "Body")+"</s>", "ppt/_rels/slide2.xml.rels", links("slideLayout"),
+		"ppt/slideLayout.xml", "<l>"+shape(`<p:ph type="title"/>`, "Click to edit")+shape(`<p:ph type="ftr"/>`, "Board only")+"</l>",
+		"ppt/_rels/slideLayout.xml.rels", links("slideMaster"), "ppt/slideMaster.xml", "<m>"+shape("", "Acme Ltd")+"</m>",
+	), "## Slide 1\n\nCover\n\n## Slide 2\n\nBody\n\nBoard only\n\nAcme Ltd\n\n## Slide 3\n\nBody")
+}
+
 func FuzzParts(f *testing.F) {
 	for seed := range slices.Chunk([]string{body, definitions, sheet, sheetStyles, slide, chart}, 2) {
 		f.Add(seed[0], seed[1])

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"inseam/indexer/extract/markdown"
@@ -59,6 +61,9 @@ func Resolve(from, link string) string {
 
 // Has reports whether there is such a part.
 func (a *Archive) Has(name string) bool { return a.parts[key(name)] != nil }
+
+// Names returns the names of all parts, in lower case and in order.
+func (a *Archive) Names() []string { return slices.Sorted(maps.Keys(a.parts)) }
 
 // Err returns the first error.
 func (a *Archive) Err() error { return a.err }
