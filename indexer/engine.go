@@ -114,8 +114,8 @@ type Clause struct {
 	Terms []string
 	// Prefix, if set, stands in for Terms with all the words that start with it.
 	Prefix string
-	// Sides is set where Terms is one joint. It has the words on its two sides,
-	// for an engine that keeps joints in an analysis.JointFilter.
+	// Sides is set where Terms is one bigram. It has the words on its two sides,
+	// for an engine that keeps bigrams in an analysis.BigramFilter.
 	Sides  [2]string
 	Weight float64
 }

@@ -34,7 +34,7 @@ func (f *Filter) PassesTime(modified time.Time) bool {
 // Outside a NoneOf it only narrows what the caller then checks in the text, so
 // an engine may treat a part that is costly as if it held. Inside a NoneOf all
 // is exact: there it is made of AllOf, AnyOf, HasTerm and HasPrefix. Anywhere,
-// an engine may err about joints as an analysis.JointFilter does.
+// an engine may err about bigrams as an analysis.BigramFilter does.
 type Need struct {
 	Op   Op
 	Text string

@@ -101,7 +101,7 @@ func examineLiteral(re *syntax.Regexp) facts {
 }
 
 // lowerCase leaves the Turkish İ and ı alone. They match no ASCII letter, so a
-// document that has them lacks the joints that an i would make.
+// document that has them lacks the bigrams that an i would make.
 func lowerCase(r rune) rune {
 	if r == 'İ' || r == 'ı' {
 		return r
@@ -118,8 +118,8 @@ func (f *facts) addRuns(text []byte) {
 		raw := text[run.Start:run.End]
 		if run.Start == last.End+1 && analysis.Joins(text[last.End]) {
 			left := text[last.Start:last.End]
-			if (last.Start > 0 || len(left) >= analysis.JointSide) && (!openRight || len(raw) >= analysis.JointSide) {
-				f.addPiece(string(analysis.AppendJoint(nil, left, raw)), false, false)
+			if (last.Start > 0 || len(left) >= analysis.BigramSide) && (!openRight || len(raw) >= analysis.BigramSide) {
+				f.addPiece(string(analysis.AppendBigram(nil, left, raw)), false, false)
 			}
 		}
 		last = run

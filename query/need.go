@@ -33,13 +33,13 @@ func (p *plan) need(excluded []string) indexer.Need {
 // every term of a compound.
 func (p *plan) excluded(word piece) (all indexer.Need) {
 	for _, token := range analysis.Tokens([]byte(word.text)) {
-		// A joint keeps more of the word after it than a short prefix tells.
-		open := token.Kind == analysis.Joint && strings.HasPrefix(word.text[token.End:], "*")
-		if token.Kind == analysis.Part || open && len(analysis.Sides([]byte(word.text[token.Start:token.End]))[1]) < analysis.JointSide {
+		// A bigram keeps more of the word after it than a short prefix tells.
+		open := token.Kind == analysis.Bigram && strings.HasPrefix(word.text[token.End:], "*")
+		if token.Kind == analysis.Part || open && len(analysis.Sides([]byte(word.text[token.Start:token.End]))[1]) < analysis.BigramSide {
 			continue
 		}
 		t := p.termOf(word, token)
-		if token.Kind == analysis.Joint {
+		if token.Kind == analysis.Bigram {
 			all.Of = append(all.Of, indexer.Need{Op: indexer.HasTerm, Text: t.text})
 			continue
 		}

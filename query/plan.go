@@ -11,7 +11,7 @@ import (
 
 // kindWeights says what each kind of term weighs, where a plain word weighs 1.
 var kindWeights = [...]float64{
-	analysis.Word: 1, analysis.Whole: 1, analysis.Part: 0.7, analysis.Joint: 0.7, analysis.Signed: 1,
+	analysis.Word: 1, analysis.Whole: 1, analysis.Part: 0.7, analysis.Bigram: 0.7, analysis.Signed: 1,
 	analysis.Pair: 1, analysis.Single: 0.5,
 }
 
@@ -20,7 +20,7 @@ const (
 	foreignStopWeight = 0.2
 	// This is enough for a phrase of stop words to have a score.
 	quotedStopWeight = 0.05
-	// Two words in a row also match as one, such as timesharing, and with a joint,
+	// Two words in a row also match as one, such as timesharing, and with a bigram,
 	// such as write_buffer.
 	fusedWeight, joinedWeight = 0.4, 0.12
 	// The words of a long text past this many are not tried together.
@@ -56,7 +56,7 @@ type stem struct {
 type term struct {
 	text   string
 	stems  []stem    // English first
-	sides  [2]string // of a joint
+	sides  [2]string // of a bigram
 	prefix bool
 	// marked says that snippets look for it.
 	marked bool
@@ -89,7 +89,7 @@ func newPlan(pieces []piece, languages analysis.Languages) *plan {
 }
 
 func isPrefix(in piece, t analysis.Token) bool {
-	return !in.quoted && t.Kind != analysis.Part && t.Kind != analysis.Joint && strings.HasPrefix(in.text[t.End:], "*")
+	return !in.quoted && t.Kind != analysis.Part && t.Kind != analysis.Bigram && strings.HasPrefix(in.text[t.End:], "*")
 }
 
 func (p *plan) addTokens(in piece, tokens []analysis.Token) {
@@ -103,7 +103,7 @@ func (p *plan) addTokens(in piece, tokens []analysis.Token) {
 			continue
 		}
 		n := p.add(p.termOf(in, t), weight)
-		if t.Kind == analysis.Joint || weight <= foreignStopWeight {
+		if t.Kind == analysis.Bigram || weight <= foreignStopWeight {
 			continue
 		}
 		p.terms[n].marked = true
@@ -122,14 +122,14 @@ func (p *plan) addTokens(in piece, tokens []analysis.Token) {
 func (p *plan) addNeighbours(left, right string, spaced bool) {
 	n := p.add(p.stemmed(left+right), fusedWeight)
 	p.terms[n].marked = true
-	if joint := analysis.AppendJoint(nil, []byte(left), []byte(right)); spaced && joint != nil {
-		p.add(term{text: string(joint), sides: [2]string{left, right}}, joinedWeight)
+	if bigram := analysis.AppendBigram(nil, []byte(left), []byte(right)); spaced && bigram != nil {
+		p.add(term{text: string(bigram), sides: [2]string{left, right}}, joinedWeight)
 	}
 }
 
 func (p *plan) termOf(in piece, t analysis.Token) term {
 	switch {
-	case t.Kind == analysis.Joint:
+	case t.Kind == analysis.Bigram:
 		return term{text: t.Term, sides: analysis.Sides([]byte(in.text[t.Start:t.End]))}
 	case t.Kind != analysis.Word && t.Kind != analysis.Whole && t.Kind != analysis.Part:
 		return term{text: t.Term}

@@ -100,7 +100,7 @@ func (s *speller) lacks(in piece, word []analysis.Token) bool {
 			if pairs++; missing {
 				missingPairs++
 			}
-		case t.Kind == analysis.Joint, t.Kind == analysis.Part, t.Kind == analysis.Single && len(word) > 1:
+		case t.Kind == analysis.Bigram, t.Kind == analysis.Part, t.Kind == analysis.Single && len(word) > 1:
 		case missing:
 			return true
 		}

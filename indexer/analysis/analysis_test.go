@@ -41,14 +41,14 @@ func FuzzTheFastPathsAgreeWithThePlainOnes(f *testing.F) {
 	f.Add(many)
 	f.Fuzz(func(t *testing.T, text []byte) {
 		plain, filtering := NewAnalyzer(), NewAnalyzer()
-		filtering.FilterJoints()
+		filtering.FilterBigrams()
 		cut := LastBreak(text[:len(text)/2])
 		for _, piece := range [][]byte{text[:cut], text[cut:]} {
 			plain.Add(Body, piece)
 			filtering.Add(Body, piece)
 		}
 		filtering.Finish()
-		filter := JointFilter(filtering.AppendJointFilter(nil))
+		filter := BigramFilter(filtering.AppendBigramFilter(nil))
 		got, want := map[string]int{}, map[string]int{}
 		postings, _ := plain.Finish()
 		for _, p := range postings {
@@ -58,7 +58,7 @@ func FuzzTheFastPathsAgreeWithThePlainOnes(f *testing.F) {
 		}
 		for _, token := range Tokens(text) {
 			want[token.Term] = min(want[token.Term]+1, int(BodyOnly))
-			if token.Kind == Joint && !filter.MayHave(HashJoint(token.Term)) {
+			if token.Kind == Bigram && !filter.MayHave(HashBigram(token.Term)) {
 				t.Errorf("the filter lacks %q", token.Term)
 			}
 		}

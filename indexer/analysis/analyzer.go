@@ -27,7 +27,7 @@ type Analyzer struct {
 	states   []termState
 	memo     memo
 	splitter Splitter
-	joints   *jointSet // nil where joints are terms
+	bigrams  *bigramSet // nil where bigrams are terms
 	edges    []int32
 	scratch  []byte
 
@@ -82,7 +82,7 @@ func (a *Analyzer) Add(f Field, text []byte) {
 func (a *Analyzer) addChunks(text []byte, edges []int32) {
 	var keys [lookAhead]pair
 	var joined [lookAhead]uint8
-	short, joints := 0, 0
+	short, bigrams := 0, 0
 	for i := 0; i+3 < len(edges); i += 2 {
 		start, end := int(edges[i]), int(edges[i+1])
 		if end-start <= 16 {
@@ -93,17 +93,17 @@ func (a *Analyzer) addChunks(text []byte, edges []int32) {
 		}
 		if end < len(text) {
 			next := text[end]
-			joined[joints%lookAhead] = uint8(i)
-			joints += one(joiners[next]) & one(int(edges[i+2]) == end+1)
+			joined[bigrams%lookAhead] = uint8(i)
+			bigrams += one(joiners[next]) & one(int(edges[i+2]) == end+1)
 			if next == '+' || next == '#' {
 				a.addSigned(text, start, end)
 			}
 		}
 	}
 	a.addKeys(keys[:short])
-	for _, i := range joined[:joints] {
+	for _, i := range joined[:bigrams] {
 		start, joiner, end := int(edges[i]), int(edges[i+1]), int(edges[i+3])
-		a.addJoint(text, max(start, joiner-JointSide), joiner, min(end, joiner+1+JointSide))
+		a.addBigram(text, max(start, joiner-BigramSide), joiner, min(end, joiner+1+BigramSide))
 	}
 }
 

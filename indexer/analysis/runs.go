@@ -6,8 +6,8 @@
 //   - itself, without case or accents, and its parts where it changes case or
 //     ends in a number; in a script without spaces, its characters and their pairs
 //   - a stem, marked with StemMark, unless the word itself serves
-//   - a joint, where one character such as '_', '-' or '.' ties it to the next
-//     run. Joints make identifiers, paths and addresses match as wholes without
+//   - a bigram, where one character such as '_', '-' or '.' ties it to the next
+//     run. Bigrams make identifiers, paths and addresses match as wholes without
 //     putting each whole into the dictionary.
 //
 // Tokens is the plain definition; Analyzer counts the same terms quickly.

@@ -14,8 +14,8 @@ const (
 	// Opaque is a term of every document whose terms do not tell all that grep
 	// could find in it.
 	Opaque = "!"
-	// JointMark starts a joint, whose two sides an underscore separates.
-	JointMark = "-"
+	// BigramMark starts a bigram, whose two sides an underscore separates.
+	BigramMark = "-"
 	// FirstWord is the least term that can be a word.
 	FirstWord = "0"
 )
@@ -23,8 +23,8 @@ const (
 const (
 	// MaxWord is the number of bytes to which a word is cut.
 	MaxWord = 64
-	// JointSide is how many characters a joint keeps of each run.
-	JointSide = 3
+	// BigramSide is how many characters a bigram keeps of each run.
+	BigramSide = 3
 )
 
 // Kind says how a term relates to its text.
@@ -37,7 +37,7 @@ const (
 	Part               // a part of the last Whole
 	Single             // a character of an unspaced script
 	Pair               // two such characters
-	Joint              // the ends of two runs that one character ties
+	Bigram             // the ends of two runs that one character ties
 	Signed             // a letter with its signs, as in C++ and C#
 	opaque
 )
@@ -59,8 +59,8 @@ func Tokens(text []byte) []Token {
 	lastStart, lastEnd := 0, -2
 	for run := range Runs(text) {
 		if run.Start == lastEnd+1 && joiners[text[lastEnd]] {
-			if joint := AppendJoint(nil, text[lastStart:lastEnd], text[run.Start:run.End]); joint != nil {
-				tokens = append(tokens, Token{string(joint), Joint, lastStart, run.End})
+			if bigram := AppendBigram(nil, text[lastStart:lastEnd], text[run.Start:run.End]); bigram != nil {
+				tokens = append(tokens, Token{string(bigram), Bigram, lastStart, run.End})
 			}
 		}
 		s.Split(text, run, func(term []byte, kind Kind, start, end int) {
@@ -78,27 +78,27 @@ func Tokens(text []byte) []Token {
 
 var joiners = [256]bool{'_': true, '-': true, '.': true, '/': true, '@': true, ':': true, '\\': true}
 
-// Joins reports whether c ties the runs on its two sides into a joint.
+// Joins reports whether c ties the runs on its two sides into a bigram.
 func Joins(c byte) bool { return joiners[c] }
 
-// AppendJoint appends the joint of two runs, made of the ASCII characters
+// AppendBigram appends the bigram of two runs, made of the ASCII characters
 // nearest to it. Where one side has none, it appends nothing.
-func AppendJoint(dst, left, right []byte) []byte {
+func AppendBigram(dst, left, right []byte) []byte {
 	from, to := len(left), 0
-	for from > 0 && from > len(left)-JointSide && left[from-1] < utf8.RuneSelf {
+	for from > 0 && from > len(left)-BigramSide && left[from-1] < utf8.RuneSelf {
 		from--
 	}
-	for to < len(right) && to < JointSide && right[to] < utf8.RuneSelf {
+	for to < len(right) && to < BigramSide && right[to] < utf8.RuneSelf {
 		to++
 	}
 	if from == len(left) || to == 0 {
 		return dst
 	}
-	dst = AppendFolded(append(dst, JointMark...), left[from:])
+	dst = AppendFolded(append(dst, BigramMark...), left[from:])
 	return AppendFolded(append(dst, '_'), right[:to])
 }
 
-// Sides returns the two words of a Joint token's text.
+// Sides returns the two words of a Bigram token's text.
 func Sides(text []byte) (sides [2]string) {
 	for run := range Runs(text) {
 		sides = [2]string{sides[1], string(clip(AppendFolded(nil, text[run.Start:run.End])))}
@@ -136,7 +136,7 @@ func (s *Splitter) Split(text []byte, run Run, emit func(term []byte, kind Kind,
 		s.splitUnspaced(run, emit)
 		return
 	}
-	// The Kelvin sign and the long s match ASCII letters when case is ignored, but make no joints.
+	// The Kelvin sign and the long s match ASCII letters when case is ignored, but make no bigrams.
 	if len(s.term) > MaxWord || len(s.term) != len(raw) && bytes.ContainsAny(raw, "\u212a\u017f") {
 		emit([]byte(Opaque), opaque, run.Start, run.End)
 	}

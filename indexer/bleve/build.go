@@ -40,12 +40,12 @@ func write(documents []indexer.Document, ready []*analysed) (*built, error) {
 	in := invert(ready)
 	size := 4*len(in.postings) + 20*len(in.terms) + 256
 	for i := range documents {
-		size += len(documents[i].Path) + len(ready[i].joints) + 96
+		size += len(documents[i].Path) + len(ready[i].bigrams) + 96
 	}
 	w := &writer{out: make([]byte, 0, size)}
 	var entry []byte
 	for i := range documents {
-		entry = appendEntry(entry[:0], &documents[i], ready[i].summary, ready[i].joints)
+		entry = appendEntry(entry[:0], &documents[i], ready[i].summary, ready[i].bigrams)
 		w.document(documentKey(documents[i].ID), entry)
 	}
 	clear(ready)

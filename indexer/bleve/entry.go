@@ -16,7 +16,7 @@ import (
 // stored id, the one value that zap hands out without decoding or copying, so
 // its slices point into the segment.
 type entry struct {
-	joints         analysis.JointFilter
+	bigrams        analysis.BigramFilter
 	id             model.RecordID
 	host           model.HostID
 	folder, path   []byte
@@ -25,8 +25,8 @@ type entry struct {
 	analysis.Summary
 }
 
-func appendEntry(dst []byte, d *indexer.Document, summary analysis.Summary, joints []byte) []byte {
-	dst = append(appendNumbers(dst, uint64(len(joints))), joints...)
+func appendEntry(dst []byte, d *indexer.Document, summary analysis.Summary, bigrams []byte) []byte {
+	dst = append(appendNumbers(dst, uint64(len(bigrams))), bigrams...)
 	dst = appendNumbers(dst,
 		uint64(d.ID), uint64(d.Space.Host), uint64(d.Modified.Unix()), d.Content, d.Stamp, uint64(summary.Language),
 		uint64(summary.Lengths[0]), uint64(summary.Lengths[1]), uint64(summary.Lengths[2]), uint64(len(d.Space.Folder)))
@@ -41,7 +41,7 @@ func readEntry(s segment.Segment, doc uint32) (entry, error) {
 	if err != nil || size <= 0 || length > uint64(len(value)-size) {
 		return entry{}, errors.Join(errEntry, err)
 	}
-	joints, value := value[size:][:length], value[size:][length:]
+	bigrams, value := value[size:][:length], value[size:][length:]
 	var n [10]uint64
 	for i := range n {
 		if n[i], size = binary.Uvarint(value); size <= 0 {
@@ -53,7 +53,7 @@ func readEntry(s segment.Segment, doc uint32) (entry, error) {
 		return entry{}, errEntry
 	}
 	return entry{
-		joints: joints, id: model.RecordID(n[0]), host: model.HostID(n[1]), folder: value[:n[9]], path: value[n[9]:],
+		bigrams: bigrams, id: model.RecordID(n[0]), host: model.HostID(n[1]), folder: value[:n[9]], path: value[n[9]:],
 		modified: int64(n[2]), content: n[3], stamp: n[4],
 		Summary: analysis.Summary{
 			Language: analysis.Language(n[5]), Lengths: [analysis.Fields]uint32{uint32(n[6]), uint32(n[7]), uint32(n[8])},

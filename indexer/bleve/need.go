@@ -20,7 +20,7 @@ func (v *view) meet(ctx context.Context, need indexer.Need) (bitset, error) {
 	if need.Op == indexer.AllOf {
 		return v.meetAll(ctx, need.Of)
 	}
-	if isJoint(need) {
+	if isBigram(need) {
 		return v.keepJoined(ctx, nil, need.Text)
 	}
 	found := newBitset(v.size + 1)
@@ -38,12 +38,12 @@ func (v *view) meet(ctx context.Context, need indexer.Need) (bitset, error) {
 func (v *view) meetAll(ctx context.Context, needs []indexer.Need) (found bitset, err error) {
 	// The order of the operators is that of their cost.
 	for _, need := range slices.SortedStableFunc(slices.Values(needs), func(a, b indexer.Need) int {
-		return cmp.Or(cmp.Compare(a.Op, b.Op), -cmp.Compare(a.Text, b.Text)) // joints after words
+		return cmp.Or(cmp.Compare(a.Op, b.Op), -cmp.Compare(a.Text, b.Text)) // bigrams after words
 	}) {
 		if need.Op >= indexer.HasPrefix && found != nil && found.count() <= fewEnough {
 			break
 		}
-		if isJoint(need) {
+		if isBigram(need) {
 			if found, err = v.keepJoined(ctx, found, need.Text); err != nil {
 				return nil, err
 			}
@@ -64,16 +64,16 @@ func (v *view) meetAll(ctx context.Context, needs []indexer.Need) (found bitset,
 	return found, nil
 }
 
-func isJoint(need indexer.Need) bool {
-	return need.Op == indexer.HasTerm && strings.HasPrefix(need.Text, analysis.JointMark)
+func isBigram(need indexer.Need) bool {
+	return need.Op == indexer.HasTerm && strings.HasPrefix(need.Text, analysis.BigramMark)
 }
 
-// keepJoined returns those of some documents, or of all if nil, that may have a joint.
-func (v *view) keepJoined(ctx context.Context, among bitset, joint string) (bitset, error) {
-	found, hash := newBitset(v.size+1), analysis.HashJoint(joint)
+// keepJoined returns those of some documents, or of all if nil, that may have a bigram.
+func (v *view) keepJoined(ctx context.Context, among bitset, bigram string) (bitset, error) {
+	found, hash := newBitset(v.size+1), analysis.HashBigram(bigram)
 	for _, p := range v.parts {
 		for doc := range uint32(len(p.rows)) {
-			if (among == nil || among.has(p.base+doc)) && p.joints[doc].MayHave(hash) {
+			if (among == nil || among.has(p.base+doc)) && p.bigrams[doc].MayHave(hash) {
 				found.add(p.base + doc)
 			}
 		}

@@ -28,12 +28,12 @@ type analysed struct {
 	analyst   uint64
 	spellings analysis.Spellings
 	postings  []analysis.Posting
-	joints    []byte
+	bigrams   []byte
 	summary   analysis.Summary
 	at        time.Time
 }
 
-func (a *analysed) size() int { return 8*len(a.postings) + len(a.joints) + 256 }
+func (a *analysed) size() int { return 8*len(a.postings) + len(a.bigrams) + 256 }
 
 // analyst is an analyzer, with a number by which its terms are told from others'.
 type analyst struct {
@@ -45,7 +45,7 @@ var lastAnalyst atomic.Uint64
 
 func newAnalyst() *analyst {
 	a := &analyst{analysis.NewAnalyzer(), lastAnalyst.Add(1)}
-	a.FilterJoints()
+	a.FilterBigrams()
 	return a
 }
 
@@ -54,7 +54,7 @@ func (a *analyst) analyse(ctx context.Context, d *indexer.Document) (*analysed, 
 	postings, summary := a.Finish()
 	return &analysed{
 		analyst: a.id, spellings: a.Spellings(), postings: slices.Clone(postings),
-		joints: a.AppendJointFilter(nil), summary: summary, at: time.Now(),
+		bigrams: a.AppendBigramFilter(nil), summary: summary, at: time.Now(),
 	}, cmp.Or(err, ctx.Err())
 }
 

@@ -64,8 +64,8 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 
 // gather adds the documents that match a clause to b.matched.
 func (v *view) gather(ctx context.Context, b *board, clause indexer.Clause, bm25 *indexer.Model) error {
-	terms, joint := clause.Terms, clause.Sides[0] != ""
-	if joint {
+	terms, bigram := clause.Terms, clause.Sides[0] != ""
+	if bigram {
 		terms = clause.Sides[:]
 	}
 	lists := make([][]termHits, 0, 4)
@@ -80,8 +80,8 @@ func (v *view) gather(ctx context.Context, b *board, clause indexer.Clause, bm25
 		counts := b.counts[p.base : int(p.base)+len(p.rows)]
 		b.present = b.present[:0]
 		switch {
-		case joint:
-			b.addJoined(p, counts, lists[0][n].hits, lists[1][n].hits, analysis.HashJoint(clause.Terms[0]))
+		case bigram:
+			b.addJoined(p, counts, lists[0][n].hits, lists[1][n].hits, analysis.HashBigram(clause.Terms[0]))
 		case clause.Prefix != "":
 			if err := v.withPrefix(ctx, n, clause.Prefix, func(hits []hit) { b.add(counts, hits) }); err != nil {
 				return err
@@ -108,9 +108,9 @@ func (b *board) add(counts []analysis.Counts, hits []hit) {
 	b.present = present
 }
 
-// addJoined adds the documents that have two words and their joint, which is
+// addJoined adds the documents that have two words and their bigram, which is
 // taken to be there as often as the rarer of them.
-func (b *board) addJoined(p *part, counts []analysis.Counts, few, many []hit, joint analysis.JointHash) {
+func (b *board) addJoined(p *part, counts []analysis.Counts, few, many []hit, bigram analysis.BigramHash) {
 	if len(few) > len(many) {
 		few, many = many, few
 	}
@@ -129,7 +129,7 @@ func (b *board) addJoined(p *part, counts []analysis.Counts, few, many []hit, jo
 	for _, h := range few {
 		counts[h.doc] = 0
 	}
-	b.both = slices.DeleteFunc(both, func(h hit) bool { return !p.joints[h.doc].MayHave(joint) })
+	b.both = slices.DeleteFunc(both, func(h hit) bool { return !p.bigrams[h.doc].MayHave(bigram) })
 	b.add(counts, b.both)
 }
 

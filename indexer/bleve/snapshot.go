@@ -42,7 +42,7 @@ type row struct {
 type table struct {
 	rows     []row
 	ids      []model.RecordID
-	joints   []analysis.JointFilter // which point into the segment
+	bigrams  []analysis.BigramFilter // which point into the segment
 	contents []uint64
 	ordered  []uint64 // contents, sorted
 }
@@ -162,7 +162,7 @@ func (s *snapshot) load(p *part) error {
 	n := int(p.segment.Count())
 	p.table = &table{
 		rows: make([]row, n), ids: make([]model.RecordID, n), contents: make([]uint64, n),
-		joints: make([]analysis.JointFilter, n),
+		bigrams: make([]analysis.BigramFilter, n),
 	}
 	shared := true
 	for doc := range n {
@@ -185,7 +185,7 @@ func (s *snapshot) load(p *part) error {
 			space: space, language: e.Language, body: e.Lengths[analysis.Body],
 			title: uint16(min(e.Lengths[analysis.Title], math.MaxUint16)), path: uint16(e.Lengths[analysis.Path]),
 		}
-		p.ids[doc], p.contents[doc], p.joints[doc] = e.id, e.content, e.joints
+		p.ids[doc], p.contents[doc], p.bigrams[doc] = e.id, e.content, e.bigrams
 	}
 	p.ordered = slices.Clone(p.contents)
 	slices.Sort(p.ordered)

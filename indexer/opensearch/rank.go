@@ -96,7 +96,7 @@ func matching(clause indexer.Clause) indexer.Need {
 	return indexer.Need{Op: indexer.AnyOf, Of: hasEach(clause.Terms)}
 }
 
-// sides is what a joint needs besides itself, which keeps only the ends of its words.
+// sides is what a bigram needs besides itself, which keeps only the ends of its words.
 func sides(clause indexer.Clause) indexer.Need {
 	if clause.Sides[0] == "" {
 		return indexer.Need{}
