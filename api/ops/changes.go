@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -45,11 +46,11 @@ func (s *Finder) Changes(ctx context.Context, c Caller, in ChangesInput) (*Chang
 	}
 	v := s.store.View()
 	defer v.Close()
-	seq, err := s.position(v, c, in.Since)
+	seq, since, err := s.position(v, c, in.Since)
 	out := &ChangesResult{Changes: []Change{}}
 	if err == nil {
-		feed := changeFeed{v, s.store.Directory(), c, p, p.spellings()}
-		seq, err = feed.fill(ctx, out, seq, cmp.Or(in.Limit, defaultLimit))
+		feed := changeFeed{v, s.store.Directory(), c, p, p.spellings(), since, s.firstSynced()}
+		seq, err = feed.fill(ctx, out, seq, in.Limit)
 	}
 	if errors.Is(err, storage.ErrTrimmed) {
 		err = model.Invalid.Errorf("since is too old: the changes from then are no longer kept; use `list` to catch up, and call again with the present time")
@@ -57,7 +58,12 @@ func (s *Finder) Changes(ctx context.Context, c Caller, in ChangesInput) (*Chang
 	if err != nil {
 		return nil, err
 	}
-	out.Next = s.seal(changesCursor, binary.BigEndian.AppendUint64(s.history(c), seq))
+	cursor := binary.BigEndian.AppendUint64(s.history(c), seq)
+	if out.More && !since.IsZero() {
+		// The time holds for its later pages, but not for what happens after them.
+		cursor = binary.AppendVarint(cursor, since.UnixMicro())
+	}
+	out.Next = s.seal(changesCursor, cursor)
 	s.auditLookup(c, "changes", place{}, in.Prefix)
 	return out, nil
 }
@@ -67,19 +73,36 @@ func (s *Finder) history(c Caller) []byte {
 	return binary.BigEndian.AppendUint64(binary.AppendUvarint(nil, uint64(c.Network)), s.store.Epoch())
 }
 
-func (s *Finder) position(v *storage.View, c Caller, since string) (uint64, error) {
-	if t, err := parseTime("since", since); err == nil {
-		return v.SeqBefore(c.Network, t)
+// position returns the change after which to go on, and the time that was asked for, if any.
+func (s *Finder) position(v *storage.View, c Caller, since string) (seq uint64, t time.Time, err error) {
+	if t, err = parseTime("since", since); err == nil {
+		seq, err = v.SeqBefore(c.Network, t)
+		return seq, t, err
 	}
 	cursor, ok := s.unseal(changesCursor, since)
 	if !ok {
-		return 0, model.Invalid.Errorf("since must be the next of an earlier call, a date or an RFC 3339 time, not %.80q", since)
+		return 0, t, model.Invalid.Errorf("since must be the next of an earlier call, a date or an RFC 3339 time, not %.80q", since)
 	}
-	seq, same := strings.CutPrefix(string(cursor), string(s.history(c)))
+	cursor, same := bytes.CutPrefix(cursor, s.history(c))
 	if !same {
-		return 0, storage.ErrTrimmed
+		return 0, t, storage.ErrTrimmed
 	}
-	return binary.BigEndian.Uint64([]byte(seq)), nil
+	if micro, n := binary.Varint(cursor[8:]); n > 0 {
+		t = time.UnixMicro(micro)
+	}
+	return binary.BigEndian.Uint64(cursor), t, nil
+}
+
+// firstSynced returns a function that tells when a host's first sync ended, and
+// asks each host only once.
+func (s *Finder) firstSynced() func(model.HostID) time.Time {
+	known := map[model.HostID]time.Time{}
+	return func(host model.HostID) time.Time {
+		if _, asked := known[host]; !asked {
+			known[host] = s.syncer.Status(host).FirstSynced
+		}
+		return known[host]
+	}
 }
 
 // changeFeed is a change log as one caller sees it.
@@ -89,17 +112,23 @@ type changeFeed struct {
 	caller    Caller
 	prefix    prefix
 	spellings []string
+	// since is zero unless the caller asked from a time.
+	since       time.Time
+	firstSynced func(model.HostID) time.Time
 }
 
 func (f changeFeed) fill(ctx context.Context, out *ChangesResult, seq uint64, limit int) (uint64, error) {
 	var failure error
+	room := pageBytes(limit) - 2*entryBytes // The rest is for the cursor.
+	limit = cmp.Or(limit, defaultLimit)
 	err := f.view.Changes(f.caller.Network, seq, func(ch storage.Change) bool {
 		change, err := f.show(ch)
 		if failure = cmp.Or(err, ctx.Err()); failure != nil {
 			return false
 		}
 		if change != nil {
-			out.More = len(out.Changes) == limit
+			room -= entryBytes + encodedLen(change.Address) + encodedLen(change.MovedTo)
+			out.More = len(out.Changes) == limit || room < 0 && len(out.Changes) > 0
 			if out.More {
 				return false
 			}
@@ -118,6 +147,9 @@ func (f changeFeed) show(ch storage.Change) (*Change, error) {
 	if ch.Kind == storage.Revised || host == nil || !f.prefix.hasHost(host) || !f.under(ch.Path) && !f.under(ch.MovedTo) {
 		return nil, nil
 	}
+	if old, err := f.wasThereBefore(host, ch); old || err != nil {
+		return nil, err
+	}
 	from, fromErr := f.visible(host, ch.Path)
 	to, toErr := f.visible(host, ch.MovedTo)
 	if err := cmp.Or(fromErr, toErr); err != nil {
@@ -133,6 +165,20 @@ func (f changeFeed) show(ch storage.Change) (*Change, error) {
 		out.Change = storage.Deleted.String()
 	}
 	return out, nil
+}
+
+// wasThereBefore reports whether a change is only a host's first sync finding a
+// file that is older than the time asked for. A document that has changed again
+// no longer tells its earlier age, and its later change speaks for it.
+func (f changeFeed) wasThereBefore(host *model.Host, ch storage.Change) (bool, error) {
+	if f.since.IsZero() || ch.Kind != storage.Created || host.Kind == model.Pad {
+		return false, nil
+	}
+	if ended := f.firstSynced(host.ID); !ended.IsZero() && ch.At.After(ended) {
+		return false, nil
+	}
+	r, err := f.view.Record(ch.Record)
+	return r == nil || r.Modified.Before(f.since) || r.Modified.After(ch.At) && r.SyncedAt.After(ch.At), err
 }
 
 func (f changeFeed) under(path string) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"inseam/indexer/outline"
 	"inseam/storage/model"
 )
 
@@ -11,12 +12,22 @@ import (
 const versionsListed = 200
 
 // Reader describes and reads one document.
-type Reader struct{ *core }
+type Reader struct {
+	*core
+	outlines *outlineCache
+	// wholeTexts is for documents that are in memory whole, or in large pieces.
+	wholeTexts *Budget
+}
+
+func newReader(c *core) *Reader {
+	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20)}
+}
 
 // GetInput names one document.
 type GetInput struct {
 	Address string `json:"address"`
 	Follow  bool   `json:"follow,omitempty" doc:"Follow a forward to the document's present address"`
+	Section string `json:"section,omitempty" doc:"Outline only this section, in more depth"`
 }
 
 // GetResult holds a record or a forward.
@@ -34,6 +45,8 @@ type Record struct {
 	Versions []Version `json:"versions,omitempty"`
 	// MoreVersions counts the older ones that are kept but not listed.
 	MoreVersions int `json:"moreVersions,omitempty"`
+
+	stored *model.Record
 }
 
 // Details are what only a live document has.
@@ -48,6 +61,7 @@ type Details struct {
 	ETag     string    `json:"etag"`
 	Depth    string    `json:"depth"`
 	Reason   string    `json:"reason,omitempty"`
+	Structure
 }
 
 // Version is an earlier state of a document, and who replaced it.
@@ -58,7 +72,7 @@ type Version struct {
 	By       string    `json:"by"`
 }
 
-// Get describes the document at an address.
+// Get returns what the catalog has at an address, without the text's Structure.
 func (s *Reader) Get(_ context.Context, c Caller, in GetInput) (*GetResult, error) {
 	p, err := s.locate(c, "get", model.Search, in.Address)
 	if err != nil {
@@ -79,7 +93,7 @@ func (s *Reader) Get(_ context.Context, c Caller, in GetInput) (*GetResult, erro
 		if p, err = s.placeOf(record); err != nil {
 			return nil, err
 		}
-		out = Record{ID: s.store.PublicID(record.ID), Details: details(p.host, record)}
+		out = Record{ID: s.store.PublicID(record.ID), Details: details(p.host, record), stored: record}
 	case forward != nil:
 		p.path = forward.Path
 		host, path, err := t.next(forward)

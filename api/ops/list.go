@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -14,6 +15,8 @@ import (
 
 const (
 	defaultLimit = 100
+	// entryBytes is the most JSON that an entry of a list or a change takes besides its addresses.
+	entryBytes = 120
 	// beyond sorts after every path that starts with what it is appended to.
 	beyond = "\xff"
 	// stepsBeforeSeek is about how many paths can be skipped for the cost of a seek.
@@ -41,8 +44,10 @@ type ListResult struct {
 
 // ListEntry is one live document.
 type ListEntry struct {
-	Address string `json:"address"`
-	ID      string `json:"id"`
+	Address  string    `json:"address"`
+	ID       string    `json:"id"`
+	Size     int64     `json:"size"`
+	Modified time.Time `json:"modified"`
 }
 
 // prefix is the start of the addresses that a call is about.
@@ -80,7 +85,7 @@ func (s *Finder) List(_ context.Context, c Caller, in ListInput) (*ListResult, e
 		return nil, model.Invalid.Errorf("after must be the next of an earlier list, or an address in the network %s", p.Network)
 	}
 	l := lister{
-		store: s.store, view: s.store.View(), caller: c, shallow: in.Shallow, room: cmp.Or(in.Limit, defaultLimit),
+		store: s.store, view: s.store.View(), caller: c, shallow: in.Shallow, room: cmp.Or(in.Limit, defaultLimit), bytes: pageBytes(in.Limit),
 		out: ListResult{Entries: []ListEntry{}},
 	}
 	defer l.view.Close()
@@ -91,8 +96,8 @@ func (s *Finder) List(_ context.Context, c Caller, in ListInput) (*ListResult, e
 		if !p.hasHost(h) || !c.reaches(model.Search, h) || in.After != "" && h.Name+"/" < after.Host+"/" {
 			continue
 		}
-		if err := l.host(h, p, after); err != nil {
-			return nil, err
+		if err := l.host(h, p, after); err != nil || l.err != nil {
+			return nil, cmp.Or(err, l.err)
 		}
 		if l.out.More {
 			break
@@ -111,8 +116,11 @@ type lister struct {
 	view    *storage.View
 	caller  Caller
 	shallow bool
-	room    int
-	out     ListResult
+	// room is how many more entries fit, and bytes how much more JSON.
+	room, bytes int
+	// err is why an entry could not be added.
+	err error
+	out ListResult
 }
 
 func (l *lister) host(h *model.Host, p prefix, after model.Address) error {
@@ -174,14 +182,21 @@ func (l *lister) walk(h *model.Host, root, start, from string) error {
 
 // add adds a document, or with no id a folder, and reports whether it fitted.
 func (l *lister) add(address string, id model.RecordID) bool {
+	size := encodedLen(address)
+	l.bytes -= size + entryBytes
 	switch {
-	case l.room == 0:
+	// The last address is given again as Next.
+	case l.room == 0, l.bytes < size+entryBytes && l.out.Next != "":
 		l.out.More = true
 		return false
 	case id == 0:
 		l.out.Folders = append(l.out.Folders, address)
 	default:
-		l.out.Entries = append(l.out.Entries, ListEntry{address, l.store.PublicID(id)})
+		var r *model.Record
+		if r, l.err = l.view.Record(id); r == nil {
+			return l.err == nil
+		}
+		l.out.Entries = append(l.out.Entries, ListEntry{address, l.store.PublicID(id), r.Size, shown(r.Modified)})
 	}
 	l.room--
 	l.out.Next = address

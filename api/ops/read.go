@@ -1,20 +1,17 @@
 package ops
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"time"
-	"unicode/utf8"
 
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
 
 const (
-	defaultRead = 64 << 10
+	// glimpse is the default for a read at a line, as JSON.
+	glimpse = 4 << 10
 	// MaxRead is the most that one read gives, in bytes.
 	MaxRead = 256 << 10
 )
@@ -22,33 +19,62 @@ const (
 // ReadInput names a part of one document.
 type ReadInput struct {
 	Address  string `json:"address"`
-	MaxBytes int    `json:"maxBytes,omitempty" range:"1-262144" default:"65536"`
+	MaxBytes int    `json:"maxBytes,omitempty" range:"1-262144" doc:"By default 32 KiB of JSON, or 4 KiB at a line"`
 	Offset   int    `json:"offset,omitempty" range:"0-" doc:"Byte to start at: the last result's next"`
 	Line     int    `json:"line,omitempty" range:"1-" doc:"Line to start at, such as a hit's meta.line"`
 	Lines    int    `json:"lines,omitempty" range:"1-" doc:"How many lines"`
+	Page     int    `json:"page,omitempty" range:"1-" doc:"Only this page, slide or sheet"`
+	Section  string `json:"section,omitempty" doc:"Only this section: a heading, or a path from a hit or an outline"`
 	Raw      bool   `json:"raw,omitempty" doc:"The original bytes (HTML source, say) rather than the extracted text"`
 	Version  string `json:"version,omitempty" doc:"The etag of an earlier version, from get"`
+
+	// reserved is the part of the default size that the caller needs for itself.
+	reserved int
+}
+
+func (in ReadInput) byLine() bool { return in.Line != 0 || in.Lines != 0 }
+func (in ReadInput) byPart() bool { return in.Page != 0 || in.Section != "" }
+
+func (in ReadInput) check() error {
+	switch {
+	case in.Offset != 0 && in.byLine():
+		return model.Invalid.Errorf("give offset, or line and lines, but not both")
+	case in.Page != 0 && in.Section != "", in.byPart() && in.byLine():
+		return model.Invalid.Errorf("give only one of page, section and line")
+	case in.Raw && in.byPart():
+		return model.Invalid.Errorf("pages and sections are of the extracted text; leave out raw")
+	}
+	return nil
 }
 
 // ReadResult has exactly one of Text and Base64.
 type ReadResult struct {
-	Address   string    `json:"address"`
-	Mime      string    `json:"mime"`
-	Source    string    `json:"source"`
-	ETag      string    `json:"etag"`
-	SyncedAt  time.Time `json:"syncedAt"`
-	Truncated bool      `json:"truncated"`
-	Next      int       `json:"next,omitempty"`
-	Text      *string   `json:"text,omitempty"`
-	Base64    *string   `json:"base64,omitempty"`
+	Address  string    `json:"address"`
+	Mime     string    `json:"mime"`
+	Source   string    `json:"source"`
+	ETag     string    `json:"etag"`
+	SyncedAt time.Time `json:"syncedAt"`
+	// Line, Page and Section are where the text starts.
+	Line    int    `json:"line,omitempty"`
+	Page    int    `json:"page,omitempty"`
+	Section string `json:"section,omitempty"`
+	// Truncated says that the document goes on at Next, or the page or section if one was named.
+	Truncated bool    `json:"truncated"`
+	Next      int     `json:"next,omitempty"`
+	Note      string  `json:"note,omitempty"`
+	Text      *string `json:"text,omitempty"`
+	Base64    *string `json:"base64,omitempty"`
+
+	place place
+	// extracted says that the content is stored text, and not original bytes.
+	extracted bool
 }
 
 // Read returns a part of a document's text, or of its bytes.
 func (s *Reader) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult, error) {
-	if in.Offset != 0 && (in.Line != 0 || in.Lines != 0) {
-		return nil, model.Invalid.Errorf("give offset, or line and lines, but not both")
+	if err := in.check(); err != nil {
+		return nil, err
 	}
-	in.MaxBytes = cmp.Or(in.MaxBytes, defaultRead)
 	p, err := s.locate(c, "read", model.Read, in.Address)
 	if err != nil {
 		return nil, err
@@ -57,22 +83,16 @@ func (s *Reader) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult,
 	if err != nil {
 		return nil, err
 	}
-	out, err := s.part(ctx, record, in)
+	out, err := s.part(ctx, p, record, in)
 	if errors.Is(err, blob.ErrDamaged) && in.Version == "" && s.syncer.Repair(ctx, record) == nil {
 		if record, err = s.readable(c, p, ""); err == nil {
-			out, err = s.part(ctx, record, in)
+			out, err = s.part(ctx, p, record, in)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if in.Version == "" {
-		if p, err = s.placeOf(record); err != nil {
-			return nil, err
-		}
-	}
-	out.Address, out.Mime, out.ETag, out.SyncedAt = s.address(p), record.Mime, record.ETag(), shown(record.SyncedAt)
-	s.auditLookup(c, "read", p, "")
+	s.auditLookup(c, "read", out.place, "")
 	return out, nil
 }
 
@@ -107,110 +127,4 @@ func (s *Reader) readable(c Caller, p place, version string) (*model.Record, err
 		return nil, model.NotFound.Errorf("%s was deleted; `get` lists any versions that are kept", s.address(p))
 	}
 	return nil, s.notFound(p)
-}
-
-func (s *Reader) part(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
-	extracted := r.HasText() && !in.Raw
-	key := r.Source
-	if extracted {
-		key = r.Text
-	}
-	if (in.Line != 0 || in.Lines != 0) && !extracted && (!r.Textual || key.IsZero()) {
-		return nil, model.Invalid.Errorf("these bytes have no lines; page through them with offset")
-	}
-	if key.IsZero() {
-		return s.fromHost(ctx, r, in)
-	}
-	v := s.store.View()
-	defer v.Close()
-	reader, err := v.Blob(key)
-	if err != nil {
-		return nil, err
-	}
-	start, end, err := bounds(reader, in)
-	if err != nil {
-		return nil, err
-	}
-	if extracted {
-		if start, err = characterStart(reader, start); err != nil {
-			return nil, err
-		}
-	}
-	data, err := reader.Range(start, min(end-start, in.MaxBytes+utf8.UTFMax))
-	out := page(data, start, reader.Size(), in.MaxBytes, extracted, r.Textual)
-	out.Source = "index"
-	return out, err
-}
-
-func (s *Reader) fromHost(ctx context.Context, r *model.Record, in ReadInput) (*ReadResult, error) {
-	if int64(in.Offset) > r.Size {
-		return nil, pastEnd(in.Offset, int(r.Size))
-	}
-	data, err := s.syncer.Fetch(ctx, r, int64(in.Offset), in.MaxBytes+utf8.UTFMax)
-	if err != nil {
-		return nil, err
-	}
-	out := page(data, in.Offset, in.Offset+len(data), in.MaxBytes, false, r.Textual)
-	out.Source = "host"
-	return out, nil
-}
-
-func pastEnd(offset, size int) error {
-	return model.Invalid.Errorf("offset %d is past the end, which is at %d", offset, size)
-}
-
-// bounds returns the range of bytes that in asks for, before MaxBytes applies.
-func bounds(r *blob.Reader, in ReadInput) (start, end int, err error) {
-	if in.Offset > r.Size() {
-		return 0, 0, pastEnd(in.Offset, r.Size())
-	}
-	if in.Line == 0 && in.Lines == 0 {
-		return in.Offset, r.Size(), nil
-	}
-	first := cmp.Or(in.Line, 1)
-	if start, err = r.LineOffset(first); err != nil || in.Lines == 0 {
-		return start, r.Size(), err
-	}
-	end, err = r.LineOffset(first + in.Lines)
-	return start, end, err
-}
-
-// characterStart moves an offset back to the start of the character that it is in.
-func characterStart(r *blob.Reader, offset int) (int, error) {
-	for offset > 0 && offset < r.Size() {
-		at, err := r.Range(offset, 1)
-		if err != nil || utf8.RuneStart(at[0]) {
-			return offset, err
-		}
-		offset--
-	}
-	return offset, nil
-}
-
-// page cuts data, which starts at offset start of size bytes, down to limit.
-// Original bytes are given as text only where that loses nothing.
-func page(data []byte, start, size, limit int, extracted, textual bool) *ReadResult {
-	out := new(ReadResult)
-	if text := wholeCharacters(data, limit); extracted || textual && utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
-		data, out.Text = text, new(string(text))
-	} else {
-		data = data[:min(len(data), limit)]
-		out.Base64 = new(base64.StdEncoding.EncodeToString(data))
-	}
-	if end := start + len(data); end < size {
-		out.Truncated, out.Next = true, end
-	}
-	return out
-}
-
-// wholeCharacters cuts text to at most limit bytes, but leaves one character so
-// that paging always advances.
-func wholeCharacters(text []byte, limit int) []byte {
-	if len(text) <= limit {
-		return text
-	}
-	if limit = characterAt(text, limit); limit == 0 {
-		_, limit = utf8.DecodeRune(text)
-	}
-	return text[:limit]
 }

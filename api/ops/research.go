@@ -4,6 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
 
 	"inseam/storage/model"
 )
@@ -21,11 +25,14 @@ type ResearchResults struct {
 	Results []ResearchHit `json:"results"`
 }
 
-// ResearchHit is a document, whose id is its address.
+// ResearchHit is a document, whose id is its address. For a passage far into a
+// long document, the id also says where to start.
 type ResearchHit struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	URL   string `json:"url"`
+	// Text is the best passage in a search, and a part of the document in a fetch.
+	Text string `json:"text"`
 }
 
 // ResearchSearch is Search with its defaults.
@@ -35,49 +42,87 @@ func (s *Finder) ResearchSearch(ctx context.Context, c Caller, in ResearchQuery)
 		return nil, err
 	}
 	out := &ResearchResults{Results: []ResearchHit{}}
+	room := resultBytes
 	for _, hit := range found.Hits {
-		out.Results = append(out.Results, ResearchHit{hit.Address, hit.Title, c.Origin + DocumentLink(hit.Address)})
+		result := ResearchHit{hit.Address, hit.Title, c.Origin + DocumentLink(hit.Address), hit.Snippet}
+		if hit.Offset > resultBytes/2 {
+			result.ID += "#offset=" + strconv.Itoa(hit.Offset-glimpse)
+		}
+		room -= jsonLen(result) + 1
+		if room < 0 && len(out.Results) > 0 {
+			break
+		}
+		out.Results = append(out.Results, result)
 	}
 	return out, nil
 }
 
 // FetchInput names a ResearchHit.
 type FetchInput struct {
-	ID string `json:"id" doc:"From search"`
+	ID string `json:"id" doc:"From search or an earlier fetch. An address may end in #page=N, #line=N or #section=HEADING"`
 }
 
-// FetchResult is a document's text.
-type FetchResult struct {
-	ResearchHit
-	Text string `json:"text"`
+// fragment is the end of an id that names a part of the document.
+var fragment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#(?:(offset|line|page)=(\d{1,12})|section=(.+))$`) })
+
+// readOf returns the read that an id stands for. A document's own name wins over a fragment.
+func (s *Reader) readOf(c Caller, id string) (in ReadInput, r *model.Record, err error) {
+	find := func(address string) (*model.Record, error) {
+		p, err := s.locate(c, "read", model.Read, address)
+		if err != nil {
+			return nil, err
+		}
+		return s.readable(c, p, "")
+	}
+	r, err = find(id)
+	match := fragment().FindStringSubmatch(id)
+	if err == nil || match == nil {
+		return in, r, err
+	}
+	in.Section = match[3]
+	if field := map[string]*int{"offset": &in.Offset, "line": &in.Line, "page": &in.Page}[match[1]]; field != nil {
+		*field, _ = strconv.Atoi(match[2]) // The pattern checked it.
+	}
+	r, err = find(strings.TrimSuffix(id, match[0]))
+	return in, r, err
 }
 
-// ResearchFetch returns as much of a document's text as one Read can. These
-// clients cannot page, so the text itself says where something is missing.
-func (s *Reader) ResearchFetch(ctx context.Context, c Caller, in FetchInput) (*FetchResult, error) {
-	p, err := s.locate(c, "read", model.Read, in.ID)
+// ResearchFetch returns a part of a document's text. These clients see nothing
+// but the text, so that says where it starts and how to go on.
+func (s *Reader) ResearchFetch(ctx context.Context, c Caller, fetch FetchInput) (*ResearchHit, error) {
+	in, record, err := s.readOf(c, fetch.ID)
 	if err != nil {
 		return nil, err
 	}
-	record, err := s.readable(c, p, "")
-	if err != nil {
-		return nil, err
+	in.Address = s.store.Directory().Address(record.Host, record.Path)
+	out := &ResearchHit{ID: in.Address, Title: record.Name(), URL: c.Origin + DocumentLink(in.Address)}
+	if in != (ReadInput{Address: in.Address}) {
+		out.ID = fetch.ID
 	}
-	address := s.store.Directory().Address(record.Host, record.Path)
-	out := &FetchResult{ResearchHit: ResearchHit{address, record.Name(), c.Origin + DocumentLink(address)}}
 	if !record.HasText() {
 		out.Text = fmt.Sprintf("[This %s document has no text: %s]", record.Mime, record.Reason)
 		return out, nil
 	}
-	part, err := s.Read(ctx, c, ReadInput{Address: address, MaxBytes: MaxRead})
+	in.reserved = jsonLen(out) + encodedLen(in.Address)
+	part, err := s.Read(ctx, c, in)
 	if err != nil {
 		return nil, err
 	}
+	if out.ID != in.Address {
+		out.Text = fmt.Sprintf("[From line %d", part.Line)
+		if part.Page != 0 {
+			out.Text += fmt.Sprintf(", page %d", part.Page)
+		}
+		if part.Section != "" {
+			out.Text += ", in " + part.Section
+		}
+		out.Text += ".]\n"
+	}
 	if part.Text != nil {
-		out.Text = *part.Text
+		out.Text += *part.Text
 	}
 	if part.Truncated {
-		out.Text += fmt.Sprintf("\n[The document goes on; these are its first %d bytes.]", part.Next)
+		out.Text += fmt.Sprintf("\n[The document goes on: fetch %s#offset=%d]", in.Address, part.Next)
 	}
 	return out, nil
 }

@@ -54,7 +54,7 @@ func New(c Config) *Service {
 	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, query: c.Query}
 	writer, hosts := &Writer{shared}, &Hosts{shared}
 	return &Service{
-		core: shared, Finder: &Finder{shared}, Reader: &Reader{shared}, Writer: writer, Activity: &Activity{shared, writer},
+		core: shared, Finder: &Finder{shared}, Reader: newReader(shared), Writer: writer, Activity: &Activity{shared, writer},
 		Hosts: hosts, Requests: &Requests{core: shared, hosts: hosts}, Members: &Members{shared}, Upkeep: &Upkeep{shared},
 	}
 }

@@ -87,13 +87,12 @@ func cutWindow(text *blob.Reader, focus int, placing Placing) (*Window, error) {
 	if w.Size == 0 {
 		return w, nil
 	}
-	_, w.Lines = text.Start(text.Blocks())
-	last, err := text.Range(w.Size-1, 1)
+	lines, err := countLines(text)
 	if err != nil {
 		return nil, err
 	}
+	w.Lines = lines
 	lineEnd := text.LineEnd()
-	w.Lines -= bytes.Count(last, []byte{lineEnd})
 	if w.Size <= windowBytes && w.Lines <= windowLines {
 		focus, placing = 0, AtStart
 	} else if focus == w.Size {

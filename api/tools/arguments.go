@@ -37,6 +37,9 @@ var jsonTypes = map[reflect.Kind]string{
 func parametersOf(input reflect.Type) []Parameter {
 	var list []Parameter
 	for field := range input.Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		least, most, _ := strings.Cut(field.Tag.Get("range"), "-")
 		p := Parameter{

@@ -10,7 +10,10 @@ import (
 )
 
 func listCommand(a *app) *cobra.Command {
-	var in ops.ListInput
+	var (
+		in   ops.ListInput
+		long bool
+	)
 	cmd := &cobra.Command{
 		Use: "list [PREFIX]", Aliases: []string{"ls"},
 		Short:   "List the addresses that start with a prefix",
@@ -26,11 +29,7 @@ func listCommand(a *app) *cobra.Command {
 				switch {
 				case err != nil:
 				case !a.json:
-					err = a.print(nil, func(p *page) {
-						for _, address := range addresses(got) {
-							p.row(address)
-						}
-					})
+					err = a.print(nil, func(p *page) { showList(p, got, long) })
 				case all.Entries == nil:
 					all = got
 				default:
@@ -41,9 +40,25 @@ func listCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&in.Shallow, "shallow", false, "stop at the next /, and list folders")
+	cmd.Flags().BoolVarP(&long, "long", "l", false, "show each document's size and time")
 	cmd.Flags().IntVarP(&in.Limit, "limit", "n", 0, "stop after this many (default: all)")
 	cmd.Flags().StringVar(&in.After, "after", "", "start after this `address`")
 	return cmd
+}
+
+func showList(p *page, result ops.ListResult, long bool) {
+	entries := result.Entries
+	for _, address := range addresses(result) {
+		switch {
+		case !long:
+			p.row(address)
+		case len(entries) > 0 && entries[0].Address == address:
+			p.row(entries[0].Size, entries[0].Modified, address)
+			entries = entries[1:]
+		default:
+			p.row("", "", address)
+		}
+	}
 }
 
 // addresses merges a page's documents and folders.

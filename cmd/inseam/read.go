@@ -20,7 +20,7 @@ func readCommand(a *app) *cobra.Command {
 		Short: "Print a document's text",
 		Long: "Control characters are made visible, except into a file, or with --raw into a pipe.\n" +
 			"With --json or --max-bytes it gives one part, as the tool does; otherwise the whole document.",
-		Example: "  inseam read notes/plan.md\n  inseam read notes/plan.md --line 40 --lines 10\n  inseam read --raw docs/report.pdf > report.pdf",
+		Example: "  inseam read notes/plan.md\n  inseam read notes/plan.md --line 40 --lines 10\n  inseam read docs/manual.pdf --section Installation\n  inseam read --raw docs/report.pdf > report.pdf",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeAddresses(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in.Address = args[0]
@@ -37,6 +37,8 @@ func readCommand(a *app) *cobra.Command {
 	flags := cmd.Flags()
 	flags.IntVar(&in.Line, "line", 0, "start at this line, counted from 1")
 	flags.IntVar(&in.Lines, "lines", 0, "print this many lines")
+	flags.IntVar(&in.Page, "page", 0, "print only this page, slide or sheet")
+	flags.StringVar(&in.Section, "section", "", "print only the section with this `heading`, or path of headings")
 	flags.IntVar(&in.Offset, "offset", 0, "start at this byte")
 	flags.IntVar(&in.MaxBytes, "max-bytes", 0, "print at most this many bytes")
 	flags.BoolVar(&in.Raw, "raw", false, "give the original bytes")
@@ -58,6 +60,9 @@ func (a *app) copyDocument(ctx context.Context, in ops.ReadInput) error {
 		}
 		if etag != "" && part.ETag != etag {
 			return model.Conflict.Errorf("%s changed while it was read; try again", part.Address)
+		}
+		if etag == "" && part.Note != "" {
+			note("%s", part.Note)
 		}
 		text, err := contents(part, exact)
 		if err != nil {
