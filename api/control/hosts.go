@@ -28,6 +28,13 @@ var (
 		}
 		return a.Ops.Hosts.Show(a.person, a.network.ID, in.ID)
 	})
+	HostList = defineAs("host list", repeatable, func(ctx context.Context, a actor, _ As) (*ops.HostsResult, error) {
+		c, err := a.caller()
+		if err != nil {
+			return nil, err
+		}
+		return a.Ops.Hosts.List(ctx, c, ops.HostsInput{})
+	})
 	HostShow = defineAs("host show", repeatable, func(_ context.Context, a actor, in Named) (*ops.HostDetail, error) {
 		return a.Ops.Hosts.Show(a.person, a.network.ID, in.Name)
 	})

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,13 +15,17 @@ import (
 // Hosts describes and manages hosts.
 type Hosts struct{ *core }
 
-// HostsInput is empty.
-type HostsInput struct{}
+// HostsInput names a page of hosts.
+type HostsInput struct {
+	After string `json:"after,omitempty" doc:"The last result's next, if it had one"`
+}
 
 // HostsResult is what a caller reaches.
 type HostsResult struct {
 	Hosts     []HostInfo `json:"hosts"`
 	PadFolder string     `json:"padFolder"`
+	// Next is set where more hosts follow than fit.
+	Next string `json:"next,omitempty"`
 }
 
 // HostInfo is a host's state, counting only what the caller reaches.
@@ -52,15 +57,37 @@ func (n *Counts) add(o Counts) {
 }
 
 // List lists the hosts that the caller may know of, and always the pad.
-func (s *Hosts) List(_ context.Context, c Caller, _ HostsInput) (*HostsResult, error) {
+func (s *Hosts) List(_ context.Context, c Caller, in HostsInput) (*HostsResult, error) {
 	out := &HostsResult{Hosts: []HostInfo{}, PadFolder: s.PadFolder(c)}
 	unindexed := s.index.Pending(c.Network)
 	for _, h := range s.store.Directory().Hosts(c.Network) {
-		if c.reaches(0, h) {
+		if c.reaches(0, h) && (in.After == "" || h.ID != c.Pad && h.Name+"/" > in.After+"/") {
 			out.Hosts = append(out.Hosts, s.hostInfo(c, h, unindexed))
 		}
 	}
 	s.troubles.forget()
+	return out, nil
+}
+
+// Page is as much of List as fits in one result. The pad is on the first page.
+func (s *Hosts) Page(ctx context.Context, c Caller, in HostsInput) (*HostsResult, error) {
+	out, err := s.List(ctx, c, in)
+	if err != nil {
+		return nil, err
+	}
+	room, last := resultBytes-1<<10, "" // The rest is for the pad.
+	out.Hosts = slices.DeleteFunc(out.Hosts, func(h HostInfo) bool {
+		if h.ID == model.Pad || out.Next != "" {
+			return h.ID != model.Pad
+		}
+		room -= jsonLen(h) + 1
+		if room < 0 && last != "" {
+			out.Next = last
+			return true
+		}
+		last = h.ID
+		return false
+	})
 	return out, nil
 }
 

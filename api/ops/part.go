@@ -7,8 +7,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
+	"inseam/indexer/extract"
 	"inseam/indexer/outline"
 	"inseam/storage/blob"
 	"inseam/storage/model"
@@ -57,6 +59,9 @@ func (s *Reader) readText(ctx context.Context, r *model.Record, in ReadInput, ou
 	}
 	if err != nil {
 		return err
+	}
+	if doubt := r.Fields.Get(extract.EncodingField); doubt != "" {
+		out.Note = strings.TrimSpace(out.Note + " The file's encoding is " + doubt + ".")
 	}
 	asked, err := bounds(text, in, within)
 	if err != nil {

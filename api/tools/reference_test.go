@@ -69,7 +69,7 @@ func TestDefinitionsAreSmallAndPlain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(text) >= 10_000 {
+	if len(text) >= 14_000 {
 		t.Errorf("the definitions take %d bytes of every agent's context", len(text))
 	}
 	for _, rejected := range []string{"null", "oneOf", "anyOf", `"type":""`} {
@@ -86,6 +86,8 @@ func shape(t reflect.Type) string {
 		return shape(t.Elem())
 	case t.Kind() == reflect.Slice:
 		return "[" + cmp.Or(shape(t.Elem()), "…") + "]"
+	case t.Kind() == reflect.Map:
+		return "{NAME: " + shape(t.Elem()) + "}"
 	case t.Kind() != reflect.Struct || t == reflect.TypeFor[time.Time]():
 		return ""
 	}

@@ -36,7 +36,10 @@ func completer[In, Item any](a *app, list control.Call[In, []Item], in *In, name
 
 func (a *app) completeHosts() cobra.CompletionFunc {
 	return a.complete(func(cmd *cobra.Command, _ string) (names []string) {
-		result, _ := callTool[ops.HostsResult](cmd.Context(), a, "hosts", ops.HostsInput{})
+		result, err := control.HostList.Do(cmd.Context(), a.client, a.as)
+		if err != nil {
+			return nil
+		}
 		for _, h := range result.Hosts {
 			names = append(names, h.ID)
 		}

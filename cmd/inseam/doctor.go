@@ -75,7 +75,7 @@ func (a *app) examine(ctx context.Context, publicURL string) ([]finding, error) 
 	if err != nil {
 		return nil, err
 	}
-	hosts, err := callTool[ops.HostsResult](ctx, a, "hosts", ops.HostsInput{})
+	hosts, err := control.HostList.Do(ctx, a.client, a.as)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func hostCommand(a *app) *cobra.Command {
 		&cobra.Command{
 			Use: "list", Short: "List hosts and their state", Example: "  inseam host list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				result, err := callTool[ops.HostsResult](cmd.Context(), a, "hosts", ops.HostsInput{})
+				result, err := control.HostList.Do(cmd.Context(), a.client, a.as)
 				if err != nil {
 					return err
 				}

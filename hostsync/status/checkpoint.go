@@ -26,6 +26,8 @@ type Checkpoint struct {
 	Root     string    `json:"root,omitempty"`
 	Revision string    `json:"revision,omitempty"`
 	Mounts   []string  `json:"mounts,omitempty"`
+	// FirstSynced is when a scan had first ended with no file waiting.
+	FirstSynced time.Time `json:"firstSynced,omitzero"`
 	// Rules is the sum of the ignore files by which forwards and versions were
 	// last checked.
 	Rules   uint64   `json:"rules,omitempty"`
@@ -94,6 +96,9 @@ func (t *Tracker) Save(last bool) {
 func (t *Tracker) snapshot(last bool) (now stored, changed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.now.FirstSynced.IsZero() && !t.now.SyncedAt.IsZero() && t.backlog().Files == 0 {
+		t.now.FirstSynced = t.host.Store.Now()
+	}
 	now = stored{t.now, t.someKeys(savedProblemBytes), t.backlog(), t.skippedCount(), t.saved.Problems}
 	compared := now
 	if !last {

@@ -33,6 +33,8 @@ type Status struct {
 	State    State
 	Reason   string
 	SyncedAt time.Time
+	// FirstSynced is when the first sync ended, and zero until then.
+	FirstSynced time.Time
 	// Listed says that the first listing is complete.
 	Listed bool
 	// Pending files wait to be fetched. Unread ones could not be, and count as
@@ -72,7 +74,7 @@ func (t *Tracker) Status(scanning bool) Status {
 	defer t.mu.Unlock()
 	waiting, unread := t.backlog(), t.summarize()
 	s := Status{
-		State: Online, Reason: unread.reason, SyncedAt: t.now.SyncedAt, Listed: t.now.Listed,
+		State: Online, Reason: unread.reason, SyncedAt: t.now.SyncedAt, FirstSynced: t.now.FirstSynced, Listed: t.now.Listed,
 		Pending: int64(waiting.Files), Unread: int64(unread.Files), Stale: int64(waiting.Stale + unread.Stale),
 		Skipped: int64(t.skippedCount()), Held: int64(t.now.Held), Confirmable: t.now.Held > 0 || unread.unmounted,
 	}

@@ -85,10 +85,19 @@ type Host struct {
 }
 
 // Hosts returns every host but the pad.
-func (a Agent) Hosts() ([]Host, error) {
-	var result struct{ Hosts []Host }
-	err := a.Call("hosts", Args{}, &result)
-	return slices.DeleteFunc(result.Hosts, func(h Host) bool { return h.ID == "pad" }), err
+func (a Agent) Hosts() (all []Host, err error) {
+	for args := (Args{}); ; {
+		var page struct {
+			Hosts []Host
+			Next  string
+		}
+		err := a.Call("hosts", args, &page)
+		all = append(all, page.Hosts...)
+		if page.Next == "" {
+			return slices.DeleteFunc(all, func(h Host) bool { return h.ID == "pad" }), err
+		}
+		args["after"] = page.Next
+	}
 }
 
 // Indexed returns how many documents outside the pad are searchable by their text.
