@@ -1,0 +1,225 @@
+package secret
+
+import (
+	"bytes"
+	"strings"
+)
+
+// strength is how surely a name stands before a secret.
+type strength uint8
+
+const (
+	harmless strength = iota
+	// vague names, such as "key", have a secret only if the value looks random.
+	vague
+	// credential names, such as "api_key", have one that a machine made, as a rule.
+	credential
+	// password names have one that a person may have chosen.
+	password
+)
+
+// maxName bounds the part of a name on either side of its keyword.
+const maxName = 64
+
+var (
+	nameByte = classOf(alnumBytes + "_-.")
+	joiner   = classOf("_-. ")
+
+	// keyKinds make a credential of the "key" that they stand before.
+	keyKinds = strings.Fields(`api secret private priv access account shared master encryption signing license licence
+		auth app client admin service session subscription recovery ssh hmac jwt`)
+	// pageWords make something harmless of the "token" or "key" that they stand before.
+	pageWords = strings.Fields("page next continuation sync public pub publickey host cache primary foreign sort partition idempotency site")
+	// aboutWords end the names of settings that are about a secret, and hold none.
+	aboutWords = set(`file path dir name names id ids url uri endpoint type ref env var hash hashed digest length len size
+		policy format field label prompt hint arn version fingerprint header prefix regex pattern command cmd method
+		algorithm sha checksum expiry expires ttl count`)
+)
+
+func nameAnchors() []anchor {
+	var anchors []anchor
+	add := func(s strength, keywords ...string) {
+		for _, keyword := range keywords {
+			anchors = append(anchors, anchor{literal: keyword, anyCase: true, examine: func(f *finder, start, end int) { f.named(start, end, s) }})
+		}
+	}
+	add(password, "password", "passwd", "passphrase", "passcode", "pwd", "psk", "passwort", "kennwort", "wachtwoord",
+		"mot de passe", "contraseña", "senha", "lösenord", "hasło", "пароль", "Пароль", "密码", "密碼", "パスワード", "비밀번호")
+	add(credential, "secret", "token", "credential", "pass")
+	add(vague, "key", "auth")
+	return anchors
+}
+
+// A name is what a value is labelled with: text[start:end].
+type name struct {
+	start, end int
+	strength   strength
+}
+
+// named examines the name around the keyword at text[start:end], and its value.
+func (f *finder) named(start, end int, s strength) {
+	if start < f.valueEnd {
+		return
+	}
+	if f.at(end)|0x20 == 's' && !lower[f.at(end+1)] && f.hasFold(start, "cred") {
+		end++
+	}
+	if lower[f.at(end)] || upper[f.at(end)] && upper[f.at(end-1)] {
+		return // "keyboard", "passed"
+	}
+	n := name{end: f.skip(end, nameByte, maxName)}
+	for n.end > end && f.text[n.end-1] == '.' {
+		n.end--
+	}
+	if !mayFollowName[f.at(n.end)] {
+		return
+	}
+	if n.start = f.skipBack(start, nameByte, maxName); f.at(n.start-1) == '\\' && n.start < start {
+		n.start++
+	}
+	if sep, ok := f.separator(n); ok {
+		if n.strength = f.judge(n, start, end, s); n.strength != harmless {
+			f.value(n, sep)
+		}
+	}
+}
+
+var mayFollowName = classOf(" \t\r\n:=\"'`\\*]><&\xef\xc2\xe3")
+
+// judge weighs a keyword by the words before and after it in its name.
+func (f *finder) judge(n name, start, end int, s strength) strength {
+	before := f.skipBack(start, joiner, 1)
+	follows := func(words []string) bool {
+		for _, word := range words {
+			if f.hasFold(before-len(word), word) {
+				return true
+			}
+		}
+		return false
+	}
+	switch keyword := strings.ToLower(string(f.text[start:end])); {
+	case (keyword == "key" || keyword == "token") && follows(pageWords):
+		return harmless
+	case keyword == "key" && follows(keyKinds):
+		s = credential
+	case keyword == "pass" && follows([]string{"by", "com", "sur", "low", "high", "band", "multi", "render", "first", "second"}):
+		return harmless
+	case keyword == "pass" && (f.has(end, ":[") || f.has(start-len("--- "), "--- ")):
+		return harmless // AsciiDoc's macro, and the report of a test
+	case keyword == "pass" && (f.syntax == Config || start > n.start && !lower[f.at(start-1)]):
+		s = password
+	case keyword == "pwd" && (f.has(n.start, "PWD") || f.has(n.start, "OLDPWD")) && f.at(n.end+1) == '/':
+		return harmless
+	}
+	rest := bytes.Trim(f.text[end:n.end], "_-."+digitBytes)
+	if len(rest) == 0 {
+		return s
+	}
+	last := len(rest) - 1
+	for last > 0 && alnum[rest[last-1]] && (!upper[rest[last]] || upper[rest[last-1]]) {
+		last--
+	}
+	if aboutWords[strings.ToLower(string(rest[last:]))] {
+		return harmless
+	}
+	if s == password && f.syntax == Config && upper.all(rest) {
+		return credential // DB_PASSWORD_PROD
+	}
+	return vague
+}
+
+// A separator is what joins a name to its value.
+type separator struct {
+	// sign is ':' or '=', 'i' for the word "is", '>' for an element's tag, '|' for
+	// the border of a cell, and ' ' for none.
+	sign byte
+	// value is where the value, or its opening quote, starts.
+	value int
+}
+
+var (
+	closing      = classOf("\"'`\\*]")
+	betweenPairs = classOf(" \t\r\n\"',")
+	withinLabel  = allBut(":=\r\n.,;\"<")
+)
+
+func (f *finder) separator(n name) (separator, bool) {
+	closed := f.skip(n.end, closing, 4)
+	at := f.skipDecoration(closed)
+	isFlag := f.has(n.start, "--")
+	found := func(sign byte, end int) (separator, bool) { return separator{sign, f.skipDecoration(end)}, true }
+	switch c := f.at(at); {
+	case f.has(at, "=="), f.has(at, "::"):
+		return separator{}, false
+	case f.has(at, ":="), f.has(at, "=>"):
+		return found('=', at+2)
+	case c == ':', c == '=':
+		return found(c, at+1)
+	case f.has(at, "："):
+		return found(':', at+len("："))
+	case c == '>' && f.at(n.start-1) == '<':
+		return separator{'>', at + 1}, true
+	case c == ',' && closed > n.end && (isFlag || f.has(n.start-8, "define(") || f.has(n.start-9, "define( ")):
+		return separator{'=', f.skip(at+1, space, 40)}, true
+	case f.syntax == Code:
+		return separator{}, false
+	}
+	// A pair such as `name: DB_PASSWORD` and `value: …`.
+	if next := f.skip(n.end, betweenPairs, 80); f.syntax == Config && next > n.end && f.hasFold(next, "value") {
+		if next = f.skip(next+len("value"), closing, 1); f.at(next) == ':' || f.at(next) == '=' {
+			return found('=', next+1)
+		}
+	}
+	switch {
+	case at == closed:
+		return separator{}, false
+	case f.at(at) == '|':
+		return found('|', at+1)
+	case f.has(at, "is:"), f.has(at, "ist:"):
+		return found(':', f.skip(at, letter, 3)+1)
+	case f.has(at, "is now "):
+		return found('i', at+len("is now "))
+	case f.has(at, "is "), f.has(at, "ist "), f.has(at, "est "):
+		return found('i', f.skip(at, letter, 3))
+	case f.syntax == Prose && (f.has(at, "for ") || f.at(at) == '('):
+		// "The password for the router: …", or "… is …"
+		label := f.text[at:f.skip(at, withinLabel, 48)]
+		if is := bytes.Index(label, []byte(" is ")); is >= 0 {
+			return found('i', at+is+len(" is "))
+		}
+		return separator{'i', f.skipDecoration(at + len(label) + 1)}, f.at(at+len(label)) == ':'
+	case f.has(n.end, "</"):
+		return separator{'|', at}, true
+	}
+	return separator{' ', at}, isFlag || f.syntax == Config && f.startsLine(n.start) || f.has(n.start-len("ENV "), "ENV ")
+}
+
+// skipDecoration passes over blanks, and the emphasis and tags around a label.
+func (f *finder) skipDecoration(at int) int {
+	for range 8 {
+		at = f.skip(at, blank, 80)
+		switch {
+		case f.syntax == Code:
+			return at
+		case f.has(at, "** "), f.has(at, "**:"), f.has(at, "\u00a0"):
+			at += 2
+		case f.has(at, "&nbsp;"):
+			at += len("&nbsp;")
+		case f.tagEnd(at) > at && (f.at(at+1) == '/' || inlineTags[string(f.text[at+1:f.skip(at+1, letter, 8)])]):
+			at = f.tagEnd(at)
+		default:
+			return at
+		}
+	}
+	return at
+}
+
+var (
+	inlineTags = set("b i em strong code span td dd tt kbd string")
+	indent     = classOf(" \t-")
+)
+
+// startsLine reports whether only indentation or a list's dash comes before i.
+func (f *finder) startsLine(i int) bool {
+	return !withinLine[f.at(f.skipBack(i, indent, 200)-1)]
+}

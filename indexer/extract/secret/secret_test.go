@@ -1,0 +1,186 @@
+package secret
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"inseam/indexer/extract/secret/secrettest"
+)
+
+var (
+	random = secrettest.Random
+	// named has a file's name, and then its text, in which each secret is «so».
+	named = []string{
+		`c.json {"db": {"password": "«swordfish»", "user": "ann"}, "apiKey":"«abc-def»", "token_url": "https://a.example/t"}`,
+		`c.json {"Password": "«a \"b\" c»", "c": "Server=db;User Id=sa;Password=«swordfish»;Pool=1"}`,
+		`.mcp.json {"args": ["--api-key", "«abcdefgh»", "--token=«abcdefgh»"], "env": {"X_ACCESS_TOKEN": "«abcdefgh»"}}`,
+		"docker-compose.yml     environment:\n      - POSTGRES_PASSWORD=«postgres»\n      - \"DB_PASS=«swordfish»\"\n      ROOT_PASSWORD: «two words» # note\n",
+		"secrets.yaml env:\n  - name: DB_PASSWORD\n    value: «swordfish»\npassword: |\n  «one»\n  «two»\nuser: ann\n",
+		"s.yaml.bak password: '«it''s»'\nDB_PASSWORD_PROD: «swordfish»\n# password: «oldone»\n",
+		"prod.tfvars db_password = \"«swordfish»\"\nsecret_key = \"«" + random("a", 40) + "»\"\n",
+		"kubeconfig     token: «abcdef.0123456789abcdef»\n    client-key-data: «" + secrettest.Base64(secrettest.Key("k")) + "»\n",
+		"wg0.conf [Interface]\nPrivateKey = «" + random("b", 43) + "=»\nPublicKey = " + random("c", 43) + "=\nPresharedKey = «" + random("d", 43) + "=»\n",
+		`web.config <add key="DbPassword" value="«swordfish»"/><password>«swordfish»</password>`,
+		"c.toml password = \"\"\"\n«one»\n\"\"\"\n",
+		".msmtprc user ann\npassword «swordfish»\n",
+		"n.md Wi-Fi password: «swordfish»\n**Password:** `«sword fish»`\nThe password is «hunter22».\nPasswort: «Geheim123» (neu)\n密码：«abc12345»\n",
+		"n.md The password for the router is «r0uter!x», thanks\nPassword (bank): «b4nkb4nk»\nPassword:\n  «b3l0w-it»\n| Password | «c3llc3ll» |\n",
+		"n.html <p><b>Password:</b> «swordfish»</p><td>Password</td><td>«c3llc3ll»</td>",
+		`n.ipynb "source": ["password = \"«swordfish»\"\n", "t = 'x\n«` + secrettest.Token("n") + `»'"]`,
+		"n.txt postgres://ann:«p@ss»@db.example/x redis://:«swordfish»@h https://h.example/?a=1&access_token=«" + random("e", 24) + "»&b=2",
+		"n.txt curl -H 'Authorization: Bearer «" + random("f", 30) + "»' «AK" + "IA" + strings.ToUpper(random("g", 16)) + "». «sk" + "-proj-" + random("h", 48) + "»",
+		"n.txt «ey" + "J" + random("i", 20) + ".ey" + "J" + random("j", 30) + "." + random("k", 43) + "» «xo" + "xb-123-456-" + random("l", 24) + "»",
+		"run.sh export DB_PASSWORD=«swordfish»\nmysql --password «hunter22» db\n",
+		`settings.py PASSWORD = "«hunter22»"; t = "«` + secrettest.Token("p") + `»"`,
+		`wp-config.php define('DB_PASSWORD', '«hunter22»');`,
+		`k.txt {"kty":"EC","x":"` + random("m", 43) + `","d":"«` + random("n", 43) + `»"}`,
+
+		"a.go token = next()\npassword := os.Getenv(\"PASSWORD\")\nkey = \"name\"\nprint(\"Password: \", x, \"a1b2c3\")\nif password == \"abc123\" {}",
+		"n.md token = next()\npassword = getpass()\npassword: string\nThe password is incorrect.\nPassword: see the vault\nkey: value\nsecret: yes\n",
+		"n.md password = self.password\nThe token is valid for 3600s. A key is 32 bytes.\nhttp://host:8080?to=a@b https://user:password@host",
+		"c.yml password: ${DB_PASSWORD}\ntoken: <your token>\nsecret: \"{{ vault }}\"\npassword_file: /run/secrets/db\npassword:\n  min: 8\nuse_password: true\nmax_tokens: 4096\n",
+		`c.json {"key": "` + strings.Repeat("9f86d081", 8) + `", "password_hash": "abc123", "password": "$2b$10$abcdefgh", "secret": "", "author": "Ann", "forgotPassword": "Forgot your password?"}`,
+		"n.txt gh" + "p_" + strings.Repeat("x", 36) + " AK" + "IAIOSFODNN7EXAMPLE task-runner-with-a-very-long-name-that-goes-on sk-learn-is-a-library-with-a-long-name-too",
+		`a.go pem := "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----"`,
+		"c.txt " + secrettest.Armour("CERTIFICATE", secrettest.KeyLines("c")),
+	}
+)
+
+func keyCases() []string {
+	lines := secrettest.KeyLines("k")
+	var marked []string
+	for _, line := range lines {
+		marked = append(marked, "«"+line+"»")
+	}
+	key := secrettest.Armour("RSA PRIVATE KEY", marked)
+	inJSON := strings.ReplaceAll(secrettest.Armour("PRIVATE KEY", []string{"«" + strings.Join(lines, "\n") + "»"}), "\n", `\n`)
+	return []string{
+		"a.txt # mine\n" + key + "after\n",
+		"a.crt " + secrettest.Armour("CERTIFICATE", secrettest.KeyLines("c")) + key,
+		"a.txt > > " + strings.ReplaceAll(key, "\n", "\n> > "),
+		"a.c // " + strings.ReplaceAll(key, "\n", "\n// "),
+		"a.java \"" + strings.ReplaceAll(key, "\n", "\\n\" +\n    \""),
+		"a.html " + strings.ReplaceAll(key, "\n", "<br>\n"),
+		"a.txt " + inJSON,
+		"a.txt " + strings.ReplaceAll(inJSON, "/", `\/`),
+		"a.txt " + secrettest.Armour("PGP PRIVATE KEY BLOCK", append([]string{"Version: 2", ""}, append(marked, "«=Ab1c»")...)),
+		"a.txt " + secrettest.Armour("RSA PRIVATE KEY", append([]string{"Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC,0123456789ABCDEF0123456789ABCDEF", ""}, marked...)),
+		"a.txt cut:\n-----BEGIN OPENSSH PRIVATE KEY-----\n" + strings.Join(marked, "\n") + "\n\nRegards\n",
+		"a.txt Public-Lines: 1\n" + random("p", 64) + "\nPrivate-Lines: 4\n" + strings.Join(marked, "\n") + "\nPrivate-MAC: 00\n",
+		"a.ovpn <key>\n" + key + "</key>\n" + secrettest.Armour("OpenVPN Static key V1", []string{"«" + strings.Repeat("0a1b2c3d", 4) + "»"}),
+	}
+}
+
+// parse returns a case's syntax, its text, and that text as it should be masked.
+func parse(c string) (syntax Syntax, text, masked string) {
+	name, rest, _ := strings.Cut(c, " ")
+	for i, part := range strings.Split(strings.ReplaceAll(rest, "»", "«"), "«") {
+		if text += part; i%2 == 1 {
+			part = Mark
+		}
+		masked += part
+	}
+	return SyntaxOf(name), text, masked
+}
+
+func TestWhatIsMasked(t *testing.T) {
+	for _, c := range append(keyCases(), named...) {
+		for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
+			syntax, text, want := parse(strings.ReplaceAll(c, "\n", lineEnd))
+			got, _ := Mask([]byte(text), syntax)
+			if string(got) != want {
+				t.Errorf("got  %q\nwant %q", got, want)
+				break
+			}
+			if again, found := Mask(got, syntax); found {
+				t.Errorf("masking twice gives %q", again)
+			}
+		}
+	}
+}
+
+func TestPiecesAddUpToTheWhole(t *testing.T) {
+	var text []byte
+	for range 12 {
+		for _, c := range append(keyCases(), named...) {
+			_, plain, _ := parse(c)
+			text = append(append(text, plain...), strings.Repeat("\nplain words", 30)+"\n"...)
+		}
+	}
+	want, _ := Mask(text, Prose)
+	var got []byte
+	for start := 0; start < len(text); start += 4999 {
+		end, from := min(start+4999, len(text)), max(start-Reach, 0)
+		piece, _ := MaskPiece(text[from:min(end+Reach, len(text))], start-from, end-from, Prose)
+		got = append(got, piece...)
+	}
+	if len(text) < 3*Reach || !bytes.Equal(got, want) {
+		t.Errorf("the pieces of %d bytes give %d, and the whole %d", len(text), len(got), len(want))
+	}
+}
+
+func TestEditsKeepValuesHidden(t *testing.T) {
+	const text = "user: ann\npassword: \"swordfish\"\nnote: [secret]\n"
+	for _, c := range []struct {
+		find, replace, want string
+		err                 error
+	}{
+		{find: "ann", replace: "bo", want: "user: bo\npassword: \"swordfish\"\nnote: [secret]\n"},
+		{find: "password: \"[secret]\"\nnote: [secret]", replace: "db_password: \"[secret]\"\nn: [secret]", want: "user: ann\ndb_password: \"swordfish\"\nn: [secret]\n"},
+		{find: "\"[secret]\"", replace: "new", want: "user: ann\npassword: new\nnote: [secret]\n"},
+		{find: "password", replace: "word", err: ErrUnmasks},
+		{find: "\"[secret]\"", replace: "\"x[secret]\"", err: ErrUnmasks},
+		{find: "\"[secret]\"", replace: "[secret]", err: ErrUnmasks},
+		{find: "\"[secret]\"", replace: "\"[secret]\" [secret]", err: ErrMarkCount},
+		{find: "\"[sec", replace: "\"", err: ErrSplitsMark},
+	} {
+		e := NewEditor([]byte(text), Config)
+		at := strings.Index(e.Masked, c.find)
+		got, err := e.Apply([]Replacement{{at, at + len(c.find), c.replace}})
+		if !errors.Is(err, c.err) || err == nil && string(got) != c.want {
+			t.Errorf("%q to %q gives %q, %v", c.find, c.replace, got, err)
+		}
+	}
+}
+
+func FuzzFind(f *testing.F) {
+	for _, c := range append(keyCases(), named...) {
+		syntax, text, _ := parse(c)
+		f.Add([]byte(text), uint8(syntax))
+	}
+	f.Fuzz(func(t *testing.T, text []byte, syntax uint8) {
+		last := -1
+		for _, s := range Find(text, Syntax(syntax%4)) {
+			if s.Start <= last || s.End <= s.Start || bytes.ContainsAny(text[s.Start:s.End], "\r\n") {
+				t.Fatalf("the span %v follows %d in %q", s, last, text)
+			}
+			last = s.End
+		}
+		if same, err := NewEditor(text, Syntax(syntax%4)).Apply(nil); err != nil || !bytes.Equal(same, text) {
+			t.Fatalf("no edit gives %q, %v", same, err)
+		}
+	})
+}
+
+// BenchmarkFind has ordinary text, and texts that are all anchors.
+func BenchmarkFind(b *testing.B) {
+	source, err := os.ReadFile("../pool.go")
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, unit := range []string{
+		string(source), "password=", "password: \"", "password=${", "key:|\n ", "secret:|\n", "sk-", "eyJ.", "://a:", "BEGIN PRIVATE KEY ", "token is ",
+		"<key>", "key=\"\"\"", "bearer ", "\npassword: $A", `"d":"` + random("d", 40), "IBAAKBgQ", "key",
+	} {
+		text := bytes.Repeat([]byte(unit), 1<<20/len(unit))
+		b.Run(unit[:min(len(unit), 12)], func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				Find(text, Config)
+			}
+		})
+	}
+}
