@@ -56,6 +56,7 @@ type Host struct {
 	Writable      bool              `json:"writable,omitempty"`
 	KeepOriginals bool              `json:"keepOriginals,omitempty"`
 	OCR           bool              `json:"ocr,omitempty"`
+	ShowSecrets   bool              `json:"showSecrets,omitempty"`
 	Include       []string          `json:"include,omitempty"`
 	Exclude       []string          `json:"exclude,omitempty"`
 	Options       map[string]string `json:"options,omitempty"`
@@ -65,6 +66,10 @@ type Host struct {
 	// when the folder is served without it.
 	WritableByFlag bool `json:"writableByFlag,omitempty"`
 }
+
+// Masks reports whether secrets are masked in the document at path. What an agent
+// keeps in its own pad folder never is.
+func (h *Host) Masks(path string) bool { return !h.ShowSecrets && h.Space(path).Folder == "" }
 
 // Space returns the space that path lies in. What lies directly in the pad's
 // agents/, or has its name, is in a space that nobody reaches.

@@ -60,6 +60,13 @@ type Record struct {
 	// Source is the original bytes, where the store holds them. For plain UTF-8
 	// it is the same blob as Text.
 	Source BlobKey
+
+	// MaskTag is set where secrets were masked in the text or the bytes. It is random,
+	// and serves as the etag, since a guess at a password can be checked against a digest.
+	MaskTag string
+	// MaskedSource is the bytes of such a document with their secrets masked. It is
+	// zero where they cannot be, and for plain UTF-8 the same blob as Text.
+	MaskedSource BlobKey
 }
 
 // Space returns the space that the record lies in.
@@ -74,9 +81,20 @@ func (r *Record) HasText() bool { return !r.Text.IsZero() }
 // LacksText reports whether the document should have text, and has none.
 func (r *Record) LacksText() bool { return r.Expected && !r.HasText() }
 
-// Content names the bytes, or is "" where they were never fetched whole.
+// Masked reports whether the document has secrets, which agents do not get.
+func (r *Record) Masked() bool { return r.MaskTag != "" }
+
+// ShownSource is the stored bytes that an agent may get, or zero.
+func (r *Record) ShownSource() BlobKey {
+	if r.Masked() {
+		return r.MaskedSource
+	}
+	return r.Source
+}
+
+// Content names the bytes, or is "" where they were never fetched whole or are masked.
 func (r *Record) Content() string {
-	if r.Partial {
+	if r.Partial || r.Masked() {
 		return ""
 	}
 	return "sha256:" + hex.EncodeToString(r.Digest[:])
@@ -84,6 +102,9 @@ func (r *Record) Content() string {
 
 // ETag changes when the bytes do.
 func (r *Record) ETag() string {
+	if r.Masked() {
+		return r.MaskTag
+	}
 	sum := r.Digest
 	if r.Partial {
 		sum = sha256.Sum256(append(sum[:], r.Version...))
@@ -97,12 +118,12 @@ type Stamp struct {
 	Path                     string
 	ID                       RecordID
 	Version, Mime, Extractor string
-	Kept                     bool
+	Kept, Masked             bool
 }
 
 // Stamp returns the record's stamp.
 func (r *Record) Stamp() Stamp {
-	return Stamp{Path: r.Path, ID: r.ID, Version: r.Version, Mime: r.Mime, Extractor: r.Extractor, Kept: r.Kept}
+	return Stamp{Path: r.Path, ID: r.ID, Version: r.Version, Mime: r.Mime, Extractor: r.Extractor, Kept: r.Kept, Masked: r.Masked()}
 }
 
 // Forward is what a deleted or moved document leaves at its address.
