@@ -48,7 +48,7 @@ const (
 
 // readers holds every format that is not plain text.
 var readers = map[string]reader{
-	mimePDF:      {"pdf/2", scannable, readPDF},
+	mimePDF:      {"pdf/3", scannable, readPDF},
 	mimeDocx:     {"docx/2", container, nested(ooxml.ReadDocument)},
 	mimeXlsx:     {"xlsx/1", container, flat(ooxml.ReadWorkbook)},
 	mimePptx:     {"pptx/2", container | optional, flat(ooxml.ReadSlides)},

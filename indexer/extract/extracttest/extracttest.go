@@ -31,8 +31,11 @@ func Zip(parts ...string) []byte {
 }
 
 // PDF returns a file with a page for each content stream, in which /F is a font.
-func PDF(title string, pages ...string) []byte {
-	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", "", "<</Title(" + title + ")>>"}
+func PDF(title string, pages ...string) []byte { return PDFWithOutline(title, "null", pages...) }
+
+// PDFWithOutline is PDF with the dictionary of a first bookmark.
+func PDFWithOutline(title, first string, pages ...string) []byte {
+	objects := []string{"<</Type/Catalog/Pages 2 0 R/Outlines<</First " + first + ">>>>", "", "<</Title(" + title + ")>>"}
 	var kids strings.Builder
 	for _, content := range pages {
 		fmt.Fprintf(&kids, "%d 0 R ", len(objects)+1)

@@ -8,7 +8,9 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 )
 
-// annotations writes what people added to the page: comments, and the values
+type aside struct{ kind, text string }
+
+// annotations collects what people added to the page: comments, and the values
 // in a form's fields.
 func (d *document) annotations() error {
 	count, err := d.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: d.page()})
@@ -44,9 +46,9 @@ func (d *document) annotation(a references.FPDF_ANNOTATION) {
 	case enums.FPDF_ANNOT_SUBTYPE_LINK, enums.FPDF_ANNOT_SUBTYPE_POPUP:
 	case enums.FPDF_ANNOT_SUBTYPE_WIDGET:
 		if filled := value("V"); filled != "" && filled != "Off" {
-			d.w.Aside(cmp.Or(value("TU"), value("T"), "Field"), filled)
+			d.asides[d.at.Index] = append(d.asides[d.at.Index], aside{cmp.Or(value("TU"), value("T"), "Field"), filled})
 		}
 	default:
-		d.w.Aside("Comment", value("Contents"))
+		d.asides[d.at.Index] = append(d.asides[d.at.Index], aside{"Comment", value("Contents")})
 	}
 }

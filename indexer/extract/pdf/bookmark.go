@@ -74,22 +74,34 @@ func (d *document) bookmark(b references.FPDF_BOOKMARK) (name string, page int) 
 // text, which starts at offset start. A bookmark whose heading is not found
 // stands where the one before it does.
 func place(bookmarks []blob.Bookmark, page string, start int) []blob.Bookmark {
-	from := 0
+	if len(bookmarks) == 0 {
+		return nil
+	}
+	var lines []heading
+	for line := range strings.Lines(page) {
+		lines, start = append(lines, heading{start, lettersOf(line)}), start+len(line)
+	}
+	lines = append(lines, heading{offset: start}) // for a blank page
+	at := 0
 	for i, b := range bookmarks {
-		from += findHeading(page[from:], b.Name, from == 0)
-		bookmarks[i].Offset = start + from
+		at += findHeading(lines[at:], lettersOf(b.Name), at == 0)
+		bookmarks[i].Offset = lines[at].offset
 	}
 	return bookmarks
 }
 
-// findHeading returns the offset of the line that is most like a heading of
-// this name, or 0.
-func findHeading(text, name string, topOfPage bool) int {
-	name = lettersOf(name)
-	best, bestScore, offset := 0, 0, 0
-	for line := range strings.Lines(text) {
+// heading is a line that may be one.
+type heading struct {
+	offset  int
+	letters string
+}
+
+// findHeading returns the line that is most like a heading of this name, or 0.
+func findHeading(lines []heading, name string, topOfPage bool) int {
+	best, bestScore := 0, 0
+	for i, line := range lines {
 		score := 0
-		switch letters := lettersOf(line); {
+		switch letters := line.letters; {
 		case letters == "" || name == "":
 		case letters == name:
 			score = 4
@@ -98,13 +110,12 @@ func findHeading(text, name string, topOfPage bool) int {
 		case strings.HasPrefix(letters, name), strings.HasSuffix(letters, name) && len(letters) < len(name)+10:
 			score = 2
 		}
-		if score > 0 && offset == 0 && topOfPage {
-			score = 1 // a running header repeats the heading
+		if score > 0 && i == 0 && topOfPage {
+			score = 1 // a running header may repeat the heading
 		}
 		if score > bestScore {
-			best, bestScore = offset, score
+			best, bestScore = i, score
 		}
-		offset += len(line)
 	}
 	return best
 }

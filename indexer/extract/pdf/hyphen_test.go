@@ -1,19 +1,23 @@
 package pdf
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
-func TestJoinHyphens(t *testing.T) {
-	for page, want := range map[string]string{
-		"deci~sion":                 "decision",
-		"DECI~SION":                 "DECISION",
-		"anti~Semitic, 1990~1995":   "anti-Semitic, 1990-1995",
-		"well~known and well-known": "well-known and well-known",
+func TestTheDocumentTellsWhoseAHyphenIs(t *testing.T) {
+	const hyphenated = " A deci-\nsion is a decision."
+	for _, c := range []struct{ page, elsewhere, want string }{
+		{"deci-\nsion", "one Decision", "decision"},
+		{"DECI-\nSION", hyphenated, "DECISION"},
+		{"exam-\nple", hyphenated, "example"},
+		{"Stra\u00ad\nße", "", "Straße"},
+		{"well‐\nknown", "a well-known" + hyphenated, "well-known"},
+		{"anti-\nSemitic, 1990-\n1995", hyphenated, "anti-Semitic, 1990-1995"},
+		{"wood-\nburning", "", "wood-\nburning"},
+		{"wood-\nburning", "dry wood" + hyphenated, "wood-\nburning"},
+		{"a dash -\nstays", hyphenated, "a dash -\nstays"},
+		{"a-\nb-\nc", "", "a-\nb-\nc"},
 	} {
-		if got := joinHyphens(strings.ReplaceAll(page, "~", lineEndHyphen)); got != want {
-			t.Errorf("%q gives %q", page, got)
+		if got := learnSpellings([]string{c.page, c.elsewhere}, false).mend(c.page); got != c.want {
+			t.Errorf("%q beside %q gives %q", c.page, c.elsewhere, got)
 		}
 	}
 }

@@ -11,6 +11,7 @@ var texLigatures = [32]string{
 
 // spellLigatures restores them where they stand in a word.
 func spellLigatures(page string) string {
+	page = strings.ReplaceAll(page, "\rc ", "© ") // a circle from the symbol font, and its letter
 	isLower := func(i int) bool { return i >= 0 && i < len(page) && page[i] >= 'a' && page[i] <= 'z' }
 	var text strings.Builder
 	text.Grow(len(page))

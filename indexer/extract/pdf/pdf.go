@@ -47,7 +47,7 @@ func (e *Engine) Read(w *markdown.Writer, data []byte, recognize Recognize) (sca
 			e.discard()
 		}
 	}()
-	d := document{Pdfium: e.instance, w: w, recognize: recognize, at: requests.PageByIndex{Document: opened.Document}}
+	d := document{Pdfium: e.instance, w: w, recognize: recognize, asides: map[int][]aside{}, at: requests.PageByIndex{Document: opened.Document}}
 	if err := d.read(); err != nil {
 		return false, err
 	}
@@ -61,36 +61,42 @@ type document struct {
 	w         *markdown.Writer
 	recognize Recognize
 	at        requests.PageByIndex
+	asides    map[int][]aside // by the index of their page
 	scans     bool
 	unread    error // why OCR failed on a page, which costs the other pages nothing
 }
 
 func (d *document) page() requests.Page { return requests.Page{ByIndex: &d.at} }
 
-func (d *document) read() error {
-	if title, err := d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.at.Document, Tag: "Title"}); err == nil {
-		d.w.SetTitle(title.Value)
+func (d *document) property(name string) string {
+	got, err := d.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: d.at.Document, Tag: name})
+	if err != nil {
+		return ""
 	}
+	return got.Value
+}
+
+func (d *document) read() error {
+	d.w.SetTitle(d.property("Title"))
 	count, err := d.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: d.at.Document})
 	if err != nil {
 		return err
 	}
-	damaged := count.PageCount == 0
-	outline := d.outline()
-	var placed []blob.Bookmark
-	for ; d.at.Index < count.PageCount && d.w.Err() == nil; d.at.Index++ {
-		d.w.Section(d.at.Index+1, "", "")
-		start := d.w.NextOffset()
-		switch err := d.readPage(); {
+	var pages []string
+	damaged, size := count.PageCount == 0, 0
+	for ; d.at.Index < count.PageCount; d.at.Index++ {
+		text, err := d.readPage()
+		switch size += len(text); {
 		case errors.Is(err, pdferrors.ErrPage):
 			damaged = true
 		case err != nil:
 			return fmt.Errorf("page %d: %w", d.at.Index+1, err)
+		case size > markdown.MaxText:
+			return markdown.ErrTooMuchText
 		}
-		text := d.w.Text()
-		placed = append(placed, place(outline[d.at.Index], string(text[min(start, len(text)):]), start)...)
+		pages = append(pages, text)
 	}
-	d.w.SetBookmarks(placed)
+	d.write(pages)
 	switch {
 	case len(d.w.Text()) > 0:
 		return nil
@@ -100,10 +106,10 @@ func (d *document) read() error {
 	return d.unread
 }
 
-func (d *document) readPage() error {
+func (d *document) readPage() (string, error) {
 	text, err := d.text()
 	if err != nil {
-		return err
+		return "", err
 	}
 	if d.isScan(strings.TrimSpace(text)) {
 		d.scans = true
@@ -113,27 +119,23 @@ func (d *document) readPage() error {
 			text = seen
 		}
 	}
-	d.w.Paragraph(joinHyphens(spellLigatures(text)))
-	return d.annotations()
+	return spellLigatures(text), d.annotations()
 }
 
-func (d *document) text() (string, error) {
-	loaded, err := d.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: d.page()})
-	if err != nil {
-		return "", err
-	}
-	count, err := d.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
-	if err != nil {
-		return "", err
-	}
-	var text string
-	if count.Count > 0 {
-		got, err := d.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: count.Count})
-		if err != nil {
-			return "", err
+// write waits for all pages, since each may tell how another's words are spelt.
+func (d *document) write(pages []string) {
+	words := learnSpellings(pages, strings.Contains(d.property("Producer")+d.property("Creator"), "TeX"))
+	outline := d.outline()
+	var placed []blob.Bookmark
+	for i, page := range pages {
+		d.w.Section(i+1, "", "")
+		start := d.w.NextOffset()
+		d.w.Paragraph(words.mend(page))
+		text := d.w.Text()
+		placed = append(placed, place(outline[i], string(text[min(start, len(text)):]), start)...)
+		for _, a := range d.asides[i] {
+			d.w.Aside(a.kind, a.text)
 		}
-		text = got.Text
 	}
-	_, err = d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
-	return text, err
+	d.w.SetBookmarks(placed)
 }
