@@ -1,9 +1,9 @@
 // Package remote holds what the kinds of host that live across a network share:
-// connections that time out and lapse when idle, HTTP, TLS and SSH set-up, and
-// errors that name their cause.
+// pacing and retries, connections that time out and close when idle, HTTP, TLS
+// and SSH set-up, and errors that name their cause.
 //
-// Every connection is made by source.Config.Dial, and nothing here is shared
-// between hosts.
+// Every connection is made by source.Config.Dial, or through a proxy by package
+// guard. Nothing here is shared between hosts.
 package remote
 
 import (
@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"inseam/hostsync/guard"
 	"inseam/hostsync/source"
 	"inseam/storage/model"
 )
@@ -31,11 +32,27 @@ const (
 
 var errStalled = errors.New("the server sent nothing for a minute")
 
-// Dial opens a TCP connection that closes itself when it stalls.
-func Dial(ctx context.Context, cfg source.Config, address string) (net.Conn, error) {
+// Dial opens a TCP connection that closes itself when it stalls. It goes through
+// the environment's proxy for the scheme, if there is one.
+func Dial(ctx context.Context, cfg source.Config, scheme, address string) (net.Conn, error) {
+	via, err := guard.Proxy(scheme, address)
+	if err != nil {
+		return nil, err
+	}
+	return dial(ctx, cfg, via, address)
+}
+
+func dial(ctx context.Context, cfg source.Config, via *url.URL, address string) (conn net.Conn, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	conn, err := cfg.Dial(ctx, "tcp", address)
+	switch {
+	case via == nil:
+		conn, err = cfg.Dial(ctx, "tcp", address)
+	case cfg.Trusted:
+		conn, err = guard.Tunnel(ctx, via, address)
+	default:
+		conn, err = guard.DialThrough(ctx, via, address)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,18 +105,21 @@ func Explain(err error) error {
 	}
 	if isCut(err) {
 		// Not wrapped: no caller may take this for the end of a file.
-		return model.Unavailable.Errorf("the connection was cut (%s)", err.Error())
+		return transient{model.Unavailable.Errorf("the connection was cut (%s)", err.Error())}
 	}
 	return model.Unavailable.Errorf("%w", err)
 }
 
-func isCut(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+func isCut(err error) bool {
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && (failed.Op == "read" || failed.Op == "write") || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
 
 // Unanswered is Explain for a protocol's first exchange, at which a server of
 // another protocol hangs up.
 func Unanswered(err error, protocol string) error {
 	if isCut(err) {
-		return model.Unavailable.Errorf("the server hung up without an answer in %s; if it always does, check the scheme and the port", protocol)
+		return transient{model.Unavailable.Errorf("the server hung up without an answer in %s; if it always does, check the scheme and the port", protocol)}
 	}
 	return Explain(err)
 }

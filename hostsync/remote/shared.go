@@ -20,6 +20,7 @@ const cancelGrace = time.Second
 // A call tells that the server answered by returning an error with a kind. Any
 // other error is taken to have broken the connection.
 type Shared[T io.Closer] struct {
+	Pacer
 	open    func(context.Context) (T, error)
 	opening *semaphore.Weighted
 
@@ -40,7 +41,7 @@ func NewShared[T io.Closer](open func(context.Context) (T, error)) *Shared[T] {
 }
 
 // Do runs a call that may be repeated: it is, once, if the connection turns out
-// to have died since its last use.
+// to have died since its last use, and after each pause that it asks for.
 func (s *Shared[T]) Do(ctx context.Context, call func(T) error) error {
 	release, err := s.Hold(ctx, call)
 	if err == nil {
@@ -60,11 +61,14 @@ func (s *Shared[T]) Once(ctx context.Context, call func(T) error) error {
 
 // Hold is Do for a call whose result needs the connection until release.
 func (s *Shared[T]) Hold(ctx context.Context, call func(T) error) (release func(), err error) {
-	start := time.Now()
-	release, reused, err := s.try(ctx, call)
-	if err != nil && reused && !answered(err) && ctx.Err() == nil && time.Since(start) < StallTimeout {
-		release, _, err = s.try(ctx, call)
-	}
+	err = s.Pace(ctx, func() (err error) {
+		start, reused := time.Now(), false
+		release, reused, err = s.try(ctx, call)
+		if err != nil && reused && !answered(err) && ctx.Err() == nil && time.Since(start) < StallTimeout {
+			release, _, err = s.try(ctx, call)
+		}
+		return err
+	})
 	return release, Explain(err)
 }
 
@@ -120,7 +124,7 @@ func (s *Shared[T]) acquire(ctx context.Context) (l *lease[T], reused bool, err 
 	l = &lease[T]{value: value, users: 1}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l.idle = time.AfterFunc(idleTimeout, func() { s.lapse(l) })
+	l.idle = time.AfterFunc(idleTimeout, func() { s.closeIfIdle(l) })
 	s.current = l
 	return l, false, nil
 }
@@ -128,12 +132,13 @@ func (s *Shared[T]) acquire(ctx context.Context) (l *lease[T], reused bool, err 
 func (s *Shared[T]) release(l *lease[T]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.users--; l.users == 0 && s.current == l {
+	l.users--
+	if l.users == 0 && s.current == l {
 		l.idle.Reset(idleTimeout)
 	}
 }
 
-func (s *Shared[T]) lapse(l *lease[T]) {
+func (s *Shared[T]) closeIfIdle(l *lease[T]) {
 	s.mu.Lock()
 	unused := l.users == 0 && s.current == l
 	if unused {

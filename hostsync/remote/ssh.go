@@ -71,8 +71,17 @@ func (s *SSH) hasCredential() bool {
 	return s.cfg.Secrets[Password.Name] != "" || s.cfg.Secrets[PrivateKey.Name] != ""
 }
 
-// Connect signs in. ctx covers only that.
-func (s *SSH) Connect(ctx context.Context) (*ssh.Client, error) {
+// Connect signs in. ctx covers only that. A busy server hangs up on some of its
+// callers (OpenSSH's MaxStartups), so that is tried again.
+func (s *SSH) Connect(ctx context.Context) (client *ssh.Client, err error) {
+	err = Retry(ctx, func() (err error) {
+		client, err = s.connect(ctx)
+		return err
+	})
+	return client, err
+}
+
+func (s *SSH) connect(ctx context.Context) (*ssh.Client, error) {
 	config := &ssh.ClientConfig{User: s.user, HostKeyCallback: s.checkHostKey, HostKeyAlgorithms: s.hostKeyAlgorithms()}
 	if s.hasCredential() {
 		var err error
@@ -84,7 +93,7 @@ func (s *SSH) Connect(ctx context.Context) (*ssh.Client, error) {
 		defer done()
 		config.Auth = []ssh.AuthMethod{ssh.PublicKeys(signers...)}
 	}
-	conn, err := Dial(ctx, s.cfg, s.address)
+	conn, err := Dial(ctx, s.cfg, "ssh", s.address)
 	if err != nil {
 		return nil, err
 	}

@@ -22,13 +22,15 @@ type Store interface {
 
 // Guard is the Write, Remove and Move of a source.Writer. Many servers ignore
 // conditions, so it checks each itself and lets one change through at a time.
+// A change that is throttled starts again from its check.
 type Guard struct {
 	store Store
+	pacer *Pacer
 	turn  *semaphore.Weighted
 }
 
 // NewGuard guards the changes to store.
-func NewGuard(store Store) Guard { return Guard{store, semaphore.NewWeighted(1)} }
+func NewGuard(store Store, pacer *Pacer) Guard { return Guard{store, pacer, semaphore.NewWeighted(1)} }
 
 // Write implements source.Writer.
 func (g Guard) Write(ctx context.Context, path string, data []byte, version string) (entry source.Entry, err error) {
@@ -68,11 +70,13 @@ func (g Guard) change(ctx context.Context, path, version string, apply func(old 
 		return Explain(err)
 	}
 	defer g.turn.Release(1)
-	old, err := Expect(ctx, g.store, path, version)
-	if err != nil {
-		return err
-	}
-	return apply(old)
+	return g.pacer.Pace(ctx, func() error {
+		old, err := Expect(ctx, g.store, path, version)
+		if err != nil {
+			return err
+		}
+		return apply(old)
+	})
 }
 
 // Expect checks that path is a file of that version, or absent if version is empty.

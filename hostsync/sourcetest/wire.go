@@ -2,9 +2,12 @@ package sourcetest
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"sync"
 	"syscall"
+
+	"inseam/hostsync/guard"
 )
 
 // Wire is the network between a source and its server, which a test can
@@ -21,6 +24,10 @@ type Wire struct {
 func (w *Wire) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	// No test reaches past this machine, whatever default a source falls back on.
+	if name, _, _ := net.SplitHostPort(address); !guard.IsLoopback(name) {
+		return nil, fmt.Errorf("a test dials %s, which is not on loopback", address)
+	}
 	if w.off {
 		return nil, &net.OpError{Op: "dial", Net: network, Err: syscall.ECONNREFUSED}
 	}

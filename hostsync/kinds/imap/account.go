@@ -50,7 +50,7 @@ func newAccount(cfg source.Config) (*account, error) {
 }
 
 func (a *account) connect(ctx context.Context) (c *conn, err error) {
-	socket, err := remote.Dial(ctx, a.cfg, a.address)
+	socket, err := remote.Dial(ctx, a.cfg, "imap", a.address)
 	if err != nil {
 		return nil, err
 	}

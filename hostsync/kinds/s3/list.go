@@ -3,6 +3,8 @@ package s3
 import (
 	"context"
 	"encoding/xml"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -30,6 +32,22 @@ type object struct {
 	Key, ETag, StorageClass string
 	Size                    int64
 	LastModified            time.Time
+	RestoreStatus           struct{ RestoreExpiryDate string }
+}
+
+// entry puts the size and time into the version, beside the ETag. Stores that
+// serve a disk leave the ETag empty, or unchanged when a file is edited there.
+func (o object) entry(path string) source.Entry {
+	modified := o.LastModified.Truncate(time.Second) // all that HEAD tells
+	version := fmt.Sprintf("%d %d %s", o.Size, modified.Unix(), bareETag(o.ETag))
+	return source.Entry{Path: path, Size: o.Size, Modified: modified, Version: version}
+}
+
+func bareETag(etag string) string { return strings.Trim(strings.TrimPrefix(etag, "W/"), `"`) }
+
+// archived reports whether an object has to be restored before it can be read.
+func (o object) archived() bool {
+	return (o.StorageClass == "GLACIER" || o.StorageClass == "DEEP_ARCHIVE") && o.RestoreStatus.RestoreExpiryDate == ""
 }
 
 // List asks for all keys at once: a request for each thousand costs less than
@@ -78,7 +96,16 @@ func (h *host) page(ctx context.Context, query url.Values) (page, error) {
 	query.Set("list-type", "2")
 	query.Set("encoding-type", "url") // XML cannot hold every character that a key can
 	var p page
-	if err := h.call(ctx, request{method: http.MethodGet, query: query}, &p); err != nil {
+	r := request{method: http.MethodGet, query: query, header: http.Header{"X-Amz-Optional-Object-Attributes": {"RestoreStatus"}}}
+	err := remote.Retry(ctx, func() error {
+		p = page{}
+		return h.call(ctx, r, &p)
+	})
+	if errors.Is(err, errUnsupported) {
+		r.header = nil
+		err = h.call(ctx, r, &p)
+	}
+	if err != nil {
 		return p, err
 	}
 	if p.EncodingType != "url" {
@@ -99,10 +126,10 @@ func (h *host) describe(o object) (source.Entry, bool) {
 	if !inside || name == "" || strings.HasSuffix(name, "/") { // the last marks a folder
 		return source.Entry{}, false
 	}
-	entry := source.Entry{Path: source.Escape(name), Size: o.Size, Modified: o.LastModified.Truncate(time.Second), Version: version(o.ETag)}
+	entry := o.entry(source.Escape(name))
 	if slices.ContainsFunc(strings.Split(name, "/"), func(s string) bool { return !remote.IsSegment(s) }) {
 		entry.Path, entry.Skip = "s3:"+url.PathEscape(name), "key with an empty, . or .. segment"
-	} else if o.StorageClass == "GLACIER" || o.StorageClass == "DEEP_ARCHIVE" {
+	} else if o.archived() {
 		entry.Skip, entry.Archived = "archived; only text that was read before is searched", true
 	} else {
 		entry.Skip = remote.SkipReason(name)

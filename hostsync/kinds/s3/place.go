@@ -80,3 +80,7 @@ func (p place) bucketURL(region string) string {
 	}
 	return p.endpoint.Scheme + "://" + server + "/" + p.bucket
 }
+
+func (p place) atAmazon() bool {
+	return p.endpoint == nil || strings.HasSuffix(p.endpoint.Hostname(), ".amazonaws.com")
+}

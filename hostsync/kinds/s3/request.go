@@ -41,12 +41,13 @@ type request struct {
 // repeat the key or the token there.
 type fault struct{ Code, Region string }
 
-// do returns a successful answer. It learns the bucket's region from a refusal.
+// do returns a successful answer. From refusals it learns the bucket's region,
+// and that the bucket needs the server's own keys.
 func (h *host) do(ctx context.Context, r request) (*http.Response, error) {
 	if err := remote.CheckPath(strings.TrimPrefix(r.key, h.prefix)); err != nil {
 		return nil, err
 	}
-	for moved := false; ; moved = true {
+	for moved, rekeyed := false, false; ; {
 		h.mu.Lock()
 		region := h.region
 		h.mu.Unlock()
@@ -57,15 +58,26 @@ func (h *host) do(ctx context.Context, r request) (*http.Response, error) {
 		var f fault
 		_ = xml.NewDecoder(io.LimitReader(res.Body, maxAnswer)).Decode(&f) // HEAD and proxies give none
 		remote.Discard(res)
-		right := cmp.Or(res.Header.Get("X-Amz-Bucket-Region"), f.Region)
-		if moved || right == region || !isName(right) {
+		switch right := cmp.Or(res.Header.Get("X-Amz-Bucket-Region"), f.Region); {
+		case !moved && right != region && isName(right):
+			moved = true
+			h.mu.Lock()
+			h.region = right
+			h.mu.Unlock()
+		case !rekeyed && needsOtherKeys(res, f.Code) && h.keys.renew(ctx):
+			rekeyed = true
+		default:
 			return nil, h.refusal(r, res, f.Code)
 		}
-		h.mu.Lock()
-		h.region = right
-		h.mu.Unlock()
 	}
 }
+
+func needsOtherKeys(res *http.Response, code string) bool {
+	denied := res.StatusCode == http.StatusForbidden || res.StatusCode == http.StatusUnauthorized || res.StatusCode == http.StatusBadRequest
+	return denied && !signed(res) || code == "ExpiredToken" || code == "InvalidAccessKeyId"
+}
+
+func signed(res *http.Response) bool { return res.Request.Header.Get("Authorization") != "" }
 
 // call is do for a request that is answered in XML.
 func (h *host) call(ctx context.Context, r request, answer any) error {
@@ -81,6 +93,22 @@ func (h *host) call(ctx context.Context, r request, answer any) error {
 }
 
 func (h *host) send(ctx context.Context, r request, region string) (*http.Response, error) {
+	build := func() (*http.Request, error) { return h.sign(ctx, r, region) }
+	if r.method == http.MethodGet || r.method == http.MethodHead {
+		return h.SendFresh(ctx, build)
+	}
+	req, err := build()
+	if err != nil {
+		return nil, err
+	}
+	return h.SendOnce(req)
+}
+
+func (h *host) sign(ctx context.Context, r request, region string) (*http.Request, error) {
+	key, err := h.keys.current(ctx)
+	if err != nil {
+		return nil, err
+	}
 	target := h.bucketURL(region) + "/" + s3utils.EncodePath(r.key)
 	req, err := http.NewRequestWithContext(ctx, r.method, target, bytes.NewReader(r.body))
 	if err != nil {
@@ -90,7 +118,7 @@ func (h *host) send(ctx context.Context, r request, region string) (*http.Respon
 	maps.Copy(req.Header, r.header)
 	sum := sha256.Sum256(r.body)
 	req.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(sum[:]))
-	return h.Send(signer.SignV4(*req, h.accessKey, h.secretKey, h.sessionToken, region))
+	return signer.SignV4(*req, key.AccessKeyID, key.SecretAccessKey, key.SessionToken, region), nil
 }
 
 func (h *host) refusal(r request, res *http.Response, code string) error {
@@ -111,8 +139,6 @@ func (h *host) refusal(r request, res *http.Response, code string) error {
 		return model.Forbidden.Errorf("the object is archived, and has to be restored before it can be read")
 	case "SecondLevelDomainForbidden", "PathStyleDomainForbidden":
 		return model.Unavailable.Errorf("the store wants the bucket in its host name; set the option addressing to host")
-	case "SlowDown":
-		return model.Unavailable.Errorf("the store is throttling requests")
 	case "ConditionalRequestConflict":
 		return model.Conflict.Errorf("the object is being changed by someone else")
 	case "KeyTooLongError":
@@ -125,7 +151,7 @@ func (h *host) refusal(r request, res *http.Response, code string) error {
 		return model.Unavailable.Errorf("the server has no bucket %s, or is no S3 store (HTTP 404)", h.bucket)
 	case res.StatusCode == http.StatusNotImplemented:
 		return errUnsupported
-	case res.StatusCode == http.StatusForbidden && h.accessKey == "":
+	case res.StatusCode == http.StatusForbidden && !signed(res):
 		return model.Forbidden.Errorf("the bucket is not public; give the secrets access_key and secret_key")
 	case isName(code):
 		err := remote.Refusal(res)

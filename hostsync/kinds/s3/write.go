@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7/pkg/s3utils"
@@ -31,26 +32,36 @@ func (h *host) Put(ctx context.Context, old source.Entry, data []byte) (source.E
 	if old.Version == "" {
 		r.header = http.Header{"Content-Type": {cmp.Or(mime.TypeByExtension(path.Ext(old.Path)), http.DetectContentType(data))}}
 	} else {
-		conditions = http.Header{"If-Match": {etag(old)}}
+		conditions = ifMatch("If-Match", old)
 		var err error
 		if r.header, err = h.inherit(ctx, old, storedAs, servedAs); err != nil {
 			return source.Entry{}, err
 		}
 	}
-	entry := source.Entry{Path: old.Path, Size: int64(len(data)), Modified: time.Now()}
+	sent := object{Size: int64(len(data))}
 	err := conditionally(r, conditions, func(r request) error {
 		res, err := h.do(ctx, r)
 		if err == nil {
 			remote.Discard(res)
-			entry.Version = version(res.Header.Get("ETag"))
+			sent.ETag = res.Header.Get("ETag")
 		}
 		return err
 	})
-	return entry, err
+	if err != nil {
+		return source.Entry{}, err
+	}
+	// Only the store knows the object's time. If it does not tell, or has another
+	// object there already, the version matches none, and the next sync reads it.
+	entry, err := h.Stat(ctx, old.Path)
+	if err != nil || entry.Size != sent.Size || etag(entry) != "" && sent.ETag != "" && etag(entry) != bareETag(sent.ETag) {
+		entry = sent.entry(old.Path)
+		entry.Modified = time.Now()
+	}
+	return entry, nil
 }
 
 func (h *host) Delete(ctx context.Context, old source.Entry) error {
-	return conditionally(request{method: http.MethodDelete, key: h.key(old.Path)}, http.Header{"If-Match": {etag(old)}}, func(r request) error {
+	return conditionally(request{method: http.MethodDelete, key: h.key(old.Path)}, ifMatch("If-Match", old), func(r request) error {
 		res, err := h.do(ctx, r)
 		if err == nil {
 			remote.Discard(res)
@@ -67,7 +78,7 @@ func (h *host) Rename(ctx context.Context, old source.Entry, to string) (source.
 		return source.Entry{}, err
 	}
 	header.Set("X-Amz-Copy-Source", s3utils.EncodePath("/"+h.bucket+"/"+h.key(old.Path)))
-	header.Set("X-Amz-Copy-Source-If-Match", etag(old))
+	maps.Copy(header, ifMatch("X-Amz-Copy-Source-If-Match", old))
 	// A copy can fail after its status of 200 was sent.
 	var result struct {
 		XMLName xml.Name
@@ -84,7 +95,8 @@ func (h *host) Rename(ctx context.Context, old source.Entry, to string) (source.
 	if err != nil {
 		return source.Entry{}, err
 	}
-	if err := h.Delete(ctx, old); err != nil {
+	// A guard of its own checks the object again, and repeats only this step.
+	if err := remote.NewGuard(h, h.Pacer).Remove(ctx, old.Path, old.Version); err != nil {
 		return source.Entry{}, model.KindOf(err).Errorf("%s was copied to %s, but not removed: %w", old.Path, to, err)
 	}
 	return entry, nil
@@ -120,4 +132,16 @@ func conditionally(r request, conditions http.Header, send func(request) error) 
 	return send(r)
 }
 
-func etag(e source.Entry) string { return `"` + e.Version + `"` }
+// ifMatch returns a condition on an entry's ETag, or none if it has no ETag.
+func ifMatch(name string, e source.Entry) http.Header {
+	if etag(e) == "" {
+		return http.Header{}
+	}
+	return http.Header{name: {`"` + etag(e) + `"`}}
+}
+
+// etag returns the last part of a version that object.entry made.
+func etag(e source.Entry) string {
+	parts := strings.SplitN(e.Version, " ", 3)
+	return parts[len(parts)-1]
+}

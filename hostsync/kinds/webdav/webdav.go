@@ -51,10 +51,10 @@ func open(cfg source.Config) (source.Source, error) {
 	if h.password != "" && h.user == "" {
 		return nil, model.Invalid.Errorf("a password needs a user name, in the location or as the option %s", remote.User.Name)
 	}
-	h.Guard = remote.NewGuard(h)
 	if h.HTTP, err = remote.NewHTTP(cfg); err != nil {
 		return nil, err
 	}
+	h.Guard = remote.NewGuard(h, h.Pacer)
 	return h, nil
 }
 
@@ -71,7 +71,11 @@ func (h *host) request(ctx context.Context, method, p string, body []byte, heade
 	if err := remote.CheckPath(p); err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, method, h.url(p), bytes.NewReader(body))
+	return h.requestURL(ctx, method, h.url(p), body, headers...)
+}
+
+func (h *host) requestURL(ctx context.Context, method, target string, body []byte, headers ...string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
 	if err != nil {
 		return nil, model.Invalid.Errorf("%w", err)
 	}
@@ -88,7 +92,7 @@ func (h *host) request(ctx context.Context, method, p string, body []byte, heade
 	if method == http.MethodGet || method == "PROPFIND" {
 		return h.Follow(req)
 	}
-	return h.Send(req)
+	return h.SendOnce(req)
 }
 
 func (*host) Traits() source.Traits {
