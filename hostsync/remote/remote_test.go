@@ -31,6 +31,13 @@ func silent(t *testing.T, says string) source.Config {
 	}}
 }
 
+func dialLoopback(ctx context.Context, network, address string) (net.Conn, error) {
+	if !strings.HasPrefix(address, "127.0.0.1:") {
+		return nil, model.Forbidden.Errorf("not a public address")
+	}
+	return new(net.Dialer).DialContext(ctx, network, address)
+}
+
 func get(ctx context.Context, client HTTP, url string) (string, error) {
 	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	req.Header.Set("Authorization", "secret")
@@ -66,13 +73,13 @@ func TestAServerThatHangsUpMayBeOfAnotherProtocol(t *testing.T) {
 
 func TestStallsTimeOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		u, _ := ParseSSH("ada@example.org:docs", "", "ssh")
+		u, _ := ParseSSH("ada@localhost:docs", "", "ssh")
 		server, _ := NewSSH(silent(t, "SSH-2.0-test\r\n"), u)
 		_, sshErr := server.Connect(t.Context())
 		errs := []error{Explain(sshErr)}
 		for _, says := range []string{"", "HTTP/1.1 200 OK\r\nContent-Length: 10\r\n\r\nhalf"} {
 			client, _ := NewHTTP(silent(t, says))
-			_, err := get(t.Context(), client, "http://example.org/")
+			_, err := get(t.Context(), client, "http://localhost/")
 			errs = append(errs, err)
 		}
 		for i, err := range errs {
@@ -94,12 +101,7 @@ func TestCredentialsStayWithTheirOrigin(t *testing.T) {
 	home, other := httptest.NewServer(http.HandlerFunc(echo)), httptest.NewServer(http.HandlerFunc(echo))
 	defer home.Close()
 	defer other.Close()
-	client, _ := NewHTTP(source.Config{Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
-		if !strings.HasPrefix(address, "127.0.0.1:") {
-			return nil, model.Forbidden.Errorf("not a public address")
-		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	}})
+	client, _ := NewHTTP(source.Config{Dial: dialLoopback})
 	defer client.Close()
 	for to, want := range map[string]string{"/": "got secret", other.URL: "got "} {
 		if got, err := get(t.Context(), client, home.URL+"?to="+to); got != want {

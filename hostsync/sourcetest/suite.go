@@ -41,6 +41,9 @@ type Host struct {
 	Dir string
 	// Locate gives the path of a file that was Put, where the host chooses it.
 	Locate func(path string) string
+
+	// Faults are for RunFaults.
+	Faults
 }
 
 // Allowances declare what a protocol or its server cannot do.
@@ -59,29 +62,34 @@ type Allowances struct {
 	OpaqueLinks bool
 	// NoModes is for protocols that know nothing of file modes.
 	NoModes bool
+	// NoRetryAfter is for protocols in which no server can name the length of a pause.
+	NoRetryAfter bool
+	// Rendered is for kinds that make a document around the text that was Put.
+	Rendered bool
 }
 
 // Run checks a kind. newHost is called once for each test. Sources that are
 // Writers are tested as such.
 func Run(t *testing.T, newHost func(*testing.T) Host, allow Allowances) {
-	run := func(checks []check) {
-		for _, c := range checks {
-			t.Run(c.name, func(t *testing.T) {
-				s := &session{T: t, Host: newHost(t), allow: allow, ctx: t.Context()}
-				defer func() { s.must(s.Source.Close()) }()
-				s.writer, _ = s.Source.(source.Writer)
-				c.run(s)
-			})
-		}
-	}
-	run(readChecks)
+	runChecks(t, newHost, allow, readChecks)
 	unused := newHost(t).Source
 	if traits := unused.Traits(); traits.Parallel < 1 || traits.Rescan <= 0 {
 		t.Errorf("traits = %+v", traits)
 	}
 	Must(t, unused.Close())
 	if _, writable := unused.(source.Writer); writable {
-		run(writeChecks)
+		runChecks(t, newHost, allow, writeChecks)
+	}
+}
+
+func runChecks(t *testing.T, newHost func(*testing.T) Host, allow Allowances, checks []check) {
+	for _, c := range checks {
+		t.Run(c.name, func(t *testing.T) {
+			s := &session{T: t, Host: newHost(t), allow: allow, ctx: t.Context()}
+			defer func() { s.must(s.Source.Close()) }()
+			s.writer, _ = s.Source.(source.Writer)
+			c.run(s)
+		})
 	}
 }
 
@@ -151,6 +159,11 @@ func (s *session) list() map[string]source.Entry {
 	return entries
 }
 
+// same reports whether a document has the bytes that were Put.
+func (s *session) same(got, want string) bool {
+	return got == want || s.allow.Rendered && strings.Contains(got, strings.TrimSpace(strings.ReplaceAll(want, "\r", "")))
+}
+
 // holds checks that the host has exactly these documents, by every way to ask.
 func (s *session) holds(files Files) {
 	s.Helper()
@@ -163,13 +176,13 @@ func (s *session) holds(files Files) {
 			continue
 		}
 		delete(listed, entry.Path)
-		if entry.Version == "" || (entry.Size != int64(len(want)) && entry.Size != -1) {
+		if entry.Version == "" || (entry.Size != int64(len(want)) && entry.Size != -1 && !s.allow.Rendered) {
 			s.Errorf("%q of %d bytes is listed as %+v", name, len(want), entry)
 		}
 		if stat := s.stat(name); stat.Path != entry.Path || stat.Version != entry.Version || stat.Dir {
 			s.Errorf("%q: Stat gives %+v, the listing %+v", name, stat, entry)
 		}
-		if got, err := Read(s.ctx, s.Source, entry.Path); err != nil || got != want {
+		if got, err := Read(s.ctx, s.Source, entry.Path); err != nil || !s.same(got, want) {
 			s.Errorf("%q holds %.60q (%v), want %.60q", name, got, err, want)
 		}
 	}
@@ -192,6 +205,9 @@ func Read(ctx context.Context, src source.Source, path string) (string, error) {
 // folder to descend into.
 func Walk(ctx context.Context, src source.Source) (map[string]source.Entry, error) {
 	listing, err := src.List(ctx, source.Request{})
+	for err == nil && listing.More {
+		listing, err = src.List(ctx, source.Request{})
+	}
 	if err != nil {
 		return nil, err
 	}

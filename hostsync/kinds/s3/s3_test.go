@@ -55,7 +55,7 @@ func TestAFailedPageFailsTheListing(t *testing.T) {
 		body, cause string
 		kind        model.ErrorKind
 	}{
-		{503, "<Error><Code>SlowDown</Code></Error>", "throttling", model.Unavailable},
+		{500, "<Error><Code>InternalError</Code></Error>", "InternalError", model.Unavailable},
 		{400, "<Error><Code>ExpiredToken</Code><Message>hunter2</Message></Error>", "expired", model.Forbidden},
 		{200, listing("", "b")[:60], "cut short", model.Unavailable},
 		{200, "<html></html>", "not from an S3 store", model.Unavailable},
@@ -89,20 +89,23 @@ func TestAddingAHostAsksForOnePageAndRefusesAnEmptyPrefix(t *testing.T) {
 
 func TestWritesToAStoreWithoutConditions(t *testing.T) {
 	var stored http.Header
+	etag := `"old"`
 	cfg := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Method == http.MethodHead:
-			w.Header().Set("ETag", `"old"`)
+			w.Header().Set("ETag", etag)
+			w.Header().Set("Content-Length", "1")
+			w.Header().Set("Last-Modified", "Thu, 01 Jan 1970 00:00:07 GMT")
 			w.Header().Set("X-Amz-Server-Side-Encryption", "aws:kms")
 		case r.Header.Get("If-Match") != "":
 			w.WriteHeader(http.StatusNotImplemented)
 		default:
-			stored = r.Header
-			w.Header().Set("ETag", `"new"`)
+			stored, etag = r.Header, `"new"`
+			w.Header().Set("ETag", etag)
 		}
 	})
-	entry, err := sourcetest.Open(t, Kind, cfg).(source.Writer).Write(t.Context(), "a.md", []byte("a"), "old")
-	if entry.Version != "new" || stored.Get("X-Amz-Server-Side-Encryption") != "aws:kms" {
+	entry, err := sourcetest.Open(t, Kind, cfg).(source.Writer).Write(t.Context(), "a.md", []byte("a"), "1 7 old")
+	if entry.Version != "1 7 new" || stored.Get("X-Amz-Server-Side-Encryption") != "aws:kms" {
 		t.Errorf("wrote %+v (%v) with %v", entry, err, stored)
 	}
 }

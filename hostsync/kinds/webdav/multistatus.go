@@ -146,7 +146,9 @@ func (r response) describe(p string) (res resource, ok bool) {
 	}
 	// Apache's tag is weak for a second after a change, and then the same but strong.
 	if !res.Dir {
-		res.Version = cmp.Or(strings.Trim(strings.TrimPrefix(tag, "W/"), `"`), fmt.Sprintf("%x-%x", res.Size, res.Modified.Unix()))
+		// With neither a tag nor a time, the file is read again each hour.
+		modified := cmp.Or(res.Modified, time.Now().Truncate(time.Hour))
+		res.Version = cmp.Or(strings.Trim(strings.TrimPrefix(tag, "W/"), `"`), fmt.Sprintf("%x-%x", res.Size, modified.Unix()))
 	}
 	return res, ok
 }

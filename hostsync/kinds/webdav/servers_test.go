@@ -34,3 +34,13 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		sourcetest.Refused(t, Kind, sourcetest.Config(t, Kind, c.location, c.settings, new(sourcetest.Wire)), c.kind, c.cause)
 	}
 }
+
+func TestApachesRefusalOfAFolderWithAnIndexIsExplained(t *testing.T) {
+	server := servers.Apache(t)
+	name, dir := server.NewRoot(t)
+	sourcetest.OnDisk(t, nil, dir).Put(sourcetest.Files{"site/index.html": "hello"})
+	for path, kind := range map[string]model.ErrorKind{name: model.Forbidden, name + "/site": model.Unavailable} {
+		cfg := sourcetest.Config(t, Kind, "https://"+server.Address+"/"+path, server.Settings, new(sourcetest.Wire))
+		sourcetest.Refused(t, Kind, cfg, kind, "DirectoryIndex disabled")
+	}
+}

@@ -70,7 +70,7 @@ var listings = map[string]string{
 	start + answer("/", folder) + answer("/a", file) + end + "Internal Server Error":                                       "",
 	start + answer("/d/", folder) + answer("/d/%2e%2e", file) + end:                                                        "",
 	start + answer("/d/", folder) + answer("/other/a", file) + end:                                                         "",
-	start + answer("/", folder) + "<d:response><d:href>/a</d:href><d:status>HTTP/1.1 403 No</d:status></d:response>" + end: "",
+	start + answer("/", folder) + "<d:response><d:href>/a</d:href><d:status>HTTP/1.1 500 No</d:status></d:response>" + end: "",
 
 	start + answer("/", folder) + answer("/a", file) + cutShort + end: "",
 	start + answer("/", folder) + untyped + end:                       "",
