@@ -93,8 +93,8 @@ func (s *sources) seal(secrets map[string]string) ([]byte, error) {
 	return s.store.Seal(secretsPurpose, plain), err
 }
 
-// pinner returns the function that stores an option that a running source has learned.
-func pinner(running *live.Host) func(name, value string) error {
+// pinner returns the function that stores a setting that a running source has learned.
+func (s *sources) pinner(running *live.Host) func(name, value string) error {
 	return func(name, value string) error {
 		return running.Store.Commit(running.Ctx, storage.Control, func(tx *storage.Tx) error {
 			host := tx.Directory().Host(running.ID)
@@ -102,21 +102,31 @@ func pinner(running *live.Host) func(name, value string) error {
 				return errNoHost
 			}
 			pinned := *host
-			setOption(&pinned, name, value)
+			if err := s.set(&pinned, name, value); err != nil {
+				return err
+			}
 			_, err := tx.PutHost(pinned)
 			return err
 		})
 	}
 }
 
-func setOption(host *model.Host, name, value string) {
-	options := map[string]string{name: value}
-	for other, value := range host.Options {
-		if other != name {
-			options[other] = value
-		}
+// set gives a host one option or secret, and leaves its earlier map as it is.
+func (s *sources) set(host *model.Host, name, value string) error {
+	secrets, err := s.secrets(host)
+	if err != nil {
+		return err
 	}
-	host.Options = options
+	kind, err := s.kind(host.Kind)
+	if slices.ContainsFunc(kind.Settings, func(s source.Setting) bool { return s.Name == name && s.Secret }) {
+		secrets[name] = value
+		host.Secrets, err = s.seal(secrets)
+		return err
+	}
+	options := map[string]string{}
+	maps.Copy(options, host.Options)
+	options[name], host.Options = value, options
+	return err
 }
 
 func (s *sources) cachesDir() string { return filepath.Join(s.store.Dir(), "hosts") }

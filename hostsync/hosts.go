@@ -200,8 +200,7 @@ func (s *sources) try(ctx context.Context, host *model.Host) (cache string, err 
 	src, err := s.open(host, cache, func(name, value string) error {
 		pinning.Lock()
 		defer pinning.Unlock()
-		setOption(host, name, value)
-		return nil
+		return s.set(host, name, value)
 	})
 	if err != nil {
 		return cache, err

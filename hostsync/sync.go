@@ -3,6 +3,7 @@ package hostsync
 import (
 	"time"
 
+	"inseam/hostsync/remote"
 	"inseam/hostsync/scan"
 	"inseam/hostsync/status"
 	"inseam/hostsync/write"
@@ -35,7 +36,7 @@ func (s *Syncer) Confirm(ctx context.Context, id model.HostID) error {
 }
 
 func (s *Syncer) sync(ctx context.Context, w *worker, trigger scan.Trigger) error {
-	ctx, cancel := w.host.Within(ctx)
+	ctx, cancel := w.host.Within(remote.Background(ctx))
 	defer cancel()
 	err := w.scanner.Scan(ctx, trigger, "")
 	if err == nil {

@@ -33,7 +33,7 @@ func (s *Syncer) newWorker(settings *model.Host) *worker {
 	host := live.New(settings, s.store, s.log)
 	var err error
 	if host.Rules, err = exclude.New(host.Include, host.Exclude); err == nil {
-		host.Source, err = s.sources.open(settings, s.sources.cacheDir(host.ID), pinner(host))
+		host.Source, err = s.sources.open(settings, s.sources.cacheDir(host.ID), s.sources.pinner(host))
 	}
 	if err != nil {
 		host.Source, host.Rules = unopened{err}, new(exclude.Rules)
@@ -90,5 +90,11 @@ func (s *Syncer) stop(w *worker) {
 
 func (w *worker) status() status.Status {
 	_, scanning := w.schedule.Pending()
-	return w.tracker.Status(scanning)
+	now := w.tracker.Status(scanning)
+	if paced, ok := w.host.Source.(source.Paced); ok && (now.State == status.Online || now.State == status.Syncing) {
+		if reason := paced.Throttled(); reason != "" {
+			now.State, now.Reason = status.Syncing, reason
+		}
+	}
+	return now
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -65,6 +66,9 @@ type File struct {
 func (q *Queue) Add(files []File, failedBefore map[string]bool, changed func(path string) bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.host.Traits.NewestFirst {
+		defer q.sortNewestFirst()
+	}
 	for _, f := range files {
 		switch _, limited := q.justRead[f.Path]; {
 		case changed(f.Path):
@@ -74,6 +78,12 @@ func (q *Queue) Add(files []File, failedBefore map[string]bool, changed func(pat
 		default:
 			q.enqueue(&job{entry: f.Entry, known: f.Known, urgent: f.Urgent, failedBefore: failedBefore[f.Path]})
 		}
+	}
+}
+
+func (q *Queue) sortNewestFirst() {
+	for i := range q.lanes {
+		slices.SortStableFunc(q.lanes[i].rest, func(a, b *job) int { return b.entry.Modified.Compare(a.entry.Modified) })
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"inseam/hostsync/exclude"
+	"inseam/hostsync/remote"
 	"inseam/hostsync/source"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -21,7 +22,7 @@ type Host struct {
 	Source source.Source
 	Traits source.Traits
 	Rules  *exclude.Rules
-	// Ctx ends with Stop.
+	// Ctx ends with Stop. Calls under it wait for as long as a server asks.
 	Ctx context.Context
 
 	mu     sync.Mutex
@@ -31,7 +32,7 @@ type Host struct {
 
 // New returns a Host whose Source, Traits and Rules are for the caller to set.
 func New(settings *model.Host, store *storage.Store, log *slog.Logger) *Host {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(remote.Background(context.Background()))
 	return &Host{Host: settings, Store: store, Log: log.With("host", settings.Name), Ctx: ctx, cancel: cancel}
 }
 

@@ -51,6 +51,8 @@ type Scanner struct {
 	locks    locks
 	// firstWalk, if set, cancels a pass that nobody waits for.
 	firstWalk atomic.Pointer[context.CancelFunc]
+	// waiting counts the scans that wait for the running one.
+	waiting atomic.Int32
 
 	// running is held for a pass, and guards the fields below.
 	running chan struct{}
@@ -73,24 +75,48 @@ func (s *Scanner) Scan(ctx context.Context, trigger Trigger, paths ...string) er
 	if first := s.firstWalk.Load(); first != nil && trigger != Background && slices.Contains(paths, "") {
 		(*first)()
 	}
-	select {
-	case s.running <- struct{}{}:
-		defer func() { <-s.running }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.awaitTurn(ctx); err != nil {
+		return err
 	}
+	defer func() { <-s.running }()
 	named := s.schedule.Take(paths)
 	defer s.schedule.Done()
 	if len(named) == 0 {
 		return nil
 	}
+	for {
+		more, err := s.runPass(ctx, trigger, named)
+		if !more {
+			return err
+		}
+		if trigger == Background && s.waiting.Load() > 0 {
+			s.schedule.Mark("") // Whoever waits goes on from here.
+			return nil
+		}
+		named = map[string]bool{"": true}
+	}
+}
+
+func (s *Scanner) awaitTurn(ctx context.Context) error {
+	s.waiting.Add(1)
+	defer s.waiting.Add(-1)
+	select {
+	case s.running <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// runPass also reports whether the source has more to find.
+func (s *Scanner) runPass(ctx context.Context, trigger Trigger, named map[string]bool) (more bool, err error) {
 	p := s.begin(trigger, named)
 	ctx, p.cancel = context.WithCancel(ctx)
 	defer p.cancel()
-	err := p.run(ctx)
+	err = p.run(ctx)
 	p.end(err, ctx.Err() != nil)
 	s.status.Save(false)
-	return err
+	return err == nil && p.listing.More, err
 }
 
 // A pass is one look at a host, or at some of its paths.
@@ -257,6 +283,8 @@ func (p *pass) end(err error, cancelled bool) {
 		}
 	case err != nil:
 		p.queue.Fail(err)
+	case p.listing.More:
+		p.status.Update(func(c *status.Checkpoint) { c.Failure = nil })
 	default:
 		p.status.Update(func(c *status.Checkpoint) {
 			if c.Failure != nil {

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"slices"
+	"strings"
 
 	"inseam/hostsync/ingest"
 	"inseam/hostsync/live"
@@ -43,6 +44,10 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if err := ingest.Forget(ctx, p.host, d.excluded); err != nil {
 		return err
 	}
+	if p.listing.More {
+		p.queueChanged(d)
+		return nil
+	}
 	if err := p.commitMoves(ctx, d); err != nil {
 		return err
 	}
@@ -81,7 +86,7 @@ func (p *pass) queueChanged(d *difference) {
 // findings are the skipped entries and the unread folders, for which it arranges
 // another try. complete is false if that may bring more.
 func (p *pass) findings() (found status.Findings, complete bool) {
-	found, complete = status.Findings{Covers: p.covers, Full: p.full(), Skipped: map[string]string{}, Unlisted: map[string]error{}}, true
+	found, complete = status.Findings{Covers: p.covers, Full: p.full(), Skipped: map[string]string{}, Unlisted: map[string]error{}}, !p.listing.More
 	for path, e := range p.survey.Skipped {
 		if !source.IsTemp(path) {
 			found.Skipped[path] = e.Skip
@@ -100,6 +105,13 @@ func (p *pass) findings() (found status.Findings, complete bool) {
 		}
 	}
 	return found, complete
+}
+
+// archived reports whether a record's file is on the host, though out of reach. A
+// record from store format 1 has only the end of such a version, which is its ETag.
+func (p *pass) archived(stamp model.Stamp) bool {
+	e := p.survey.Skipped[stamp.Path]
+	return p.survey.Archived(stamp.Path, stamp.Version) || e.Archived && strings.HasSuffix(e.Version, " "+stamp.Version)
 }
 
 func (p *pass) compare() (*difference, error) {
@@ -126,7 +138,7 @@ func (p *pass) compare() (*difference, error) {
 		switch version, listed := versions[stamp.Path]; {
 		case !listed && p.survey.Excludes(stamp.Path):
 			d.excluded = append(d.excluded, stamp.Path)
-		case !listed && p.survey.Archived(stamp.Path, stamp.Version):
+		case !listed && p.archived(stamp):
 		case !listed && p.survey.Missing(stamp.Path):
 			d.missing = append(d.missing, stamp.Path)
 		case !listed:

@@ -16,8 +16,8 @@ type Config struct {
 	Options map[string]string
 	// Secrets are the credentials, by name.
 	Secrets map[string]string
-	// Pin stores an option that the source learned when it first connected, such
-	// as a host key. It is in Options from the next Open on.
+	// Pin stores a setting that the source has learned, such as a host key or a new
+	// refresh token. It is in Options or Secrets from the next Open on.
 	Pin func(name, value string) error
 	// Dial makes every connection. Unless a server admin added the host, it
 	// refuses private addresses.
@@ -47,6 +47,10 @@ type Kind struct {
 	// Open checks the configuration (Invalid) and does not connect: a host that
 	// is off must still open.
 	Open func(Config) (Source, error)
+	// Authorize, if not nil, gets secrets by a sign-in in the person's browser, or
+	// returns none if the settings call for none. visit shows the person a page, and
+	// returns the URL that their browser was sent to in the end, which starts with back.
+	Authorize func(ctx context.Context, cfg Config, back string, visit func(page string) (string, error)) (map[string]string, error)
 }
 
 // Setting is one option or credential of a kind.
@@ -57,4 +61,6 @@ type Setting struct {
 	Required bool
 	// Multiline settings, such as a private key, come from a file or a text area.
 	Multiline bool
+	// Unprompted secrets are seldom needed, so no terminal asks for them.
+	Unprompted bool
 }

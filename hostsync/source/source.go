@@ -1,6 +1,6 @@
 // Package source is the interface between the sync workers and each kind of
-// host. A source only lists, fetches and stores; retry, back-off, exclusion and
-// deletion rules belong to the workers.
+// host. A source only lists, fetches and stores, at the pace that its server
+// asks for; back-off after a failure, exclusion and deletion belong to the workers.
 //
 // Every path is relative to the host's root, separated by slashes and valid
 // UTF-8 (see Escape); the root itself is "". Every method may be called from
@@ -50,6 +50,9 @@ type Traits struct {
 	// Filtered says that the source applies ignore files itself, and marks what
 	// they name with Entry.Skip and Entry.Excluded.
 	Filtered bool
+	// NewestFirst has files fetched in that order, for a host whose first sync may
+	// take days.
+	NewestFirst bool
 }
 
 // Request says what a look at the host is for.
@@ -81,6 +84,15 @@ type Listing struct {
 	// Unchanged says that nothing changed since Request.Since. ReadDir is then
 	// not called.
 	Unchanged bool
+	// More says that the source has yet to find all of the host, as during a crawl.
+	// What it lists is fetched, absence proves nothing, and List is called again.
+	More bool
+}
+
+// Paced is a Source whose server may ask for pauses.
+type Paced interface {
+	// Throttled says why and until when calls are held back, or is "" if none is.
+	Throttled() string
 }
 
 // Entry is a file or a folder.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"inseam/hostsync/remote"
+	"inseam/hostsync/source"
 	"inseam/storage/model"
 )
 
@@ -69,7 +70,7 @@ func checkLongPause(s *session) {
 	}
 	s.Put(someFiles(1))
 	refused := s.Throttle(1, time.Hour)
-	paced := s.Source.(interface{ Throttled() string })
+	paced := s.Source.(source.Paced)
 	ctx, cancel := context.WithCancel(remote.Background(s.ctx))
 	defer cancel()
 	ended := make(chan error, 1)

@@ -34,7 +34,9 @@ func New(t testing.TB) *Site {
 // Command prepares a command, for a test that wants its own pipes.
 func (s *Site) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(Binary(s.t), args...)
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "INSEAM_") })
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "INSEAM_") || strings.HasPrefix(v, "AWS_") })
+	// No test finds the account's AWS credentials, or asks an instance's metadata service.
+	inherited = append(inherited, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 	cmd.Env = slices.Concat(inherited, []string{"INSEAM_DATA=" + s.Data}, s.Env)
 	return cmd
 }

@@ -33,12 +33,12 @@ func TestMain(m *testing.M) {
 }
 
 // private is a bucket whose one object is named after the key that asks.
-func private(t *testing.T, expired string) source.Config {
+func private(t *testing.T, expired *string) source.Config {
 	cfg := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch key := regexp.MustCompile(`Credential=(\w+)`).FindStringSubmatch(r.Header.Get("Authorization")); {
 		case key == nil:
 			w.WriteHeader(http.StatusForbidden)
-		case key[1] == expired:
+		case key[1] == *expired:
 			http.Error(w, "<Error><Code>ExpiredToken</Code></Error>", http.StatusBadRequest)
 		default:
 			_, _ = io.WriteString(w, listing("", key[1]))
@@ -79,17 +79,17 @@ func metadataService(t *testing.T) *atomic.Int32 {
 
 func TestAnAdminsHostFindsTheServersCredentialsInOrder(t *testing.T) {
 	metadataService(t)
-	signsWith(t, sourcetest.Open(t, Kind, private(t, "")), "ROLE1")
+	signsWith(t, sourcetest.Open(t, Kind, private(t, new(""))), "ROLE1")
 
 	file := filepath.Join(t.TempDir(), "credentials")
 	const profile = "[%s]\naws_access_key_id = %s\naws_secret_access_key = s\n"
 	sourcetest.Must(t, os.WriteFile(file, fmt.Appendf(nil, profile+profile, "default", "FILE", "work", "WORK"), 0o600))
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", file)
-	signsWith(t, sourcetest.Open(t, Kind, private(t, "")), "FILE")
+	signsWith(t, sourcetest.Open(t, Kind, private(t, new(""))), "FILE")
 
 	t.Setenv("AWS_ACCESS_KEY_ID", "VARIABLE")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "s")
-	cfg := private(t, "")
+	cfg := private(t, new(""))
 	signsWith(t, sourcetest.Open(t, Kind, cfg), "VARIABLE")
 
 	cfg.Options["profile"] = "work"
@@ -105,8 +105,11 @@ func TestAnAdminsHostFindsTheServersCredentialsInOrder(t *testing.T) {
 
 func TestARolesKeyIsKeptUntilItExpires(t *testing.T) {
 	metadataService(t)
-	src := sourcetest.Open(t, Kind, private(t, "ROLE1"))
-	signsWith(t, src, "ROLE2")
+	expired := new("")
+	src := sourcetest.Open(t, Kind, private(t, expired))
+	signsWith(t, src, "ROLE1")
+	signsWith(t, src, "ROLE1")
+	*expired = "ROLE1"
 	signsWith(t, src, "ROLE2")
 }
 
@@ -117,7 +120,7 @@ func TestNoRoleIsAskedForWithoutNeed(t *testing.T) {
 	signsWith(t, sourcetest.Open(t, Kind, public), "unsigned")
 
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	sourcetest.Refused(t, Kind, private(t, ""), model.Forbidden, "not public")
+	sourcetest.Refused(t, Kind, private(t, new("")), model.Forbidden, "not public")
 	if given.Load() != 0 {
 		t.Errorf("%d keys were asked for", given.Load())
 	}
