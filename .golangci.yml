@@ -160,10 +160,40 @@ linters:
             - {pkg: inseam/hostsync, desc: agents reach documents only through ops}
             - {pkg: inseam/indexer, desc: agents reach documents only through ops}
             - {pkg: inseam/query, desc: agents reach documents only through ops}
-        badger:
+        # Inside storage: storage > backup, audit, blobstore > kv > blob, codec > model.
+        storage-parts:
+          list-mode: lax
+          files: ["${config-path}/storage/backup/**", "${config-path}/storage/audit/**", "${config-path}/storage/blobstore/**"]
+          allow: [inseam/storage/kv$, inseam/storage/blob$, inseam/storage/codec$, inseam/storage/model$]
+          deny:
+            - {pkg: inseam/storage, desc: imports point only down}
+        storage-kv:
+          list-mode: lax
+          files: ["${config-path}/storage/kv/**"]
+          allow: [inseam/storage/codec$, inseam/storage/model$]
+          deny:
+            - {pkg: inseam/storage, desc: imports point only down}
+        storage-formats:
+          list-mode: lax
+          files: ["${config-path}/storage/blob/**", "${config-path}/storage/codec/**"]
+          allow: [inseam/storage/chunk$, inseam/storage/model$]
+          deny:
+            - {pkg: inseam/storage, desc: imports point only down}
+        storage-model:
+          files: ["${config-path}/storage/model/**", "${config-path}/storage/chunk/**"]
+          deny:
+            - {pkg: inseam/, desc: the vocabulary imports nothing of ours}
+        storage-inside:
           files: [$all, "!${config-path}/storage/**"]
           deny:
-            - {pkg: github.com/dgraph-io/badger, desc: only storage knows Badger}
+            - {pkg: inseam/storage/kv, desc: use package storage}
+            - {pkg: inseam/storage/blobstore, desc: use package storage}
+            - {pkg: inseam/storage/backup, desc: use package storage}
+            - {pkg: inseam/storage/audit, desc: use package storage}
+        badger:
+          files: [$all, "!${config-path}/storage/kv/**"]
+          deny:
+            - {pkg: github.com/dgraph-io/badger, desc: only storage/kv knows Badger}
         bleve:
           files: [$all, "!${config-path}/indexer/bleve/**"]
           deny:

@@ -10,6 +10,7 @@ import (
 )
 
 func TestSearchingNeverPushesAChangeOutOfTheAuditLog(t *testing.T) {
+	const auditLength, maxDetail = 10_000, 300
 	f := newFixture(t)
 	f.Audit(AuditEvent{Person: 1, Action: "write"})
 	f.Audit(AuditEvent{Person: 2, Action: "another person's"})
@@ -27,7 +28,7 @@ func TestActivitySelectsByAgentAndTime(t *testing.T) {
 	var all []AuditEvent
 	for i := range 40 {
 		at := start.Add(time.Duration(i) * 250 * time.Millisecond)
-		all = append(all, AuditEvent{At: at, Person: 1, Grant: []model.GrantID{0, 1, 11}[i%3], Lookup: i%2 == 0, Detail: `"grant":1,`})
+		all = append(all, AuditEvent{At: at, Person: 1, Grant: []model.GrantID{0, 1, 11}[i%3], Lookup: i%2 == 0})
 		f.commit(func(tx *Tx) error { tx.Audit(all[i]); return nil })
 	}
 	slices.Reverse(all)
@@ -44,19 +45,11 @@ func TestActivitySelectsByAgentAndTime(t *testing.T) {
 	}
 }
 
-func BenchmarkActivityOfAQuietAgent(b *testing.B) {
-	s, err := Open(b.TempDir(), Options{Create: true})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer s.Close()
-	for i := range 2 * auditLength {
-		s.Audit(AuditEvent{Person: 1, Network: 1, Grant: 1, Agent: "busy", Action: "read", Lookup: i%2 == 0, Host: 1, Path: "notes/2026/plan.md"})
-	}
-	s.flushAudit(b.Context())
-	for b.Loop() {
-		if _, err := s.Activity(b.Context(), AuditQuery{Person: 1, Grant: 2, Limit: 50}); err != nil {
-			b.Fatal(err)
-		}
+func TestAChangeIsAuditedBeforeItIsAcknowledged(t *testing.T) {
+	f := newFixture(t)
+	f.Audit(AuditEvent{Person: 1, Action: "write"})
+	events, err := f.killed().Activity(t.Context(), AuditQuery{Person: 1, Limit: 9})
+	if f.must(err); len(events) != 1 {
+		t.Errorf("after a kill the log has %v", events)
 	}
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,7 +45,7 @@ func TestDamageIsFoundAndIsNeverWrongText(t *testing.T) {
 	f := newFixture(t)
 	text := noise(2, 4000)
 	r := f.put("a", text)
-	f.commit(func(tx *Tx) error { tx.count(r.Space(), Counts{Indexed: 1}, 1); return nil })
+	f.put("b", noise(3, 100<<10)) // Damage in a table's last block would keep it from opening.
 	f.must(f.Close())
 	for name, data := range contents(t, f.dir) {
 		if at := strings.Index(data, text[2000:2016]); at >= 0 {
@@ -54,7 +55,22 @@ func TestDamageIsFoundAndIsNeverWrongText(t *testing.T) {
 	f.open(f.dir)
 	_, readErr := Look(f.Store, func(v *View) ([]byte, error) { return v.BlobBytes(r.Text) })
 	report, err := f.Verify(t.Context())
-	if f.must(err); !errors.Is(readErr, blob.ErrDamaged) || len(report.Faults) != 2 || len(report.Damaged) != 1 {
+	if f.must(err); !errors.Is(readErr, blob.ErrDamaged) || len(report.Faults) != 1 || !strings.Contains(report.Faults[0], ".sst is damaged") {
 		t.Errorf("reading gives %v, and the report is %+v", readErr, report)
+	}
+	_, putErr := f.tryPut("c", "more")
+	for _, err := range []error{putErr, f.Backup(t.Context(), io.Discard), f.Sweep(t.Context())} {
+		if !errors.Is(err, model.ErrDamaged) {
+			t.Errorf("work on a damaged store gives %v", err)
+		}
+	}
+}
+
+func TestVerifyFindsWrongCounters(t *testing.T) {
+	f := newFixture(t)
+	r := f.put("a", "text")
+	f.commit(func(tx *Tx) error { tx.count(r.Space(), Counts{Indexed: 1}, 1); return nil })
+	if report, err := f.Verify(t.Context()); err != nil || len(report.Faults) != 1 {
+		t.Errorf("the report is %+v (%v)", report, err)
 	}
 }

@@ -1,8 +1,11 @@
 package storage
 
 import (
+	"slices"
+
 	"golang.org/x/text/unicode/norm"
 
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -21,7 +24,7 @@ func (tx *Tx) PutRecord(r *model.Record) error {
 		r.ID = old.ID
 		tx.unlink(old)
 		tx.link(r)
-		tx.logEdit(old, r)
+		logEdit(tx, old, r)
 		return nil
 	}
 	forward, err := tx.takeForward(r)
@@ -38,8 +41,8 @@ func (tx *Tx) PutRecord(r *model.Record) error {
 	return nil
 }
 
-func (tx *Tx) logEdit(old, r *model.Record) {
-	if old.Text != r.Text || old.Source != r.Source {
+func logEdit(tx *Tx, old, r *model.Record) {
+	if !slices.Equal(old.Blobs(), r.Blobs()) {
 		tx.garbage += old.Size
 	}
 	unmarked := *r
@@ -62,7 +65,7 @@ func (tx *Tx) MoveRecord(old, r *model.Record) error {
 		return err
 	}
 	r.ID = old.ID
-	tx.leave(old, r.Path)
+	tx.leaveForward(old, r.Path)
 	tx.link(r)
 	tx.log(r, Change{Kind: Moved, Path: old.Path, MovedTo: r.Path})
 	return nil
@@ -70,7 +73,7 @@ func (tx *Tx) MoveRecord(old, r *model.Record) error {
 
 // DeleteRecord removes a record that this transaction read, leaving a forward.
 func (tx *Tx) DeleteRecord(r *model.Record) {
-	tx.leave(r, "")
+	tx.leaveForward(r, "")
 	tx.garbage += r.Size
 	tx.log(r, Change{Kind: Deleted, Path: r.Path})
 }
@@ -87,10 +90,10 @@ func (tx *Tx) Forget(host model.HostID, path string) error {
 		tx.garbage += r.Size
 		tx.log(r, Change{Kind: Revised})
 	} else {
-		tx.delete(pathKey(keyForward, host, path))
+		tx.kv.Delete(pathKey(kv.Forward, host, path))
 	}
 	if composed := norm.NFC.String(path); composed != path {
-		tx.delete(pathKey(keySpelling, host, composed))
+		tx.kv.Delete(pathKey(kv.Spelling, host, composed))
 	}
 	return nil
 }
@@ -107,37 +110,37 @@ func (tx *Tx) place(r *model.Record) error {
 func (tx *Tx) takeForward(r *model.Record) (*model.Forward, error) {
 	forward, err := tx.ForwardAt(r.Host, r.Path)
 	if forward != nil {
-		tx.delete(pathKey(keyForward, r.Host, r.Path))
+		tx.kv.Delete(pathKey(kv.Forward, r.Host, r.Path))
 	}
 	return forward, err
 }
 
-func (tx *Tx) leave(r *model.Record, movedTo string) {
+func (tx *Tx) leaveForward(r *model.Record, movedTo string) {
 	tx.unlink(r)
-	tx.set(pathKey(keyForward, r.Host, r.Path), encode(&storedForward{ID: r.ID, MovedTo: movedTo, Digest: r.Digest, At: tx.now}))
+	tx.kv.Put(pathKey(kv.Forward, r.Host, r.Path), &storedForward{ID: r.ID, MovedTo: movedTo, Digest: r.Digest, At: tx.now})
 }
 
 // link and unlink are the only writers of the keys that describe a live record.
 func (tx *Tx) link(r *model.Record) {
 	stamp := r.Stamp()
-	tx.set(recordKey(r.ID), encode((*storedRecord)(r)))
-	tx.set(pathKey(keyPath, r.Host, r.Path), encode((*storedStamp)(&stamp)))
-	tx.set(copiesKey(r.Network, r.Digest).number(uint64(r.ID)), []byte{})
+	tx.kv.Put(recordKey(r.ID), (*storedRecord)(r))
+	tx.kv.Put(pathKey(kv.Path, r.Host, r.Path), (*storedStamp)(&stamp))
+	tx.kv.Set(copiesKey(r.Network, r.Digest).Number(uint64(r.ID)), []byte{})
 	if composed := norm.NFC.String(r.Path); composed != r.Path {
-		tx.set(pathKey(keySpelling, r.Host, composed), []byte(r.Path))
+		tx.kv.Set(pathKey(kv.Spelling, r.Host, composed), []byte(r.Path))
 	}
 	if r.LacksText() {
-		tx.set(pathKey(keyLacking, r.Host, r.Path), key{}.number(uint64(r.ID)))
+		tx.kv.Set(pathKey(kv.Lacking, r.Host, r.Path), kv.Key{}.Number(uint64(r.ID)))
 	}
 	tx.count(r.Space(), countsOf(r), 1)
 }
 
 func (tx *Tx) unlink(r *model.Record) {
-	tx.delete(recordKey(r.ID))
-	tx.delete(pathKey(keyPath, r.Host, r.Path))
-	tx.delete(copiesKey(r.Network, r.Digest).number(uint64(r.ID)))
+	tx.kv.Delete(recordKey(r.ID))
+	tx.kv.Delete(pathKey(kv.Path, r.Host, r.Path))
+	tx.kv.Delete(copiesKey(r.Network, r.Digest).Number(uint64(r.ID)))
 	if r.LacksText() {
-		tx.delete(pathKey(keyLacking, r.Host, r.Path))
+		tx.kv.Delete(pathKey(kv.Lacking, r.Host, r.Path))
 	}
 	tx.count(r.Space(), countsOf(r), -1)
 }

@@ -3,6 +3,8 @@ package storage
 import (
 	"time"
 
+	"inseam/storage/codec"
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -36,13 +38,14 @@ type Change struct {
 	At      time.Time
 }
 
-func (ch *Change) fields(c *codec) {
-	number(c, &ch.Kind)
-	number(c, &ch.Record)
-	number(c, &ch.Host)
-	c.text(&ch.Path)
-	c.text(&ch.MovedTo)
-	c.time(&ch.At)
+// Code implements codec.Value.
+func (ch *Change) Code(c *codec.Codec) {
+	codec.Number(c, &ch.Kind)
+	codec.Number(c, &ch.Record)
+	codec.Number(c, &ch.Host)
+	codec.Text(c, &ch.Path)
+	codec.Text(c, &ch.MovedTo)
+	codec.Time(c, &ch.At)
 }
 
 // ErrTrimmed says that the change log no longer reaches back to a position.
@@ -81,7 +84,7 @@ func (s *Store) Followed(network model.NetworkID, seq uint64) {
 }
 
 // Head returns the number of the last change that the view holds.
-func (v *View) Head(network model.NetworkID) (uint64, error) { return v.number(headKey(network)) }
+func (v *View) Head(network model.NetworkID) (uint64, error) { return v.kv.Number(headKey(network)) }
 
 // Changes visits a network's changes after after, in order, until visit returns
 // false. It fails with ErrTrimmed where some are gone, or after is in the future.
@@ -93,10 +96,10 @@ func (v *View) Changes(network model.NetworkID, after uint64, visit func(Change)
 	seen := false
 	err = v.scanChanges(network, after, func(ch Change) error {
 		if !seen && ch.Seq != after+1 {
-			return errStop
+			return kv.StopUnless(false)
 		}
 		seen = true
-		return stopUnless(visit(ch))
+		return kv.StopUnless(visit(ch))
 	})
 	if err == nil && !seen {
 		return ErrTrimmed
@@ -106,11 +109,11 @@ func (v *View) Changes(network model.NetworkID, after uint64, visit func(Change)
 
 func (v *View) scanChanges(network model.NetworkID, after uint64, visit func(Change) error) error {
 	var ch Change
-	return v.scan(changesKey(network), changesKey(network).number(after+1), func(k, value []byte) error {
-		if err := decode(value, &ch); err != nil {
+	return v.kv.Scan(changesKey(network), changesKey(network).Number(after+1), func(k kv.Key, value []byte) error {
+		if err := codec.Decode(value, &ch); err != nil {
 			return err
 		}
-		ch.Seq = lastNumber(k)
+		ch.Seq = k.LastNumber()
 		return visit(ch)
 	})
 }
@@ -120,7 +123,7 @@ func (v *View) scanChanges(network model.NetworkID, after uint64, visit func(Cha
 // means all that is kept.
 func (v *View) SeqBefore(network model.NetworkID, t time.Time) (uint64, error) {
 	var trim trimMark
-	if _, err := optional(&trim, v.load(trimKey(network), &trim)); err != nil {
+	if _, err := optional(&trim, v.kv.Load(trimKey(network), &trim)); err != nil {
 		return 0, err
 	}
 	if trim.seq > 0 && !t.IsZero() && !t.After(trim.at) {
@@ -131,7 +134,8 @@ func (v *View) SeqBefore(network model.NetworkID, t time.Time) (uint64, error) {
 	for err == nil && low < high {
 		middle := low + (high-low+1)/2
 		var ch Change
-		if err = v.load(changesKey(network).number(middle), &ch); ch.At.Before(t) {
+		err = v.kv.Load(changesKey(network).Number(middle), &ch)
+		if ch.At.Before(t) {
 			low = middle
 		} else {
 			high = middle - 1
@@ -146,16 +150,16 @@ type trimMark struct {
 	at  time.Time
 }
 
-func (m *trimMark) fields(c *codec) {
-	number(c, &m.seq)
-	c.time(&m.at)
+func (m *trimMark) Code(c *codec.Codec) {
+	codec.Number(c, &m.seq)
+	codec.Time(c, &m.at)
 }
 
-func trimKey(network model.NetworkID) key { return numberKey("trimmed").number(uint64(network)) }
+func trimKey(network model.NetworkID) kv.Key { return kv.CounterKey("trimmed").Number(uint64(network)) }
 
 func (tx *Tx) log(r *model.Record, ch Change) {
 	ch.Record, ch.Host, ch.At = r.ID, r.Host, tx.now
-	seq := tx.increment(headKey(r.Network))
+	seq := tx.kv.Increment(headKey(r.Network))
 	tx.heads[r.Network] = seq
-	tx.set(changesKey(r.Network).number(seq), encode(&ch))
+	tx.kv.Put(changesKey(r.Network).Number(seq), &ch)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"inseam/storage/codec"
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -13,18 +15,21 @@ type Counts struct {
 	Indexed, NameOnly, Failed int64
 	// Lacking counts those of the last two that should have had text.
 	Lacking int64
-	// Bytes is the size of the documents and of their earlier versions.
-	Bytes int64
+	// Bytes is the size of the documents plus Versions, which is what their earlier
+	// versions take in the store.
+	Bytes, Versions int64
 }
 
-func (n *Counts) all() [5]*int64 {
-	return [...]*int64{&n.Indexed, &n.NameOnly, &n.Failed, &n.Lacking, &n.Bytes}
+func (n *Counts) all() [6]*int64 {
+	return [...]*int64{&n.Indexed, &n.NameOnly, &n.Failed, &n.Lacking, &n.Bytes, &n.Versions}
 }
 
-func (n *Counts) fields(c *codec) {
-	for _, field := range n.all() {
-		number(c, field)
+// Code implements codec.Value.
+func (n *Counts) Code(c *codec.Codec) {
+	for _, field := range [...]*int64{&n.Indexed, &n.NameOnly, &n.Failed, &n.Lacking, &n.Bytes} {
+		codec.Number(c, field)
 	}
+	codec.Tagged(c, 1, &n.Versions, codec.Number)
 }
 
 // Items is the number of live records.
@@ -61,25 +66,35 @@ func (s *Store) Counts(space model.Space) Counts {
 	return s.counts[space]
 }
 
-func countsKey(space model.Space) key { return pathKey(keyCounts, space.Host, space.Folder) }
+func countsKey(space model.Space) kv.Key { return pathKey(kv.Counts, space.Host, space.Folder) }
 
 func (tx *Tx) count(space model.Space, delta Counts, sign int64) {
 	n, known := tx.counts[space]
 	if !known {
-		if err := tx.load(countsKey(space), &n); !errors.Is(err, model.NotFound) {
-			tx.fail(err)
+		if err := tx.kv.Load(countsKey(space), &n); !errors.Is(err, model.NotFound) {
+			tx.kv.Fail(err)
 		}
 	}
 	n.Add(delta, sign)
 	tx.counts[space] = n
 }
 
+func (tx *Tx) putCounts() {
+	for space, n := range tx.counts {
+		if n == (Counts{}) {
+			tx.kv.Delete(countsKey(space))
+		} else {
+			tx.kv.Put(countsKey(space), &n)
+		}
+	}
+}
+
 func loadCounts(v *View) (map[model.Space]Counts, error) {
 	counts := map[model.Space]Counts{}
-	return counts, v.scan(newKey(keyCounts), nil, func(k, value []byte) error {
+	return counts, v.kv.Scan(kv.NewKey(kv.Counts), nil, func(k kv.Key, value []byte) error {
 		var n Counts
-		err := decode(value, &n)
-		counts[model.Space{Host: model.HostID(firstNumber(k)), Folder: string(k[idEnd:])}] = n
+		err := codec.Decode(value, &n)
+		counts[model.Space{Host: model.HostID(k.FirstNumber()), Folder: k.Rest()}] = n
 		return err
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
 	"inseam/storage/model"
 )
@@ -100,7 +99,7 @@ func (d *Directory) HostNamed(network model.NetworkID, name string) *model.Host 
 // Address returns the full address of path on a host, or "" if it is gone.
 func (d *Directory) Address(host model.HostID, path string) string {
 	h := d.hosts[host]
-	if h == nil {
+	if h == nil || d.networks[h.Network] == nil {
 		return ""
 	}
 	return model.Address{d.networks[h.Network].Name, h.Name, path}.String()
@@ -118,19 +117,27 @@ func (tx *Tx) AddNetwork(name string) (*model.Network, error) {
 		return nil, model.Conflict.Errorf("the network %s exists already", name)
 	}
 	n := &model.Network{ID: model.NetworkID(tx.NewID()), Name: name, Created: tx.now}
+	tx.putNetwork(n)
+	_, err := tx.PutHost(newPad(n.ID))
+	return n, err
+}
+
+func newPad(network model.NetworkID) model.Host {
+	return model.Host{Network: network, Name: model.Pad, Title: "Pad", Kind: model.Pad, Shared: true, Writable: true}
+}
+
+func (tx *Tx) putNetwork(n *model.Network) {
 	networkTable.Put(tx, Key(n.ID), *n)
 	networks := maps.Clone(tx.directory.networks)
 	networks[n.ID] = n
 	tx.directory = newDirectory(networks, tx.directory.hosts)
-	_, err := tx.PutHost(model.Host{Network: n.ID, Name: model.Pad, Title: "Pad", Kind: model.Pad, Shared: true, Writable: true})
-	return n, err
 }
 
 // RemoveNetwork removes a network with all its hosts.
 func (tx *Tx) RemoveNetwork(id model.NetworkID) {
 	networks, hosts := maps.Clone(tx.directory.networks), maps.Clone(tx.directory.hosts)
 	for _, h := range tx.directory.Hosts(id) {
-		tx.retire(h, hosts)
+		retire(tx, h, hosts)
 	}
 	networkTable.Delete(tx, Key(id))
 	delete(networks, id)
@@ -152,11 +159,15 @@ func (tx *Tx) PutHost(h model.Host) (*model.Host, error) {
 		h.ID, h.Created = model.HostID(tx.NewID()), tx.now
 	}
 	h.Title = cmp.Or(h.Title, h.Name)
-	hostTable.Put(tx, Key(h.ID), h)
-	hosts := maps.Clone(tx.directory.hosts)
-	hosts[h.ID] = &h
-	tx.directory = newDirectory(tx.directory.networks, hosts)
+	tx.putHost(&h)
 	return &h, nil
+}
+
+func (tx *Tx) putHost(h *model.Host) {
+	hostTable.Put(tx, Key(h.ID), *h)
+	hosts := maps.Clone(tx.directory.hosts)
+	hosts[h.ID] = h
+	tx.directory = newDirectory(tx.directory.networks, hosts)
 }
 
 // RemoveHost makes a host unreachable at once. Its records and text go with the
@@ -170,16 +181,16 @@ func (tx *Tx) RemoveHost(id model.HostID) error {
 		return model.Invalid.Errorf("the pad is part of its network and cannot be removed")
 	}
 	hosts := maps.Clone(tx.directory.hosts)
-	tx.retire(h, hosts)
+	retire(tx, h, hosts)
 	tx.directory = newDirectory(tx.directory.networks, hosts)
 	return nil
 }
 
-func (tx *Tx) retire(h *model.Host, hosts map[model.HostID]*model.Host) {
+func retire(tx *Tx, h *model.Host, hosts map[model.HostID]*model.Host) {
 	hostTable.Delete(tx, Key(h.ID))
 	removedTable.Put(tx, Key(h.ID), model.Host{ID: h.ID, Network: h.Network})
 	delete(hosts, h.ID)
-	tx.OnCommit(tx.store.askSweep)
+	tx.OnCommit(tx.store.sweeper.ask)
 }
 
 // AddHost is a commit of one PutHost.
@@ -190,6 +201,3 @@ func (s *Store) AddHost(ctx context.Context, h model.Host) (added *model.Host, e
 	})
 	return added, err
 }
-
-// Now is the store's clock, which every package that stores times shares.
-func (s *Store) Now() time.Time { return s.now() }

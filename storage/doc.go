@@ -1,6 +1,16 @@
-// Package storage holds the shared vocabulary and everything that must last:
-// the catalog of records, blobs, earlier versions, the change log and the small
-// tables of other packages. It is the only importer of Badger.
+// Package storage is a data directory and its catalog: records, earlier versions,
+// the change log, networks and hosts, and the small tables of other packages. Below
+// it, each of these imports only those further down:
+//
+//	backup     the format of a backup file
+//	audit      each person's latest events
+//	blobstore  blobs in the database: claims, shared blocks and their sweep
+//	kv         Badger: the committer, snapshots, room on the disk, damage
+//	blob       the format of stored text and bytes (with chunk); no I/O
+//	codec      the binary encoding of values
+//	model      the vocabulary of all packages
+//
+// Other packages use this one and the last three, which do not import Badger.
 //
 // Reading is done through a View, a consistent snapshot. Every change goes
 // through Store.Commit, whose single committer keeps these invariants:

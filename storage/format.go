@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -32,12 +34,31 @@ type migration func(context.Context, *Store) error
 // testdata, which every later release must open.
 var migrations = []migration{toFormat2}
 
-func upgradedFromKey() key { return numberKey("upgraded from") }
+func upgradedFromKey() kv.Key { return kv.CounterKey("upgraded from") }
 
-// toFormat2 changes no value, since format 2 reads those of format 1. It notes that
-// the steps of Upgrade are due.
+// toFormat2 gives a checksum to each value but blobs, which have their own, and counts
+// versions apart. Format 2 reads the values of format 1, so nothing else changes here.
 func toFormat2(ctx context.Context, s *Store) error {
-	return s.Commit(ctx, Control, func(tx *Tx) error { tx.setNumber(upgradedFromKey(), 1); return nil })
+	for kind := byte('a'); kind <= 'z'; kind++ {
+		if kind == kv.Blob {
+			continue
+		}
+		if err := s.db.Rewrite(ctx, kv.NewKey(kind), func(tx *kv.Tx, k kv.Key, value []byte) { tx.Set(k, slices.Clone(value)) }); err != nil {
+			return err
+		}
+	}
+	return s.Commit(ctx, Control, func(tx *Tx) error {
+		tx.kv.SetNumber(upgradedFromKey(), 1)
+		counts, err := loadCounts(tx.View)
+		for space, n := range counts {
+			n.Versions = 0
+			tx.counts[space] = n
+		}
+		return errors.Join(err, tx.scanVersions(kv.NewKey(kv.Version), func(v *Version) error {
+			tx.count(v.Space(), Counts{Versions: v.counts().Versions}, 1)
+			return nil
+		}))
+	})
 }
 
 // Upgrade is for the steps of the migration from format 1 that need more than this
@@ -45,10 +66,10 @@ func toFormat2(ctx context.Context, s *Store) error {
 // has succeeded before. A step that fails or is killed runs again at the next call,
 // so it must not mind finding its own work.
 func (s *Store) Upgrade(ctx context.Context, name string, step func(context.Context) error) error {
-	done := numberKey("upgraded " + name)
+	done := kv.CounterKey("upgraded " + name)
 	due, err := Look(s, func(v *View) (bool, error) {
-		from, fromErr := v.number(upgradedFromKey())
-		runs, err := v.number(done)
+		from, fromErr := v.kv.Number(upgradedFromKey())
+		runs, err := v.kv.Number(done)
 		return from == 1 && runs == 0, errors.Join(fromErr, err)
 	})
 	if err != nil || !due {
@@ -57,7 +78,7 @@ func (s *Store) Upgrade(ctx context.Context, name string, step func(context.Cont
 	if err := step(ctx); err != nil {
 		return fmt.Errorf("upgrade the store (%s): %w", name, err)
 	}
-	return s.Commit(ctx, Control, func(tx *Tx) error { tx.setNumber(done, 1); return nil })
+	return s.Commit(ctx, Control, func(tx *Tx) error { tx.kv.SetNumber(done, 1); return nil })
 }
 
 // Format is the version of the store's format that this program writes.
@@ -96,10 +117,10 @@ func writeFormat(dir string, format int) error {
 	return writeDurably(filepath.Join(dir, formatFile), []byte(strconv.Itoa(format)+"\n"))
 }
 
-func (s *Store) migrate(ctx context.Context, from int) error {
+func migrate(s *Store, from int) error {
 	for format := from; format < Format(); format++ {
 		s.log.Info("upgrading the store", "from", format, "to", format+1)
-		if err := migrations[format-1](ctx, s); err != nil {
+		if err := migrations[format-1](context.Background(), s); err != nil {
 			return fmt.Errorf("upgrade the store from format %d: %w", format, err)
 		}
 		if err := writeFormat(s.dir, format+1); err != nil {

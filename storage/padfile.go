@@ -3,6 +3,8 @@ package storage
 import (
 	"time"
 
+	"inseam/storage/codec"
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -16,38 +18,41 @@ type PadFile struct {
 	Modified time.Time
 }
 
-func (f *PadFile) fields(c *codec) {
-	c.array(f.Source[:])
-	number(c, &f.Size)
-	c.time(&f.Modified)
+// Code implements codec.Value.
+func (f *PadFile) Code(c *codec.Codec) {
+	codec.Array(c, f.Source[:])
+	codec.Number(c, &f.Size)
+	codec.Time(c, &f.Modified)
 }
 
 // PadFile returns the file at path, or nil.
 func (v *View) PadFile(pad model.HostID, path string) (*PadFile, error) {
 	f := &PadFile{Path: path}
-	return optional(f, v.load(pathKey(keyPadFile, pad, path), f))
+	return optional(f, v.kv.Load(pathKey(kv.PadFile, pad, path), f))
 }
 
 // PadFiles visits the files whose paths start with prefix, in byte order, until
 // visit returns false.
 func (v *View) PadFiles(pad model.HostID, prefix string, visit func(*PadFile) bool) error {
-	return v.scanPadFiles(pathKey(keyPadFile, pad, prefix), visit)
+	return v.scanPadFiles(pathKey(kv.PadFile, pad, prefix), visit)
 }
 
-func (v *View) scanPadFiles(prefix key, visit func(*PadFile) bool) error {
-	return v.scan(prefix, nil, func(k, value []byte) error {
-		f := &PadFile{Path: string(k[idEnd:])}
-		if err := decode(value, f); err != nil {
+func (v *View) scanPadFiles(prefix kv.Key, visit func(*PadFile) bool) error {
+	return v.kv.Scan(prefix, nil, func(k kv.Key, value []byte) error {
+		f := &PadFile{Path: k.Rest()}
+		if err := codec.Decode(value, f); err != nil {
 			return err
 		}
-		return stopUnless(visit(f))
+		return kv.StopUnless(visit(f))
 	})
 }
 
 // PutPadFile stores a file. The caller has claimed its Source.
 func (tx *Tx) PutPadFile(pad model.HostID, f *PadFile) {
-	tx.set(pathKey(keyPadFile, pad, f.Path), encode(f))
+	tx.kv.Put(pathKey(kv.PadFile, pad, f.Path), f)
 }
 
 // DeletePadFile removes a file.
-func (tx *Tx) DeletePadFile(pad model.HostID, path string) { tx.delete(pathKey(keyPadFile, pad, path)) }
+func (tx *Tx) DeletePadFile(pad model.HostID, path string) {
+	tx.kv.Delete(pathKey(kv.PadFile, pad, path))
+}

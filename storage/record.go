@@ -1,6 +1,9 @@
 package storage
 
-import "inseam/storage/model"
+import (
+	"inseam/storage/codec"
+	"inseam/storage/model"
+)
 
 // The stored forms of the catalog's values.
 type (
@@ -9,49 +12,53 @@ type (
 	storedForward model.Forward
 )
 
-func (r *storedRecord) fields(c *codec) {
+func (r *storedRecord) Code(c *codec.Codec) {
 	r.fixedFields(c)
 	r.taggedFields(c)
 }
 
 // taggedFields is where a record gets a new field: one line, with the next tag.
 // Tags from 64 on are a Version's.
-func (r *storedRecord) taggedFields(c *codec) {
-	tagged(c, 1, &r.Fields, text)
+func (r *storedRecord) taggedFields(c *codec.Codec) {
+	codec.Tagged(c, 1, &r.Fields, codec.Text)
+	codec.Tagged(c, 2, &r.MaskTag, codec.Text)
+	codec.Tagged(c, 3, &r.MaskedSource, blobKey)
 }
 
-func (r *storedRecord) fixedFields(c *codec) {
-	number(c, &r.ID)
-	number(c, &r.Network)
-	number(c, &r.Host)
-	number(c, &r.Size)
+func blobKey(c *codec.Codec, k *model.BlobKey) { codec.Array(c, k[:]) }
+
+func (r *storedRecord) fixedFields(c *codec.Codec) {
+	codec.Number(c, &r.ID)
+	codec.Number(c, &r.Network)
+	codec.Number(c, &r.Host)
+	codec.Number(c, &r.Size)
 	for _, s := range [...]*string{&r.Folder, &r.Path, &r.Title, &r.Mime, &r.Version, &r.Extractor, &r.Reason} {
-		c.text(s)
+		codec.Text(c, s)
 	}
-	c.time(&r.Modified)
-	c.time(&r.SyncedAt)
-	shared := c.writing && r.Source == r.Text
-	c.flags(&r.Partial, &r.Expected, &r.Textual, &r.MimeGiven, &r.Kept, &shared)
-	c.array(r.Digest[:])
-	c.array(r.Text[:])
+	codec.Time(c, &r.Modified)
+	codec.Time(c, &r.SyncedAt)
+	shared := c.Writing() && r.Source == r.Text
+	codec.Flags(c, &r.Partial, &r.Expected, &r.Textual, &r.MimeGiven, &r.Kept, &shared)
+	codec.Array(c, r.Digest[:])
+	codec.Array(c, r.Text[:])
 	if !shared {
-		c.array(r.Source[:])
-	} else if !c.writing {
+		codec.Array(c, r.Source[:])
+	} else if !c.Writing() {
 		r.Source = r.Text
 	}
 }
 
-func (s *storedStamp) fields(c *codec) {
-	number(c, &s.ID)
-	c.text(&s.Version)
-	c.text(&s.Mime)
-	c.text(&s.Extractor)
-	c.flags(&s.Kept)
+func (s *storedStamp) Code(c *codec.Codec) {
+	codec.Number(c, &s.ID)
+	codec.Text(c, &s.Version)
+	codec.Text(c, &s.Mime)
+	codec.Text(c, &s.Extractor)
+	codec.Flags(c, &s.Kept, &s.Masked)
 }
 
-func (f *storedForward) fields(c *codec) {
-	number(c, &f.ID)
-	c.text(&f.MovedTo)
-	c.array(f.Digest[:])
-	c.time(&f.At)
+func (f *storedForward) Code(c *codec.Codec) {
+	codec.Number(c, &f.ID)
+	codec.Text(c, &f.MovedTo)
+	codec.Array(c, f.Digest[:])
+	codec.Time(c, &f.At)
 }

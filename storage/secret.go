@@ -25,7 +25,7 @@ type secrets struct {
 
 func newSecrets(root []byte) (secrets, error) {
 	if len(root) != secretSize {
-		return secrets{}, fmt.Errorf("%s has %d bytes, not %d: %w", secretFile, len(root), secretSize, ErrDamaged)
+		return secrets{}, fmt.Errorf("%s has %d bytes, not %d: %w", secretFile, len(root), secretSize, model.ErrDamaged)
 	}
 	derive := func(purpose string) (cipher.Block, error) {
 		k, err := hkdf.Expand(sha256.New, root, purpose, secretSize)

@@ -15,15 +15,22 @@ import (
 	"sync/atomic"
 	"time"
 
+	"inseam/storage/audit"
+	"inseam/storage/blobstore"
+	"inseam/storage/kv"
 	"inseam/storage/model"
 
-	"github.com/dgraph-io/badger/v4"
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/semaphore"
 )
 
 // ErrLocked says that another process has the store open.
 var ErrLocked = model.Unavailable.Errorf("another inseam has the store open")
+
+// ErrDamaged marks what cannot be read back as it was stored.
+var ErrDamaged = model.ErrDamaged
+
+// ErrDiskFull is the cause of every refusal for lack of space.
+var ErrDiskFull = kv.ErrDiskFull
 
 // Options are for Open. The zero value opens a store that exists.
 type Options struct {
@@ -37,34 +44,24 @@ type Options struct {
 
 // Store is one data directory's lasting state. It is safe for concurrent use.
 type Store struct {
-	dir       string
-	db        *badger.DB
-	lock      *flock.Flock
-	log       *slog.Logger
-	now       func() time.Time
-	freeSpace func(string) (uint64, error)
-	secrets   secrets
-	epoch     uint64
+	dir     string
+	lock    *flock.Flock
+	log     *slog.Logger
+	now     func() time.Time
+	disk    kv.Disk
+	secrets secrets
+	epoch   uint64
 
-	urgent, bulk chan commit
-	// writing is held for each write to Badger, and guards resting and era.
-	writing sync.Mutex
-	resting *badger.StreamWriter
-	era     *semaphore.Weighted
-
-	directory atomic.Pointer[Directory]
-	mu        sync.RWMutex // guards latest, counts and feeds
-	latest    *snapshot
-	counts    map[model.Space]Counts
-	feeds     map[model.NetworkID]*feed
-
-	claims  claims
-	audit   auditQueue
+	db      *kv.DB
+	blobs   *blobstore.Store
+	audit   *audit.Log
 	sweeper sweeper
 
-	stopAudit context.CancelFunc
-	closing   chan struct{}
-	running   sync.WaitGroup
+	// These are also kept in memory.
+	directory atomic.Pointer[Directory]
+	mu        sync.RWMutex // guards counts and feeds
+	counts    map[model.Space]Counts
+	feeds     map[model.NetworkID]*feed
 }
 
 // Open opens the store in dir, and upgrades it if it is of an earlier format. It
@@ -79,7 +76,7 @@ func Open(dir string, o Options) (*Store, error) {
 		return nil, err
 	}
 	if format == 0 && !o.Create {
-		return nil, model.NotFound.Errorf("there is no store in %s; make one with `inseam serve FOLDER`, or name another with --data", dir)
+		return nil, noStore(dir)
 	}
 	s := newStore(dir, o)
 	if s.lock, err = lockDir(dir); err != nil {
@@ -91,20 +88,22 @@ func Open(dir string, o Options) (*Store, error) {
 	return s, nil
 }
 
+func noStore(dir string) error {
+	return model.NotFound.Errorf("there is no store in %s; make one with `inseam serve FOLDER`, or name another with --data", dir)
+}
+
 func newStore(dir string, o Options) *Store {
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.FreeSpace == nil {
+		o.FreeSpace = kv.FreeSpace
+	}
 	s := &Store{
-		dir: dir, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), now: o.Now, freeSpace: o.FreeSpace,
-		urgent: make(chan commit), bulk: make(chan commit), closing: make(chan struct{}),
-		feeds: map[model.NetworkID]*feed{}, stopAudit: func() {}, era: newEra(),
+		dir: dir, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), now: o.Now,
+		disk: func() (uint64, error) { return o.FreeSpace(dir) }, feeds: map[model.NetworkID]*feed{},
 	}
-	s.claims.held = map[model.BlobKey]int{}
-	s.audit.waiting, s.sweeper.asked = make(chan struct{}, 1), make(chan struct{}, 1)
-	if s.now == nil {
-		s.now = time.Now
-	}
-	if s.freeSpace == nil {
-		s.freeSpace = freeSpace
-	}
+	s.sweeper.store, s.sweeper.asked = s, make(chan struct{}, 1)
 	return s
 }
 
@@ -129,30 +128,22 @@ func (s *Store) start() error {
 	if err != nil {
 		return err
 	}
-	if err := s.needRoom(openFloor); err != nil {
+	if err := s.disk.Need(kv.OpenFloor); err != nil {
 		return err
 	}
 	if s.secrets, err = loadSecrets(s.dir, format == 0); err != nil {
 		return err
 	}
-	if s.db, err = openBadger(filepath.Join(s.dir, badgerDir), s.log); err != nil {
-		return fmt.Errorf("the store in %s cannot be opened; if its files are damaged, `inseam restore` a backup into an empty directory: %.300w", s.dir, err)
+	if err := s.openDB(); err != nil {
+		return fmt.Errorf("the store in %s cannot be opened: %w", s.dir, err)
 	}
-	s.advance()
-	if err := s.load(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	s.stopAudit = cancel
-	s.running.Go(s.runCommitter)
-	s.running.Go(func() { s.runAudit(ctx) })
 	if format == 0 {
-		return s.create(ctx)
+		return create(s)
 	}
 	if s.epoch == 0 {
-		return fmt.Errorf("the store in %s has lost its contents; `inseam restore` a backup into an empty directory", s.dir)
+		return fmt.Errorf("the store in %s has lost its contents: %w", s.dir, model.ErrDamaged)
 	}
-	return s.migrate(ctx, format)
+	return migrate(s, format)
 }
 
 func loadSecrets(dir string, create bool) (secrets, error) {
@@ -169,8 +160,12 @@ func loadSecrets(dir string, create bool) (secrets, error) {
 	return newSecrets(root)
 }
 
-// load reads what is also kept in memory.
-func (s *Store) load() error {
+// openDB opens the database, and reads what is also kept in memory.
+func (s *Store) openDB() (err error) {
+	if s.db, err = kv.Open(filepath.Join(s.dir, badgerDir), s.disk, s.log); err != nil {
+		return err
+	}
+	s.blobs, s.audit = blobstore.New(s.db), audit.New(s.db, s.now, s.log)
 	v := s.View()
 	defer v.Close()
 	directory, err := loadDirectory(v)
@@ -186,18 +181,18 @@ func (s *Store) load() error {
 	if s.counts, err = loadCounts(v); err != nil {
 		return err
 	}
-	s.epoch, err = v.number(epochKey())
+	s.epoch, err = v.kv.Number(epochKey())
 	return err
 }
 
-func (s *Store) create(ctx context.Context) error {
-	err := s.Commit(ctx, Control, func(tx *Tx) error {
+func create(s *Store) error {
+	err := s.Commit(context.Background(), Control, func(tx *Tx) error {
 		if s.epoch != 0 {
 			return nil
 		}
 		s.epoch = newEpoch()
-		tx.setNumber(epochKey(), s.epoch)
-		tx.setNumber(sweptKey(), uint64(tx.now.Unix()))
+		tx.kv.SetNumber(epochKey(), s.epoch)
+		tx.kv.SetNumber(sweptKey(), uint64(tx.now.Unix()))
 		_, err := tx.AddNetwork(model.HomeNetwork)
 		return err
 	})
@@ -207,7 +202,7 @@ func (s *Store) create(ctx context.Context) error {
 	return writeFormat(s.dir, Format())
 }
 
-func epochKey() key    { return numberKey("epoch") }
+func epochKey() kv.Key { return kv.CounterKey("epoch") }
 func newEpoch() uint64 { return mathrand.Uint64() | 1 }
 
 // Epoch identifies this store's history. A restore renews it, so checkpoints and
@@ -217,17 +212,19 @@ func (s *Store) Epoch() uint64 { return s.epoch }
 // Dir is the data directory, as an absolute path.
 func (s *Store) Dir() string { return s.dir }
 
+// Now is the store's clock, which every package that stores times shares.
+func (s *Store) Now() time.Time { return s.now() }
+
+// Room says why documents cannot be stored now: ErrDiskFull, or damage.
+func (s *Store) Room() error { return s.db.Admit(Interactive) }
+
+// FreeSpace returns how many bytes the store's disk has left.
+func (s *Store) FreeSpace() (uint64, error) { return s.disk() }
+
 // Close closes the store. Every View is closed and Maintain has returned by then.
-func (s *Store) Close() error {
-	s.stopAudit()
-	s.flushAudit(context.Background())
-	close(s.closing)
-	s.running.Wait()
-	s.wake()
-	var err error
-	// Closing writes the memtable out. Without room for that, its log stays, and
-	// is replayed at the next start.
-	if s.db != nil && s.needRoom(memTableSize+openFloor) == nil {
+func (s *Store) Close() (err error) {
+	if s.db != nil {
+		s.audit.Flush()
 		err = s.db.Close()
 	}
 	return errors.Join(err, s.lock.Unlock())

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"inseam/storage/blob"
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -24,6 +26,8 @@ type fixture struct {
 	*Store
 	host       *model.Host
 	skew, free atomic.Int64
+	// askedForRoom, if set, runs at each look at the disk.
+	askedForRoom func()
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -46,11 +50,23 @@ func openFixture(t *testing.T, dir string) *fixture {
 func (f *fixture) open(dir string) {
 	var err error
 	f.Store, err = Open(dir, Options{
-		Create:    true,
-		Now:       func() time.Time { return time.Now().Add(time.Duration(f.skew.Load())) },
-		FreeSpace: func(string) (uint64, error) { return uint64(f.free.Load()), nil },
+		Create: true,
+		Now:    func() time.Time { return time.Now().Add(time.Duration(f.skew.Load())) },
+		FreeSpace: func(string) (uint64, error) {
+			if f.askedForRoom != nil {
+				f.askedForRoom()
+			}
+			return uint64(f.free.Load()), nil
+		},
 	})
 	f.must(err)
+}
+
+// killed opens a copy of the files as they are now.
+func (f *fixture) killed() *fixture {
+	dir := f.TempDir()
+	f.must(os.CopyFS(dir, os.DirFS(f.dir)))
+	return openFixture(f.T, dir)
 }
 
 func (f *fixture) must(err error) {
@@ -100,6 +116,11 @@ func (f *fixture) text(path string) string {
 	data, err := v.BlobBytes(r.Text)
 	f.must(err)
 	return string(data)
+}
+
+func (f *fixture) hasBlob(k model.BlobKey) bool {
+	_, err := Look(f.Store, func(v *View) (*blob.Reader, error) { return v.Blob(k) })
+	return err == nil
 }
 
 func (f *fixture) sound() *Report {
@@ -175,7 +196,7 @@ func TestAFailedCommitChangesNothing(t *testing.T) {
 	for name, end := range map[string]func(*Tx) error{
 		"an error":  func(*Tx) error { return model.Invalid },
 		"a panic":   func(*Tx) error { panic("oops") },
-		"too large": func(tx *Tx) error { NewTable[string]("t").Put(tx, "k", strings.Repeat("x", maxValue)); return nil },
+		"too large": func(tx *Tx) error { NewTable[string]("t").Put(tx, "k", strings.Repeat("x", kv.MaxValue)); return nil },
 	} {
 		err := f.Commit(t.Context(), Control, func(tx *Tx) error {
 			_, err := tx.AddNetwork("work")
@@ -257,7 +278,7 @@ func TestMigrationsRunInOrderAndResumeAfterAFailure(t *testing.T) {
 func TestAFullDiskRefusesDocumentsBeforeRevocations(t *testing.T) {
 	f := newFixture(t)
 	f.put("a", "text")
-	f.free.Store(documentFloor - 1)
+	f.free.Store(kv.DocumentFloor - 1)
 	_, err := f.tryPut("b", "more")
 	if control := f.Commit(t.Context(), Control, func(*Tx) error { return nil }); !errors.Is(err, ErrDiskFull) || control != nil || f.text("a") != "text" {
 		t.Errorf("a document gives %v, a small change %v", err, control)

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"inseam/storage/blobstore"
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -21,26 +23,33 @@ const (
 	sweepPause = 5 * time.Second
 )
 
+// sweeper removes what is no longer needed.
 type sweeper struct {
+	store   *Store
 	running sync.Mutex
 	asked   chan struct{}
 	// garbage is the bytes let go of since the last sweep; live, what it kept.
 	garbage, live atomic.Int64
 }
 
-func (s *Store) askSweep() { signal(s.sweeper.asked) }
-
-func (s *Store) noteGarbage(size int64) {
-	if size > 0 && s.sweeper.garbage.Add(size) > max(sweepGarbage, s.sweeper.live.Load()/4) {
-		s.askSweep()
+func (w *sweeper) ask() {
+	select {
+	case w.asked <- struct{}{}:
+	default:
 	}
 }
 
-func sweptKey() key { return numberKey("swept") }
+func (w *sweeper) noteGarbage(size int64) {
+	if size > 0 && w.garbage.Add(size) > max(sweepGarbage, w.live.Load()/4) {
+		w.ask()
+	}
+}
+
+func sweptKey() kv.Key { return kv.CounterKey("swept") }
 
 // Maintain sweeps whenever that is due, until ctx ends.
 func (s *Store) Maintain(ctx context.Context) {
-	for wait := s.untilSweep(); ; {
+	for wait := s.sweeper.untilDue(); ; {
 		select {
 		case <-time.After(wait):
 		case <-s.sweeper.asked:
@@ -55,125 +64,86 @@ func (s *Store) Maintain(ctx context.Context) {
 		wait = sweepEvery
 		if err := s.Sweep(ctx); err != nil && ctx.Err() == nil {
 			s.log.Warn("the sweep failed, and is tried again", "error", err)
-			wait = time.Minute
+			if !errors.Is(err, model.ErrDamaged) {
+				wait = time.Minute
+			}
 		}
 	}
 }
 
-func (s *Store) untilSweep() time.Duration {
-	v := s.View()
+func (w *sweeper) untilDue() time.Duration {
+	v := w.store.View()
 	defer v.Close()
-	last, err := v.number(sweptKey())
+	last, err := v.kv.Number(sweptKey())
 	unfinished := false
 	err = errors.Join(err, removedTable.Each(v, "", func(string, model.Host) bool { unfinished = true; return false }))
 	if err != nil || unfinished {
 		return 0
 	}
-	return min(sweepEvery, time.Unix(int64(last), 0).Add(sweepEvery).Sub(s.now()))
+	return min(sweepEvery, time.Unix(int64(last), 0).Add(sweepEvery).Sub(v.now()))
 }
 
 // Sweep removes what has expired or belongs to removed hosts, and the blobs that
 // nothing names any more, and compacts them off the disk. For that it waits for the
 // views that are open, so the caller holds none.
 func (s *Store) Sweep(ctx context.Context) error {
-	s.sweeper.running.Lock()
-	defer s.sweeper.running.Unlock()
-	s.sweeper.garbage.Store(0)
-	unfinished, err := s.beginSweep(ctx)
+	w := &s.sweeper
+	w.running.Lock()
+	defer w.running.Unlock()
+	w.garbage.Store(0)
+	unfinished, err := w.begin(ctx)
 	if err != nil {
 		return err
 	}
-	before := s.db.MaxVersion()
-	for _, step := range []func(context.Context) error{s.purgeHosts, s.expireVersions, s.expireForwards, s.trimChanges, s.sweepBlobs} {
+	before := s.db.LastCommit()
+	// The check comes first, since a record that damage hides would lose its blobs.
+	for _, step := range []func(context.Context) error{s.db.Check, w.purgeHosts, w.expireVersions, w.expireForwards, w.trimChanges, w.sweepBlobs} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("sweep: %w", err)
 		}
 	}
-	if unfinished || s.db.MaxVersion() != before {
-		if err := s.compact(ctx); err != nil {
+	if unfinished || s.db.LastCommit() != before {
+		if err := s.db.Compact(ctx, uint64(w.live.Load())); err != nil {
 			return fmt.Errorf("compact: %w", err)
 		}
 	}
 	return s.Commit(ctx, Control, func(tx *Tx) error {
-		tx.setNumber(sweptKey(), uint64(tx.now.Unix()))
+		tx.kv.SetNumber(sweptKey(), uint64(tx.now.Unix()))
 		return nil
 	})
 }
 
-// beginSweep clears the time of the last sweep until this one ends. It reports
-// whether the last one never did, and so may have left its removals on the disk.
-func (s *Store) beginSweep(ctx context.Context) (unfinished bool, err error) {
-	err = s.Commit(ctx, Control, func(tx *Tx) error {
-		last, err := tx.number(sweptKey())
+// begin clears the time of the last sweep until this one ends. It reports whether
+// the last one never did, and so may have left its removals on the disk.
+func (w *sweeper) begin(ctx context.Context) (unfinished bool, err error) {
+	err = w.store.Commit(ctx, Control, func(tx *Tx) error {
+		last, err := tx.kv.Number(sweptKey())
 		unfinished = last == 0
-		tx.delete(sweptKey())
+		tx.kv.Delete(sweptKey())
 		return err
 	})
 	return unfinished, err
 }
 
-// collect gathers, from a view of its own, what a later commit will remove.
-func collect[T any](s *Store, scan func(v *View, add func(T)) error) ([]T, error) {
-	return Look(s, func(v *View) (found []T, err error) {
-		err = scan(v, func(item T) { found = append(found, item) })
-		return found, err
-	})
+func (w *sweeper) sweepBlobs(ctx context.Context) error {
+	return w.store.blobs.Sweep(ctx, func() (blobstore.Set, error) { return Look(w.store, w.namedBlobs) })
 }
 
-// storedBlob is a blob and the keys of its parts.
-type storedBlob struct {
-	key   model.BlobKey
-	parts []key
-}
-
-func (s *Store) sweepBlobs(ctx context.Context) error {
-	s.claims.beginSweep()
-	defer s.claims.endSweep()
-	dead, err := Look(s, func(v *View) (dead []storedBlob, err error) {
-		live, err := s.namedBlobs(v)
-		if err != nil {
-			return nil, err
-		}
-		err = v.scan(newKey(keyBlob), nil, func(k, _ []byte) error {
-			var name model.BlobKey
-			copy(name[:], k[1:])
-			if _, named := live[name]; !named {
-				if len(dead) == 0 || dead[len(dead)-1].key != name {
-					dead = append(dead, storedBlob{key: name})
-				}
-				last := &dead[len(dead)-1]
-				last.parts = append(last.parts, key(nil).bytes(k))
-			}
-			return ctx.Err()
-		})
-		return dead, err
-	})
-	if err != nil {
-		return err
-	}
-	return CommitEach(ctx, s, Control, dead, func(tx *Tx, b storedBlob) error {
-		if s.claims.doom(b.key) {
-			for _, part := range b.parts {
-				tx.delete(part)
-			}
-		}
-		return nil
-	})
-}
-
-func (s *Store) namedBlobs(v *View) (map[model.BlobKey]struct{}, error) {
-	named := map[model.BlobKey]struct{}{}
+func (w *sweeper) namedBlobs(v *View) (blobstore.Set, error) {
+	named := blobstore.Set{}
 	var size int64
-	name := func(r *model.Record) error {
-		named[r.Text], named[r.Source] = struct{}{}, struct{}{}
-		size += r.Size
+	name := func(r *model.Record, bytes int64) error {
+		for _, k := range r.Blobs() {
+			named[k] = true
+		}
+		size += bytes
 		return nil
 	}
 	err := errors.Join(
-		v.everyRecord(0, name),
-		v.scanVersions(newKey(keyVersion), func(version *Version) error { return name(&version.Record) }),
-		v.scanPadFiles(newKey(keyPadFile), func(f *PadFile) bool { named[f.Source] = struct{}{}; return true }),
+		v.everyRecord(0, func(r *model.Record) error { return name(r, r.Size) }),
+		v.scanVersions(kv.NewKey(kv.Version), func(version *Version) error { return name(&version.Record, version.counts().Bytes) }),
+		v.scanPadFiles(kv.NewKey(kv.PadFile), func(f *PadFile) bool { named[f.Source] = true; return true }),
 	)
-	s.sweeper.live.Store(size)
+	w.live.Store(size)
 	return named, err
 }

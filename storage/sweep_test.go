@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -58,16 +59,16 @@ func TestASweepThatWasCutShortIsCompactedByTheNext(t *testing.T) {
 	r := f.put("a", text)
 	f.remove(r)
 	// The disk fills up between the removal of the blob and the compaction.
-	f.freeSpace = func(string) (uint64, error) {
-		if _, err := Look(f.Store, func(v *View) ([]byte, error) { return v.get(headOf(r.Text)) }); err != nil {
-			return 0, nil
+	f.askedForRoom = func() {
+		if !f.hasBlob(r.Text) {
+			f.free.Store(0)
 		}
-		return 1 << 40, nil
 	}
 	if err := f.Sweep(t.Context()); !errors.Is(err, ErrDiskFull) || !f.onDisk(text) {
 		t.Fatalf("the first sweep gives %v", err)
 	}
-	f.freeSpace = func(string) (uint64, error) { return 1 << 40, nil }
+	f.askedForRoom = nil
+	f.free.Store(1 << 40)
 	if f.must(f.Sweep(t.Context())); f.onDisk(text) {
 		t.Error("the text is left on the disk")
 	}
@@ -85,14 +86,14 @@ func TestAViewDuringASweepDelaysARemovalButDoesNotPreventIt(t *testing.T) {
 	f.remove(r)
 	// The first sweep is stopped once it has removed the blob.
 	ctx, stop := context.WithCancel(t.Context())
-	f.freeSpace = func(string) (uint64, error) {
-		if _, err := Look(f.Store, func(v *View) ([]byte, error) { return v.get(headOf(r.Text)) }); err != nil {
+	f.askedForRoom = func() {
+		if !f.hasBlob(r.Text) {
 			stop()
 		}
-		return 1 << 40, nil
 	}
-	if err := f.Sweep(ctx); !errors.Is(err, context.Canceled) || len(f.db.Tables()) > 0 {
-		t.Errorf("the sweep gives %v, and made %d tables with the blob in view", err, len(f.db.Tables()))
+	err := f.Sweep(ctx)
+	if tables, _ := filepath.Glob(filepath.Join(f.dir, badgerDir, "*.sst")); !errors.Is(err, context.Canceled) || len(tables) > 0 {
+		t.Errorf("the sweep gives %v, and made %d tables with the blob in view", err, len(tables))
 	}
 	if data, err := early.BlobBytes(r.Text); err != nil || string(data) != text {
 		t.Errorf("the view lost the blob: %v", err)
@@ -148,7 +149,7 @@ func TestASweepNeverTakesABlobThatIsBeingReused(t *testing.T) {
 			case <-done:
 				return
 			default:
-				if err := f.sweepBlobs(t.Context()); err != nil {
+				if err := f.sweeper.sweepBlobs(t.Context()); err != nil {
 					t.Error(err)
 				}
 			}
@@ -157,7 +158,7 @@ func TestASweepNeverTakesABlobThatIsBeingReused(t *testing.T) {
 	defer sweeping.Wait()
 	defer close(done)
 	for i := range 300 {
-		text := fmt.Sprint("text ", i%3)
+		text := noise(byte(i%2), 70<<10) + fmt.Sprint(i%3) // These share blocks.
 		if f.put("a", text); f.text("a") != text {
 			t.Fatalf("round %d has other text", i)
 		}

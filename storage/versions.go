@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"inseam/storage/codec"
+	"inseam/storage/kv"
 	"inseam/storage/model"
 )
 
@@ -25,47 +27,99 @@ type Version struct {
 	Metadata string
 
 	serial uint64
+	// stored is how many bytes the version takes beside the next one of its document,
+	// and is 0 while there is none.
+	stored int64
 }
 
-func (v *Version) fields(c *codec) {
+// Code implements codec.Value.
+func (v *Version) Code(c *codec.Codec) {
 	(*storedRecord)(&v.Record).fixedFields(c)
-	c.text(&v.By)
-	c.time(&v.At)
-	number(c, &v.serial)
+	codec.Text(c, &v.By)
+	codec.Time(c, &v.At)
+	codec.Number(c, &v.serial)
 	(*storedRecord)(&v.Record).taggedFields(c)
-	tagged(c, 64, &v.Metadata, text)
+	codec.Tagged(c, 64, &v.Metadata, codec.Text)
+	codec.Tagged(c, 65, &v.stored, codec.Number)
 }
 
-func (v *Version) key() key {
-	return pathKey(keyVersion, v.Host, v.Path+"\x00").number(v.serial)
+func (v *Version) key() kv.Key {
+	return pathKey(kv.Version, v.Host, v.Path+"\x00").Number(v.serial)
 }
 
 // counts charges at least a kilobyte, so that a quota bounds their number too.
-func (v *Version) counts() Counts { return Counts{Bytes: max(v.Size, 1<<10)} }
+func (v *Version) counts() Counts {
+	size := max(cmp.Or(v.stored, v.Size), 1<<10)
+	return Counts{Bytes: size, Versions: size}
+}
 
-func versionsOfKey(id model.RecordID) key { return newKey(keyVersionOf).number(uint64(id)) }
+func versionsOfKey(id model.RecordID) kv.Key { return kv.NewKey(kv.VersionOf).Number(uint64(id)) }
 
-// KeepVersion stores r as an earlier state. The caller has claimed its Source.
+// KeepVersion stores r as an earlier state. The caller has claimed and put its Source.
+// It fails the transaction where a space's versions would take more than the disk has
+// left, so that they never crowd out documents.
 func (tx *Tx) KeepVersion(r *model.Record, by string) *Version {
 	v := &Version{Record: *r, By: by, At: tx.now, serial: tx.NewID()}
-	tx.set(v.key(), encode(v))
-	tx.set(versionsOfKey(v.ID).number(v.serial), v.key())
-	tx.count(v.Space(), v.counts(), 1)
+	tx.kv.Fail(chargePrevious(tx, v))
+	tx.putVersion(v)
+	taken := tx.counts[v.Space()].Versions
+	if free, err := tx.store.disk(); err == nil && uint64(taken) > free {
+		tx.kv.Fail(model.Unavailable.Errorf("earlier versions on this host take %d MB, and the server's disk has %d MB left; "+
+			"changes go on once there is more room, or versions have passed their 30 days", taken>>20, free>>20))
+	}
 	return v
+}
+
+func (tx *Tx) putVersion(v *Version) {
+	tx.kv.Put(v.key(), v)
+	tx.kv.Set(versionsOfKey(v.ID).Number(v.serial), v.key())
+	tx.count(v.Space(), v.counts(), 1)
+}
+
+// chargePrevious counts the version before next at only what next does not share with
+// it. The oldest version expires first, so that is what its end will free.
+func chargePrevious(tx *Tx, next *Version) error {
+	return tx.kv.ScanBack(versionsOfKey(next.ID), func(_ kv.Key, at []byte) error {
+		v := new(Version)
+		loadErr := tx.kv.Load(at, v)
+		earlier, earlierErr := tx.Blob(v.Source)
+		later, laterErr := tx.Blob(next.Source)
+		if errors.Join(loadErr, earlierErr, laterErr) == nil && v.Space() == next.Space() {
+			tx.count(v.Space(), v.counts(), -1)
+			v.stored = int64(earlier.SizeBeside(later))
+			tx.putVersion(v)
+		}
+		return kv.StopUnless(false)
+	})
+}
+
+// ReviseVersion stores a version that the caller has changed, but for its id, host and
+// path, if it is still there. The caller has claimed any new blobs.
+func (tx *Tx) ReviseVersion(v *Version) {
+	if stored := tx.takeVersion(v); stored != nil {
+		v.stored = stored.stored
+		tx.putVersion(v)
+	}
 }
 
 // DropVersion removes a version, if it is still there.
 func (tx *Tx) DropVersion(v *Version) {
-	if _, err := tx.get(v.key()); err != nil {
-		if !errors.Is(err, model.NotFound) {
-			tx.fail(err)
-		}
-		return
+	if stored := tx.takeVersion(v); stored != nil {
+		tx.garbage += stored.counts().Bytes
 	}
-	tx.delete(v.key())
-	tx.delete(versionsOfKey(v.ID).number(v.serial))
-	tx.count(v.Space(), v.counts(), -1)
-	tx.garbage += v.Size
+}
+
+// takeVersion removes a version, and returns it as it is stored now, or nil.
+func (tx *Tx) takeVersion(v *Version) *Version {
+	stored := new(Version)
+	stored, err := optional(stored, tx.kv.Load(v.key(), stored))
+	tx.kv.Fail(err)
+	if stored != nil {
+		tx.kv.Delete(v.key())
+		tx.kv.Delete(versionsOfKey(v.ID).Number(v.serial))
+		tx.count(stored.Space(), stored.counts(), -1)
+	}
+	return stored
 }
 
 // Versions lists, newest first, the earlier states of whatever stood at path and
@@ -73,20 +127,20 @@ func (tx *Tx) DropVersion(v *Version) {
 // which the caller checks access.
 func (v *View) Versions(host model.HostID, path string, id model.RecordID) ([]*Version, error) {
 	var found []*Version
-	here := pathKey(keyVersion, host, path+"\x00")
+	here := pathKey(kv.Version, host, path+"\x00")
 	err := v.scanVersions(here, func(version *Version) error { found = append(found, version); return nil })
 	if err != nil {
 		return nil, err
 	}
-	err = v.scan(versionsOfKey(id), nil, func(_, at []byte) error {
+	err = v.kv.Scan(versionsOfKey(id), nil, func(_ kv.Key, at []byte) error {
 		if bytes.HasPrefix(at, here) {
 			return nil
 		}
 		version := new(Version)
 		found = append(found, version)
-		return v.load(at, version)
+		return v.kv.Load(at, version)
 	})
-	oldest := v.store.now().Add(-VersionLife)
+	oldest := v.now().Add(-VersionLife)
 	found = slices.DeleteFunc(found, func(version *Version) bool { return version.At.Before(oldest) })
 	slices.SortFunc(found, func(a, b *Version) int { return cmp.Compare(b.serial, a.serial) })
 	return found, err
@@ -94,15 +148,15 @@ func (v *View) Versions(host model.HostID, path string, id model.RecordID) ([]*V
 
 // HostVersions visits the versions on a host whose paths start with prefix.
 func (v *View) HostVersions(host model.HostID, prefix string, visit func(*Version) bool) error {
-	return v.scanVersions(pathKey(keyVersion, host, prefix), func(version *Version) error {
-		return stopUnless(visit(version))
+	return v.scanVersions(pathKey(kv.Version, host, prefix), func(version *Version) error {
+		return kv.StopUnless(visit(version))
 	})
 }
 
-func (v *View) scanVersions(prefix key, visit func(*Version) error) error {
-	return v.scan(prefix, nil, func(_, value []byte) error {
+func (v *View) scanVersions(prefix kv.Key, visit func(*Version) error) error {
+	return v.kv.Scan(prefix, nil, func(_ kv.Key, value []byte) error {
 		version := new(Version)
-		if err := decode(value, version); err != nil {
+		if err := codec.Decode(value, version); err != nil {
 			return err
 		}
 		return visit(version)

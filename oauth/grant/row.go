@@ -3,40 +3,41 @@ package grant
 import (
 	"inseam/oauth/identity"
 	"inseam/oauth/internal/ticket"
-	"inseam/storage"
+	"inseam/storage/codec"
 	"inseam/storage/model"
 )
 
-// Fields implements storage.Row: a token that is not cached waits for this.
-func (g *grantRow) Fields(c storage.Codec) {
-	storage.Number(c, &g.ID)
-	storage.Number(c, &g.Person)
-	storage.Number(c, &g.Network)
-	storage.Number(c, &g.Scopes)
+// Code implements codec.Value: a token that is not cached waits for this.
+func (g *grantRow) Code(c *codec.Codec) {
+	codec.Number(c, &g.ID)
+	codec.Number(c, &g.Person)
+	codec.Number(c, &g.Network)
+	codec.Number(c, &g.Scopes)
 	for _, text := range []*string{(*string)(&g.Kind), &g.ClientID, &g.Name, &g.Site, &g.Folder} {
-		c.Text(text)
+		codec.Text(c, text)
 	}
 	for _, pick := range []*identity.Pick{&g.Hosts, &g.Write} {
-		c.Flags(&pick.All)
-		storage.List(c, &pick.Hosts, storage.Number[model.HostID])
+		codec.Flags(c, &pick.All)
+		codec.List(c, &pick.Hosts, codec.Number[model.HostID])
 	}
-	c.Time(&g.Ends)
-	c.Time(&g.Created)
-	c.Time(&g.Used)
+	codec.Time(c, &g.Ends)
+	codec.Time(c, &g.Created)
+	codec.Time(c, &g.Used)
 	linked := g.Link != nil
-	if c.Flags(&linked); linked {
+	codec.Flag(c, &linked)
+	if linked {
 		if g.Link == nil {
 			g.Link = new(Link)
 		}
-		c.Flags(&g.Link.Writable)
-		storage.List(c, &g.Link.Folders, storage.Codec.Text)
+		codec.Flags(c, &g.Link.Writable)
+		codec.List(c, &g.Link.Folders, codec.Text)
 	}
-	storage.List(c, &g.Pairs, func(c storage.Codec, p *pair) {
+	codec.List(c, &g.Pairs, func(c *codec.Codec, p *pair) {
 		for _, h := range []*ticket.Hash{&p.Access, &p.Refresh, &p.Parent} {
-			c.Bytes((*[]byte)(h))
+			codec.Text(c, h)
 		}
-		c.Time(&p.AccessEnds)
-		c.Time(&p.RefreshEnds)
-		storage.Number(c, &p.Scopes)
+		codec.Time(c, &p.AccessEnds)
+		codec.Time(c, &p.RefreshEnds)
+		codec.Number(c, &p.Scopes)
 	})
 }

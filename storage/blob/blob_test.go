@@ -15,8 +15,23 @@ import (
 	"inseam/storage/model"
 )
 
-func open(p Packed) (*Reader, error) {
-	return Open(p.Head, func(n int) ([]byte, error) {
+// values are a blob as the store keeps it.
+type values struct {
+	Head   []byte
+	Blocks [][]byte
+}
+
+func valuesOf(p Packed) (v values) {
+	head, blocks := p.Values(true)
+	for _, b := range blocks {
+		v.Blocks = append(v.Blocks, b.Data)
+	}
+	v.Head = head
+	return v
+}
+
+func open(p values) (*Reader, error) {
+	return Open(p.Head, func(n int, _ model.BlobKey) ([]byte, error) {
 		if n >= len(p.Blocks) {
 			return nil, ErrDamaged
 		}
@@ -24,7 +39,7 @@ func open(p Packed) (*Reader, error) {
 	})
 }
 
-func mustOpen(t *testing.T, p Packed) *Reader {
+func mustOpen(t *testing.T, p values) *Reader {
 	t.Helper()
 	r, err := open(p)
 	if err != nil {
@@ -49,7 +64,7 @@ func TestEveryPartComesBackAsItWent(t *testing.T) {
 		bytes.Repeat([]byte("語"), 30000), bytes.Repeat([]byte("word "), 9000),
 		bytes.ReplaceAll(numberedLines(5000), []byte("\n"), nil), []byte("10%\r20%\rdone\nnext\n"),
 	} {
-		r := mustOpen(t, PackText(text, label))
+		r := mustOpen(t, valuesOf(PackText(text, label)))
 		if all, err := r.Bytes(); err != nil || !bytes.Equal(all, text) || !reflect.DeepEqual(r.Label(), label) || r.Check() != nil {
 			t.Fatalf("%d bytes came back as %d, with %v and %v", len(text), len(all), r.Label(), err)
 		}
@@ -76,17 +91,17 @@ func TestEveryPartComesBackAsItWent(t *testing.T) {
 }
 
 func TestAHeadOfFormat1IsRead(t *testing.T) {
-	packed := PackText([]byte("text\n"), Label{Title: "T", Sections: []Section{{0, 1, "S"}}})
+	packed := valuesOf(PackText([]byte("text\n"), Label{Title: "T", Sections: []Section{{0, 1, "S"}}}))
 	const label = 1 + 2 + 1 + 5 // the format, the title, no reason, the section
 	old := slices.Concat([]byte{1}, packed.Head[1:label], packed.Head[label+2:len(packed.Head)-4])
-	r := mustOpen(t, Packed{Head: binary.LittleEndian.AppendUint32(old, checksum(old))})
+	r := mustOpen(t, values{Head: binary.LittleEndian.AppendUint32(old, checksum(old))})
 	if text, err := r.Bytes(); string(text) != "text\n" || r.Label().Title != "T" || r.Label().SectionAt(0).Name != "S" {
 		t.Errorf("got %q, %+v, %v", text, r.Label(), err)
 	}
 }
 
 func TestDamageIsAnError(t *testing.T) {
-	packed := PackText(numberedLines(20000), Label{})
+	packed := valuesOf(PackText(numberedLines(20000), Label{}))
 	for _, value := range append([][]byte{packed.Head}, packed.Blocks...) {
 		value[len(value)/2] ^= 4
 		r, err := open(packed)
@@ -106,7 +121,7 @@ func TestDamageIsAnError(t *testing.T) {
 func TestTheFilterKeepsAWordsBlockAndFewOthers(t *testing.T) {
 	for count, percent := range map[int]int{2000: 20, 100_000: 20, 600_000: 2} {
 		text := numberedLines(count)
-		r := mustOpen(t, PackText(text, Label{}))
+		r := mustOpen(t, valuesOf(PackText(text, Label{})))
 		kept := 0
 		for i := range 100 {
 			word := fmt.Sprintf("Line%dx", i*count/100)
@@ -128,7 +143,7 @@ func TestValuesStayUnderAMegabyte(t *testing.T) {
 	label := Label{Title: strings.Repeat("é", 1<<20), Sections: slices.Repeat([]Section{{Offset: 1 << 25, Page: 1 << 20, Name: "a sheet"}}, 200000)}
 	label.Bookmarks = slices.Repeat([]Bookmark{{1 << 25, 1, "a part"}, {1 << 25, 2, "a chapter"}}, 100000)
 	label.Fields = label.Fields.With("to", slices.Repeat([]string{"ada@example.org"}, 100000)...)
-	for _, p := range []Packed{PackBytes(noise), PackText(bytes.Repeat([]byte("\n"), 64<<20), label)} {
+	for _, p := range []values{valuesOf(PackBytes(noise)), valuesOf(PackText(bytes.Repeat(numberedLines(1000), 2300)[:64<<20], label))} {
 		for _, value := range append(p.Blocks, p.Head) {
 			if len(value) >= 1e6 {
 				t.Fatalf("a value has %d bytes", len(value))
@@ -138,13 +153,29 @@ func TestValuesStayUnderAMegabyte(t *testing.T) {
 }
 
 func FuzzAHeadWithARightChecksumNeverPanics(f *testing.F) {
-	packed := PackText(numberedLines(1500), Label{Title: "t", Sections: []Section{{1, 2, "s"}}})
+	packed := valuesOf(PackText(numberedLines(1500), Label{Title: "t", Sections: []Section{{1, 2, "s"}}}))
 	f.Add(packed.Head[:len(packed.Head)-4])
 	f.Fuzz(func(_ *testing.T, body []byte) {
-		if r, err := open(Packed{binary.LittleEndian.AppendUint32(slices.Clone(body), checksum(body)), packed.Blocks}); err == nil {
+		if r, err := open(values{binary.LittleEndian.AppendUint32(slices.Clone(body), checksum(body)), packed.Blocks}); err == nil {
 			_, _, _ = r.Label(), r.Check(), r.Size()
 			_, _ = r.MayHave(NewProbe("text"))
 			_, _ = r.LineOffset(900)
 		}
 	})
+}
+
+func TestAnEditAnywhereLeavesMostBlocksAsTheyWere(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	text := numberedLines(60000)
+	before, own := mustOpen(t, valuesOf(PackBytes(text))), 0
+	const edits = 30
+	for range edits {
+		text = slices.Insert(text, random.IntN(len(text)), numberedLines(random.IntN(100))...)
+		after := mustOpen(t, valuesOf(PackBytes(text)))
+		own += before.SizeBeside(after)
+		before = after
+	}
+	if own/edits > 4*maxBlock {
+		t.Errorf("an edit of a text of %d bytes changes %d on average", len(text), own/edits)
+	}
 }

@@ -5,9 +5,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"slices"
 	"sort"
 	"sync"
+
+	"inseam/storage/model"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -20,7 +24,7 @@ const decodeSlack = 64
 
 var decoders = sync.Pool{New: func() any {
 	// The options are constant and valid, so there is no error.
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(4*bytesBlock))
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(4*maxOldBlock))
 	return decoder
 }}
 
@@ -29,14 +33,14 @@ type Reader struct {
 	title, reason, sections []byte
 	bookmarks, fields       []byte
 	entries, pageSums       []byte
-	inline                  []byte
-	rows                    int
-	load                    func(n int) ([]byte, error)
+	hashes, inline          []byte
+	rows, headSize          int
+	load                    func(n int, hash model.BlobKey) ([]byte, error)
 }
 
 // Open checks a head and returns its reader, which keeps head and calls block
-// for Packed.Blocks[n] as it needs them.
-func Open(head []byte, block func(n int) ([]byte, error)) (*Reader, error) {
+// for the nth value after it as it needs them. In format 1 their hashes are zero.
+func Open(head []byte, block func(n int, hash model.BlobKey) ([]byte, error)) (*Reader, error) {
 	body := len(head) - 4
 	if body < 1 || checksum(head[:body]) != binary.LittleEndian.Uint32(head[body:]) {
 		return nil, fmt.Errorf("%w: its head fails the checksum", ErrDamaged)
@@ -45,17 +49,59 @@ func Open(head []byte, block func(n int) ([]byte, error)) (*Reader, error) {
 		return nil, fmt.Errorf("%w: unknown format %d", ErrDamaged, head[0])
 	}
 	in := cursor{rest: head[1:body]}
-	r := &Reader{title: in.sized(), reason: in.sized(), sections: in.sized(), load: block}
+	r := &Reader{title: in.sized(), reason: in.sized(), sections: in.sized(), load: block, headSize: len(head)}
 	if head[0] > 1 {
 		r.bookmarks, r.fields = in.sized(), in.sized()
 	}
 	blocks, rows, pages := in.number(), in.number(), in.number()
 	r.rows, r.entries, r.pageSums = rows, in.take(blocks*entrySize), in.take(pages*4)
+	if head[0] > 1 {
+		r.hashes = in.take(r.values() * hashSize)
+	}
 	r.inline = in.rest
 	if in.short {
 		return nil, fmt.Errorf("%w: its head is cut short", ErrDamaged)
 	}
 	return r, nil
+}
+
+// values returns how many values follow the head.
+func (r *Reader) values() int {
+	if r.Blocks() < 2 {
+		return 0
+	}
+	return r.Blocks() + len(r.pageSums)/4
+}
+
+func (r *Reader) hash(n int) (hash model.BlobKey) {
+	copy(hash[:], r.hashes[min(n*hashSize, len(r.hashes)):])
+	return hash
+}
+
+// Hashes yields the hash of each value after the head.
+func (r *Reader) Hashes() iter.Seq[model.BlobKey] {
+	return func(yield func(model.BlobKey) bool) {
+		for n := 0; n < r.values() && yield(r.hash(n)); n++ {
+		}
+	}
+}
+
+// SizeBeside returns at most how many bytes the blob takes in a store that holds
+// other too: its head, and the content of the blocks that other lacks.
+func (r *Reader) SizeBeside(other *Reader) int {
+	shared := map[model.BlobKey]bool{}
+	for hash := range other.Hashes() {
+		shared[hash] = !hash.IsZero()
+	}
+	size := r.headSize
+	for n := range min(r.Blocks(), r.values()) {
+		if !shared[r.hash(n)] {
+			start, _ := r.Start(n)
+			end, _ := r.Start(n + 1)
+			size += end - start
+		}
+	}
+	return size
 }
 
 // Blocks returns how many blocks hold the content.
@@ -100,7 +146,7 @@ func (r *Reader) AppendBlock(dst []byte, n int) ([]byte, error) {
 	}
 	start, _ := r.Start(n)
 	end, _ := r.Start(n + 1)
-	if end <= start || end-start > bytesBlock {
+	if end <= start || end-start > maxOldBlock {
 		return nil, fmt.Errorf("%w: block %d has an impossible size", ErrDamaged, n)
 	}
 	decoder := decoders.Get().(*zstd.Decoder)
@@ -113,9 +159,9 @@ func (r *Reader) AppendBlock(dst []byte, n int) ([]byte, error) {
 	return append(dst, content...), nil
 }
 
-// value loads Packed.Blocks[n] and checks it against the checksum that starts sum.
+// value loads the nth value after the head, and checks it against the checksum that starts sum.
 func (r *Reader) value(n int, sum []byte) ([]byte, error) {
-	value, err := r.load(n)
+	value, err := r.load(n, r.hash(n))
 	if err != nil {
 		return nil, err
 	}
@@ -182,10 +228,14 @@ func (r *Reader) LineOffset(line int) (int, error) {
 }
 
 // Check reads every value of the blob and reports the first damage.
-func (r *Reader) Check() (err error) {
+func (r *Reader) Check() error { return r.CheckTo(io.Discard) }
+
+// CheckTo is a Check that also gives the content to sum.
+func (r *Reader) CheckTo(sum io.Writer) (err error) {
 	var content []byte
 	for n := 0; n < r.Blocks() && err == nil; n++ {
 		content, err = r.AppendBlock(content[:0], n)
+		_, _ = sum.Write(content) // A hash takes everything.
 	}
 	for page := 0; page < len(r.pageSums)/4 && err == nil; page++ {
 		_, err = r.page(page)

@@ -50,3 +50,6 @@ func KindOf(err error) ErrorKind {
 func Describe(err error) string {
 	return string(KindOf(err)) + ": " + err.Error()
 }
+
+// ErrDamaged marks what cannot be read back as it was stored.
+var ErrDamaged = errors.New("the store is damaged; `inseam verify` tells where, and `inseam repair DIR` saves the rest")

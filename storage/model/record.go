@@ -69,6 +69,9 @@ type Record struct {
 	MaskedSource BlobKey
 }
 
+// Blobs lists every blob that the record may name. Some are zero, or the same.
+func (r *Record) Blobs() []BlobKey { return []BlobKey{r.Source, r.Text, r.MaskedSource} }
+
 // Space returns the space that the record lies in.
 func (r *Record) Space() Space { return Space{Host: r.Host, Folder: r.Folder} }
 
