@@ -77,10 +77,14 @@ func (c Config) endpoint(server *mcp.Server) http.HandlerFunc {
 			})
 			return
 		}
-		access, err := c.Auth.Access.Authenticate(bearer(r))
+		authenticate := func() (ops.Caller, error) {
+			access, err := c.Auth.Access.Authenticate(bearer(r))
+			return ops.Caller{Access: access, Origin: origin}, err
+		}
+		caller, err := authenticate()
 		switch {
 		case err == nil:
-			server.ServePost(w, r, ops.Caller{Access: access, Origin: origin})
+			server.ServePost(w, r, caller, authenticate)
 		case errors.Is(err, grant.ErrNoGrant):
 			w.Header().Set("WWW-Authenticate", protocol.Challenge(r))
 			sendJSON(w, http.StatusUnauthorized, map[string]string{

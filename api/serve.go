@@ -34,6 +34,7 @@ func Serve(ctx context.Context, listener net.Listener, secure *tls.Config, handl
 	server := &http.Server{
 		Handler: connections.track(handler), TLSConfig: secure, MaxHeaderBytes: maxHeader,
 		ReadHeaderTimeout: headerWait, ReadTimeout: requestWait, WriteTimeout: replyWait, IdleTimeout: idleWait,
+		HTTP2:       &http.HTTP2Config{WriteByteTimeout: requestWait},
 		BaseContext: func(net.Listener) context.Context { return requests },
 		ConnState:   connections.note,
 		ErrorLog:    slog.NewLogLogger(log.Handler(), slog.LevelWarn),

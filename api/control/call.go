@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 )
 
 // maxCuts is how many holders may die under one call before it is taken for the cause.
@@ -19,7 +20,14 @@ const (
 
 type handler struct {
 	repeatable bool
-	run        func(ctx context.Context, b *Backend, input []byte, out io.Writer) error
+	run        func(ctx context.Context, b *Backend, input []byte, peer peer) error
+}
+
+// peer is the command at the other end of a call.
+type peer struct {
+	conn net.Conn
+	body io.Reader
+	out  io.Writer
 }
 
 // calls is filled as this package's variables are defined.
@@ -32,7 +40,7 @@ type Call[In, Out any] struct{ name string }
 type None struct{}
 
 func define[In, Out any](name string, repeatable bool, run func(context.Context, *Backend, In) (Out, error)) Call[In, Out] {
-	calls[name] = &handler{repeatable, func(ctx context.Context, b *Backend, input []byte, w io.Writer) error {
+	calls[name] = &handler{repeatable, func(ctx context.Context, b *Backend, input []byte, p peer) error {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {
 			return err
@@ -41,7 +49,7 @@ func define[In, Out any](name string, repeatable bool, run func(context.Context,
 		if err != nil {
 			return err
 		}
-		encoder := json.NewEncoder(w)
+		encoder := json.NewEncoder(p.out)
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(out)
 	}}
@@ -60,7 +68,7 @@ func (call Call[In, Out]) Do(ctx context.Context, c *Client, in In) (out Out, er
 			return out, err
 		}
 		var reply bytes.Buffer
-		switch err = l.exchange(ctx, request{call.name, input}, &reply); {
+		switch err = l.exchange(ctx, request{Call: call.name, Input: input}, nil, &reply); {
 		case err == nil:
 			return out, json.Unmarshal(reply.Bytes(), &out)
 		case errors.Is(err, errCut) && calls[call.name].repeatable && cuts < maxCuts:
@@ -71,21 +79,31 @@ func (call Call[In, Out]) Do(ctx context.Context, c *Client, in In) (out Out, er
 	}
 }
 
-// Stream is a call whose result is bytes, of any length.
-type Stream struct{ name string }
+// Stream is a call that takes and gives bytes, of any length. It is never made twice.
+type Stream[In any] struct{ name string }
 
-func defineStream(name string, run func(context.Context, *Backend, io.Writer) error) Stream {
-	calls[name] = &handler{once, func(ctx context.Context, b *Backend, _ []byte, w io.Writer) error { return run(ctx, b, w) }}
-	return Stream{name}
+func defineStream[In any](name string, run func(context.Context, *Backend, In, peer) error) Stream[In] {
+	calls[name] = &handler{once, func(ctx context.Context, b *Backend, input []byte, p peer) error {
+		var in In
+		if err := json.Unmarshal(input, &in); err != nil {
+			return err
+		}
+		return run(ctx, b, in, p)
+	}}
+	return Stream[In]{name}
 }
 
-// CopyTo makes the call and writes its result to w.
-func (s Stream) CopyTo(ctx context.Context, c *Client, w io.Writer) error {
+// Do sends in and body, and writes the result to out.
+func (s Stream[In]) Do(ctx context.Context, c *Client, in In, body []byte, out io.Writer) error {
+	input, err := json.Marshal(in)
+	if err != nil {
+		return err
+	}
 	l, err := c.reach(ctx)
 	if err != nil {
 		return err
 	}
-	return l.exchange(ctx, request{Call: s.name}, w)
+	return l.exchange(ctx, request{Call: s.name, Input: input}, body, out)
 }
 
 // defineAs defines a call whose input embeds As.

@@ -133,11 +133,15 @@ func (c *Client) reach(ctx context.Context) (*line, error) {
 
 var errCut = model.Unavailable.Errorf("the inseam that held the store stopped during this command; check whether it took effect")
 
-// exchange sends the request and copies the reply to out.
-func (l *line) exchange(ctx context.Context, req request, out io.Writer) error {
+// exchange sends the request and its body, and copies the reply to out.
+func (l *line) exchange(ctx context.Context, req request, body []byte, out io.Writer) error {
 	defer l.Close()
 	defer context.AfterFunc(ctx, func() { l.Close() })()
+	req.BodySize = int64(len(body))
 	err := gob.NewEncoder(l).Encode(req)
+	if err == nil && len(body) > 0 {
+		_, _ = l.Write(body) // A holder that did not take it all says why.
+	}
 	for err == nil {
 		var f frame
 		switch err = l.replies.Decode(&f); {

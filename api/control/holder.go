@@ -1,9 +1,11 @@
 package control
 
 import (
+	"bufio"
 	"context"
 	"encoding/gob"
 	"errors"
+	"io"
 	"net"
 	"runtime/debug"
 	"sync"
@@ -71,11 +73,12 @@ func (h *Holder) answer(conn net.Conn) {
 	if err := errors.Join(conn.SetReadDeadline(time.Now().Add(requestWait)), out.Encode(h.greeting)); err != nil {
 		return
 	}
-	if gob.NewDecoder(conn).Decode(&req) != nil || conn.SetReadDeadline(time.Time{}) != nil {
+	in := bufio.NewReader(conn) // The decoder reads no further than it must from this.
+	if gob.NewDecoder(in).Decode(&req) != nil || conn.SetReadDeadline(time.Time{}) != nil {
 		return
 	}
 	last := frame{Last: true}
-	if err := h.run(conn, req, out); errors.Is(err, errAgain) {
+	if err := h.run(conn, in, req, out); errors.Is(err, errAgain) {
 		last.Again = true
 	} else if err != nil {
 		last.Kind, last.Error = string(model.KindOf(err)), err.Error()
@@ -85,7 +88,7 @@ func (h *Holder) answer(conn net.Conn) {
 
 var errAgain = errors.New("the holder of the store left")
 
-func (h *Holder) run(conn net.Conn, req request, out frameWriter) (err error) {
+func (h *Holder) run(conn net.Conn, in io.Reader, req request, out frameWriter) (err error) {
 	if req.Call == makeWay {
 		if h.greeting.Server == "" {
 			h.leave()
@@ -102,15 +105,22 @@ func (h *Holder) run(conn net.Conn, req request, out frameWriter) (err error) {
 	}
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	// A client sends nothing more, so a read ends only when it leaves.
-	h.running.Go(func() { _, _ = conn.Read(make([]byte, 1)); cancel() })
+	body, feed := io.Pipe()
+	defer body.Close()
+	h.running.Go(func() {
+		_, err := io.CopyN(feed, in, req.BodySize)
+		feed.CloseWithError(err)
+		// A client sends nothing more, so this ends only when it leaves.
+		_, _ = io.Copy(io.Discard, in)
+		cancel()
+	})
 	defer func() {
 		if fault := recover(); fault != nil {
 			h.backend.Log.Error("a command failed", "call", req.Call, "fault", fault, "stack", string(debug.Stack()))
 			err = model.Unavailable.Errorf("%s failed: %v", req.Call, fault)
 		}
 	}()
-	if err = call.run(ctx, h.backend, req.Input, out); err != nil && call.repeatable && parent.Err() != nil {
+	if err = call.run(ctx, h.backend, req.Input, peer{conn, body, out}); err != nil && call.repeatable && parent.Err() != nil {
 		return errAgain
 	}
 	return err

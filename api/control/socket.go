@@ -35,6 +35,8 @@ type greeting struct {
 type request struct {
 	Call  string
 	Input []byte
+	// BodySize bytes follow the request as they are.
+	BodySize int64
 }
 
 // frame is a part of a reply.

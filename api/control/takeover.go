@@ -37,7 +37,7 @@ func TakeOver(ctx context.Context, dir string, open Opener) (b *Backend, closeAl
 
 func askToLeave(ctx context.Context, dir string) error {
 	if l, err := connect(ctx, dir); err == nil {
-		_ = l.exchange(ctx, request{Call: makeWay}, io.Discard) // It is asked again if it stays.
+		_ = l.exchange(ctx, request{Call: makeWay}, nil, io.Discard) // It is asked again if it stays.
 		if l.Server != "" {
 			return model.Conflict.Errorf("a server already runs on %s, at %s; add a folder to it with `inseam host add folder ID PATH`", dir, l.Server)
 		}

@@ -1,10 +1,10 @@
 package control
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 
+	"inseam/api/mcp"
 	"inseam/api/ops"
 	"inseam/storage/model"
 )
@@ -13,19 +13,13 @@ import (
 type ToolCall struct {
 	As
 	Name      string
-	Arguments json.RawMessage
+	Arguments any
 }
 
 // GrantRef names a grant without a secret.
 type GrantRef struct {
 	Person model.PersonID
 	Grant  model.GrantID
-}
-
-// Message is an MCP message or batch from a client on this machine.
-type Message struct {
-	GrantRef
-	Body []byte
 }
 
 // The calls behind the tools for people, and behind `inseam mcp`.
@@ -53,14 +47,17 @@ var (
 		grant, err := a.Auth.Grants.Local(ctx, in.Name, terms)
 		return GrantRef{grant.Person, grant.ID}, err
 	})
-	MCP = define("mcp", once, func(ctx context.Context, b *Backend, in Message) ([]byte, error) {
-		access, err := b.Auth.Access.GrantAccess(in.Person, in.Grant)
-		if err != nil {
-			return nil, err
+	// MCP takes a message or a batch from a client on this machine.
+	MCP = defineStream("mcp message", func(ctx context.Context, b *Backend, in GrantRef, p peer) error {
+		check := func() (ops.Caller, error) {
+			access, err := b.Auth.Access.GrantAccess(in.Person, in.Grant)
+			return ops.Caller{Access: access, Origin: b.Origin}, err
 		}
-		var reply bytes.Buffer
-		b.MCP.Answer(ctx, ops.Caller{Access: access, Origin: b.Origin}, nil, in.Body, &reply)
-		return reply.Bytes(), nil
+		caller, err := check()
+		if err != nil {
+			return err
+		}
+		return b.MCP.Answer(ctx, mcp.Client{Conn: p.conn, Body: p.body, Out: p.out, Caller: caller, Recheck: check})
 	})
 	// Stay never succeeds. It goes from holder to holder, so its client takes the
 	// store over as soon as nobody else has it.

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"io"
 
 	"inseam/oauth/protocol"
 	"inseam/storage"
@@ -23,7 +22,7 @@ type Health struct {
 
 // The calls that look after a store.
 var (
-	Backup = defineStream("backup", func(ctx context.Context, b *Backend, w io.Writer) error { return b.Store.Backup(ctx, w) })
+	Backup = defineStream("backup", func(ctx context.Context, b *Backend, _ None, p peer) error { return b.Store.Backup(ctx, p.out) })
 	Verify = define("verify", repeatable, func(ctx context.Context, b *Backend, _ None) (*storage.Report, error) {
 		return b.Ops.Upkeep.Verify(ctx)
 	})

@@ -1,221 +1,173 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"strings"
-	"sync"
-	"unicode/utf8"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"inseam/api/ops"
+	"inseam/api/tools"
+	"inseam/storage/model"
 )
 
-// The limits of one request.
-const (
-	MaxRequest  = 24 << 20
-	maxMessages = 100
+// Client is the other end of one request.
+type Client struct {
+	Conn ops.Conn
+	Body io.Reader
+	Out  io.Writer
+	// Caller is who sent the request. Recheck tells what they reach now, for a
+	// message that has had to wait.
+	Caller  ops.Caller
+	Recheck func() (ops.Caller, error)
+}
 
-	tooLargeText = "too_large: a request may have 24 MiB; send less at once"
-)
-
-const (
-	versionHeader = "Mcp-Protocol-Version"
-	methodHeader  = "Mcp-Method"
-	nameHeader    = "Mcp-Name"
-)
-
-// discovery is a whole server/discover, given its id and a version.
-const discovery = `{"jsonrpc":"2.0","id":%s,"method":"server/discover","params":{"_meta":{"` +
-	sdk.MetaKeyProtocolVersion + `":%q,"` + sdk.MetaKeyClientCapabilities + `":{}}}}`
-
-type exchangeKey struct{}
-
-// exchange is one message's way through the SDK, whose reply it collects.
+// exchange is one request, from its body to the last byte of its reply.
 type exchange struct {
-	caller ops.Caller
-	// call is set once the SDK has accepted a call of a tool.
-	call *sdk.CallToolParamsRaw
+	*Server
+	Client
+	transfer *ops.Transfer
+	body     body
 
+	// header and http are nil on a transport other than HTTP.
 	header http.Header
-	status int
-	// reply is the SDK's, and result the tool's, which belongs inside it.
-	reply, result bytes.Buffer
+	http   http.ResponseWriter
+	// stream says that a successful reply is an event.
+	stream bool
 }
 
-func (x *exchange) Header() http.Header         { return x.header }
-func (x *exchange) WriteHeader(status int)      { x.status = status }
-func (x *exchange) Write(p []byte) (int, error) { return x.reply.Write(p) }
-
-var exchanges = sync.Pool{New: func() any { return &exchange{header: http.Header{}} }}
-
-func (x *exchange) release() {
-	clear(x.header)
-	x.caller, x.call = ops.Caller{}, nil
-	x.reply.Reset()
-	x.result.Reset()
-	exchanges.Put(x)
+// Answer writes the reply to a message or a batch, on a transport without
+// headers. Notifications get none. An error means that the reply was cut short.
+func (s *Server) Answer(ctx context.Context, c Client) error {
+	return (&exchange{Server: s, Client: c}).serve(ctx)
 }
 
-// envelope is what this package needs to know of a message.
-type envelope struct {
-	ID     json.RawMessage `json:"id"`
-	Method string          `json:"method"`
-	Params struct {
-		Name string         `json:"name"`
-		Meta map[string]any `json:"_meta"`
-		// RequestID is the call that a notification cancels.
-		RequestID json.RawMessage `json:"requestId"`
-	} `json:"params"`
-}
-
-// peek reads what it can of a message, and reports whether that is JSON at all.
-// The SDK reports anything else that is wrong with it.
-func peek(message []byte) (e envelope, valid bool) {
-	_, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(message, &e))
-	return e, !broken && utf8.Valid(message)
-}
-
-// impliedHeaders are those that a client would have sent with this message alone.
-func (e envelope) impliedHeaders() http.Header {
-	version, _ := e.Params.Meta[sdk.MetaKeyProtocolVersion].(string)
-	if version == "" {
-		return http.Header{}
+func (x *exchange) serve(ctx context.Context) error {
+	x.transfer = x.Ops.Limits.Transfers.Start(ctx, x.Caller, x.Conn)
+	defer x.transfer.End()
+	defer x.body.close()
+	if refused := x.body.receive(x.Ops.Limits, x.transfer, x.Caller, x.Body); refused != nil {
+		return x.sendAlone(refused)
 	}
-	return http.Header{versionHeader: {version}, methodHeader: {e.Method}, nameHeader: {e.Params.Name}}
-}
-
-// Answer appends the reply to a message or a batch to out, and returns its HTTP
-// status. Notifications get no reply. Header is nil on a transport without one.
-func (s *Server) Answer(ctx context.Context, c ops.Caller, header http.Header, body []byte, out *bytes.Buffer) int {
-	body = bytes.TrimSpace(body)
-	if !bytes.HasPrefix(body, []byte("[")) {
-		return s.answerOne(ctx, c, header, body, out)
-	}
-	if !json.Valid(body) {
-		return refuseSyntax(out)
-	}
-	batch, err := split(body)
+	data, release, err := x.body.load(x.transfer.Context, x.Ops.Limits.LargeRequests, span{0, x.body.size})
 	if err != nil {
-		Refuse(out, nil, jsonrpc.CodeInvalidRequest, err.Error())
-		return http.StatusBadRequest
+		return x.sendAlone(unavailable(nil, err))
 	}
-	start, separator := out.Len(), byte('[')
-	for _, message := range batch {
-		before := out.Len()
-		out.WriteByte(separator)
-		if s.answerOne(ctx, c, nil, message, out) == http.StatusAccepted {
-			out.Truncate(before)
-		} else {
-			separator = ','
+	if !isBatch(data) {
+		reply, leave := x.answer(data, x.header, x.body.large())
+		release()
+		defer leave()
+		return x.sendAlone(reply)
+	}
+	messages, refused := split(data)
+	release()
+	if refused != nil {
+		return x.sendAlone(refused)
+	}
+	return x.serveBatch(messages)
+}
+
+// serveBatch sends each reply before it starts on the next message.
+func (x *exchange) serveBatch(messages []span) error {
+	before, end := "[", "]"
+	if x.stream {
+		before, end = eventStart+before, end+eventEnd
+	}
+	for _, message := range messages {
+		if err := x.transfer.Context.Err(); err != nil {
+			return err
+		}
+		data, release, err := x.body.load(x.transfer.Context, x.Ops.Limits.LargeRequests, message)
+		if err != nil {
+			return err
+		}
+		reply, leave := x.answer(data, nil, true)
+		release()
+		if reply.status != http.StatusAccepted {
+			err = x.send(before, reply, "", func(int) {
+				if before != "," {
+					x.sendHeader(http.StatusOK, -1)
+				}
+			})
+			before = ","
+		}
+		leave()
+		if err != nil {
+			return err
 		}
 	}
-	if out.Len() == start {
-		return http.StatusAccepted
+	if before != "," {
+		return x.sendAlone(&response{status: http.StatusAccepted})
 	}
-	out.WriteByte(']')
-	return http.StatusOK
+	_, err := io.WriteString(x.transfer.Writer(x.Out), end)
+	return err
 }
 
-func split(batch []byte) (messages []json.RawMessage, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(batch))
-	for _, err = decoder.Token(); err == nil && decoder.More() && len(messages) <= maxMessages; {
-		messages = append(messages, nil)
-		err = decoder.Decode(&messages[len(messages)-1])
+// answer runs one message. The caller's turn lasts until leave is called, after the
+// reply is sent, so a token that does not read its replies soon gets no more.
+func (x *exchange) answer(message []byte, header http.Header, waited bool) (reply *response, leave func()) {
+	leave = func() {}
+	r, reply := parse(message)
+	if reply == nil {
+		reply = r.checkVersion(header)
 	}
-	if len(messages) == 0 || len(messages) > maxMessages {
-		return nil, fmt.Errorf("a batch must have 1 to %d messages", maxMessages)
+	if reply != nil {
+		return reply, leave
 	}
-	return messages, err
-}
-
-func (s *Server) answerOne(ctx context.Context, c ops.Caller, header http.Header, message []byte, out *bytes.Buffer) int {
-	e, valid := peek(message)
-	switch {
-	case !valid:
-		return refuseSyntax(out)
-	case message[0] != '{':
-		Refuse(out, nil, jsonrpc.CodeInvalidRequest, "a message must be a JSON object")
-		return http.StatusBadRequest
-	// A handshake is how older clients find a version, whatever they hope for.
-	case header == nil, e.Method == "initialize" && e.Params.Meta[sdk.MetaKeyProtocolVersion] == nil:
-		header = e.impliedHeaders()
+	// A large body has had its turn, and must not wait while it has a share of the budget.
+	if !x.body.large() {
+		gate := x.Ops.Limits.Lookups
+		if tool, err := x.Tools.Find(r.Params.Name); err == nil && tool.Effect != tools.Looks {
+			gate = x.Ops.Limits.Heavy
+		}
+		turn, err := gate.Enter(x.transfer.Context, x.Caller)
+		if err != nil {
+			return x.fail(r, err), leave
+		}
+		leave = turn
 	}
-	if e.Method == "server/discover" && e.ID != nil && header.Get(versionHeader) == "" && e.Params.Meta[sdk.MetaKeyProtocolVersion] == nil {
-		// The SDK wants to be told a version even by a client that asks which there are.
-		return s.answerOne(ctx, c, nil, fmt.Appendf(nil, discovery, e.ID, Versions[0]), out)
-	}
-	if e.Method == "subscriptions/listen" {
-		// The SDK would open a stream even to refuse this.
-		Refuse(out, e.ID, jsonrpc.CodeMethodNotFound, "this server pushes nothing; ask the changes tool what is new")
-		return http.StatusNotFound
-	}
-	x, _ := exchanges.Get().(*exchange)
-	defer x.release()
-	x.caller, x.status = c, http.StatusOK
-	// The SDK is not told if the client leaves, lest it return while it still uses x.
-	request := (&http.Request{Method: http.MethodPost, Header: protocolHeaders(header), Body: io.NopCloser(bytes.NewReader(message))}).
-		WithContext(context.WithValue(context.Background(), exchangeKey{}, x))
-	s.protocol.ServeHTTP(x, request)
-
-	reply := bytes.TrimSpace(x.reply.Bytes())
-	// With its bare quotes, this cannot be part of the id that the client chose.
-	before, after, empty := bytes.Cut(reply, []byte(`"content":[]`))
-	switch {
-	case x.status == http.StatusAccepted:
-	case x.header.Get("Content-Type") != jsonType:
-		return refusal(e, x.status, string(reply), out)
-	case x.call == nil || !empty:
-		out.Write(reply)
-	default:
-		out.Write(before)
-		s.callTool(ctx, x, out)
-		out.Write(after)
-	}
-	return x.status
-}
-
-func refuseSyntax(out *bytes.Buffer) int {
-	Refuse(out, nil, jsonrpc.CodeParseError, "the body is not valid JSON in UTF-8")
-	return http.StatusBadRequest
-}
-
-func protocolHeaders(from http.Header) http.Header {
-	header := http.Header{"Content-Type": {jsonType}, "Accept": {"*/*"}}
-	for _, name := range [...]string{versionHeader, methodHeader, nameHeader} {
-		if values := from[name]; values != nil {
-			header[name] = values
+	caller := x.Caller
+	if waited {
+		var err error
+		if caller, err = x.Recheck(); err != nil {
+			return x.fail(r, model.Forbidden.Errorf("the token is no longer valid")), leave
 		}
 	}
-	return header
+	return x.respond(x.transfer.Context, caller, r), leave
 }
 
-// refusal puts what the SDK refused in plain text as JSON-RPC would.
-func refusal(e envelope, status int, text string, out *bytes.Buffer) int {
-	unknownMethod := strings.Contains(text, "not handled")
-	switch {
-	case unknownMethod && e.ID == nil:
-		return http.StatusAccepted
-	case unknownMethod:
-		Refuse(out, e.ID, jsonrpc.CodeMethodNotFound, fmt.Sprintf("there is no method %.80q", e.Method))
-		return http.StatusOK
+// fail answers a call that could not start.
+func (x *exchange) fail(r *request, err error) *response {
+	if r.Method != "tools/call" {
+		return unavailable(r.ID, err)
 	}
-	Refuse(out, e.ID, jsonrpc.CodeInvalidRequest, fmt.Sprintf("%.300s", text))
-	return status
+	return x.success(r, toolResult(nil, "", err))
 }
 
-// Refuse appends a JSON-RPC error. The id is nil where none could be read.
-func Refuse(out *bytes.Buffer, id json.RawMessage, code int64, message string) {
-	_ = encode(out, struct {
-		Version string          `json:"jsonrpc"`
-		ID      json.RawMessage `json:"id"`
-		Error   jsonrpc.Error   `json:"error"`
-	}{"2.0", id, jsonrpc.Error{Code: code, Message: message}}) // The id was read as JSON.
+func (x *exchange) sendAlone(reply *response) error {
+	if reply.status == http.StatusAccepted {
+		x.sendHeader(reply.status, 0)
+		return nil
+	}
+	status, before, after := reply.status, "", ""
+	if x.stream && status == http.StatusOK {
+		before, after = eventStart, eventEnd
+	}
+	return x.send(before, reply, after, func(size int) { x.sendHeader(status, size) })
+}
+
+// send writes a reply between two texts, after calling start with the size of all three.
+func (x *exchange) send(before string, reply *response, after string, start func(size int)) error {
+	out := newBuffer()
+	defer recycle(out)
+	out.WriteString(before)
+	if err := encode(out, reply); err != nil {
+		return err
+	}
+	out.WriteString(after)
+	*reply = response{status: reply.status} // Only the bytes are counted, so nothing else may stay.
+	x.transfer.Hold(cap(x.body.memory) + out.Cap())
+	defer x.transfer.Hold(cap(x.body.memory))
+	start(out.Len())
+	_, err := x.transfer.Writer(x.Out).Write(out.Bytes())
+	return err
 }

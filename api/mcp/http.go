@@ -1,13 +1,11 @@
 package mcp
 
 import (
-	"bytes"
-	"errors"
+	"encoding/json"
 	"mime"
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -18,73 +16,51 @@ const (
 	jsonType   = "application/json"
 	streamType = "text/event-stream"
 	eventStart = "event: message\ndata: "
-	// largeBody is the size from which a body waits its turn to be read.
-	largeBody = 1 << 20
+	eventEnd   = "\n\n"
 )
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// ServePost answers a POST whose caller is known.
-func (s *Server) ServePost(w http.ResponseWriter, r *http.Request, c ops.Caller) {
+// ServePost answers a POST whose caller is known. Client says what recheck is for.
+func (s *Server) ServePost(w http.ResponseWriter, r *http.Request, c ops.Caller, recheck func() (ops.Caller, error)) {
 	form := replyType(r.Header.Values("Accept"))
-	if form == "" {
-		refuse(w, http.StatusNotAcceptable, "Accept must allow application/json or text/event-stream")
+	given, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	x := &exchange{Server: s, Client: Client{http.NewResponseController(w), r.Body, w, c, recheck}, header: r.Header, http: w, stream: form == streamType}
+	var refused *response
+	switch {
+	case form == "":
+		refused = refusal(nil, http.StatusNotAcceptable, jsonrpc.CodeInvalidRequest, "Accept must allow application/json or text/event-stream")
+	case given != jsonType:
+		refused = refusal(nil, http.StatusUnsupportedMediaType, jsonrpc.CodeInvalidRequest, "Content-Type must be application/json")
+	case r.ContentLength > MaxRequest:
+		refused = tooLarge()
+	case x.serve(r.Context()) != nil:
+		panic(http.ErrAbortHandler) // So that the client does not take a part for the whole.
+	default:
 		return
 	}
-	if given, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); given != jsonType {
-		refuse(w, http.StatusUnsupportedMediaType, "Content-Type must be application/json")
-		return
-	}
-	body, done := s.readBody(w, r, c)
-	if done == nil {
-		return
-	}
-	out, _ := buffers.Get().(*bytes.Buffer)
-	defer func() {
-		out.Reset()
-		if out.Cap() <= largeBody {
-			buffers.Put(out)
-		}
-	}()
-	out.WriteString(eventStart)
-	status := s.Answer(r.Context(), c, r.Header, body, out)
-	done()
-	if status == http.StatusOK && form == streamType {
-		out.WriteString("\n\n")
-		send(w, status, streamType, out.Bytes())
-	} else {
-		send(w, status, jsonType, out.Bytes()[len(eventStart):])
-	}
+	x.sendHeader(refused.status, -1)
+	_ = json.NewEncoder(w).Encode(refused) // Nobody is left to tell.
 }
 
-// readBody returns the body and what to call once it is dealt with, or else
-// refuses the request.
-func (s *Server) readBody(w http.ResponseWriter, r *http.Request, c ops.Caller) (body []byte, done func()) {
-	if r.ContentLength > MaxRequest {
-		refuse(w, http.StatusRequestEntityTooLarge, tooLargeText)
-		return nil, nil
+// sendHeader starts an HTTP reply. The size is -1 where it is not known.
+func (x *exchange) sendHeader(status, size int) {
+	if x.http == nil {
+		return
 	}
-	done = func() {}
-	if r.ContentLength < 0 || r.ContentLength > largeBody {
-		var err error
-		if done, err = s.uploads.Enter(r.Context(), c); err != nil {
-			w.Header().Set("Retry-After", "1")
-			refuse(w, http.StatusTooManyRequests, err.Error())
-			return nil, nil
-		}
+	header := x.http.Header()
+	header.Set("Cache-Control", "no-store")
+	switch {
+	case status == http.StatusOK && x.stream:
+		header.Set("Content-Type", streamType)
+	case size != 0:
+		header.Set("Content-Type", jsonType)
 	}
-	buffer := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, MaxRequest))
-	if err == nil {
-		return buffer.Bytes(), done
+	if status == http.StatusServiceUnavailable {
+		header.Set("Retry-After", "1")
 	}
-	done()
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		refuse(w, http.StatusRequestEntityTooLarge, tooLargeText)
-	} else {
-		refuse(w, http.StatusBadRequest, "the body did not arrive whole")
+	if size >= 0 {
+		header.Set("Content-Length", strconv.Itoa(size))
 	}
-	return nil, nil
+	x.http.WriteHeader(status)
 }
 
 // replyType picks the form of a reply, or "" if the client accepts neither.
@@ -109,20 +85,4 @@ func replyType(accept []string) string {
 		}
 	}
 	return form
-}
-
-func refuse(w http.ResponseWriter, status int, message string) {
-	var out bytes.Buffer
-	Refuse(&out, nil, jsonrpc.CodeInvalidRequest, message)
-	send(w, status, jsonType, out.Bytes())
-}
-
-func send(w http.ResponseWriter, status int, form string, body []byte) {
-	if len(body) > 0 {
-		w.Header().Set("Content-Type", form)
-	}
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // Nobody is left to tell.
 }

@@ -1,21 +1,21 @@
 // Package mcp serves the tools over the Model Context Protocol, statelessly.
 //
-// The official SDK checks every message and frames its reply. Around it, this
-// package takes batches under any version and answers in whichever form the
-// client accepts. A tool runs once the SDK has accepted the call, and its result
-// is put into the SDK's frame: inside the SDK it would run on a new stack, would
-// not learn that its client left, and would be encoded four times over.
+// Without sessions or pushes the protocol is five methods, which this package
+// answers itself, in the official SDK's types. The SDK's server opens a session for
+// each call, copies its body several times, and takes no batch under newer versions.
+// A test holds this package to that server's answers.
+//
+// No client decides how much memory is used. A large request waits on disk until
+// there is room to work on it, a batch is answered one message at a time, and a
+// reply is counted until it is sent.
 package mcp
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -29,19 +29,14 @@ import (
 // Name is the server's name in the protocol.
 const Name = "inseam"
 
-// Versions are the versions of the protocol that are served, newest first.
+// Versions are the versions of the protocol that are served, newest first. All but
+// the first begin with a handshake.
 var Versions = []string{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26"}
 
-// methods are those that the SDK may answer. It would also offer empty lists of
-// prompts and resources, and streams that never speak.
-var methods = []string{"initialize", "server/discover", "ping", "tools/list"}
+// methods are the calls that are served, under one version or another.
+var methods = []string{"initialize", "server/discover", "ping", "tools/list", "tools/call"}
 
-// How many calls of each kind one token may run at once.
-const (
-	lookupsAtOnce = 16
-	heavyAtOnce   = 4
-	uploadsAtOnce = 2
-)
+var capabilities = &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
 
 // Config is what a Server needs.
 type Config struct {
@@ -58,25 +53,13 @@ type Config struct {
 // Server is one MCP endpoint.
 type Server struct {
 	Config
-	protocol                http.Handler
-	lookups, heavy, uploads *ops.Gate
+	definitions []*sdk.Tool
+	info        *sdk.Implementation
 }
 
 // New returns a server of the given tools.
 func New(c Config) *Server {
-	s := &Server{Config: c, lookups: ops.NewGate(lookupsAtOnce), heavy: ops.NewGate(heavyAtOnce), uploads: ops.NewGate(uploadsAtOnce)}
-	server := sdk.NewServer(&sdk.Implementation{Name: Name, Version: c.Version}, &sdk.ServerOptions{
-		Capabilities:              &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
-		SupportedProtocolVersions: Versions,
-		SetCacheable:              func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
-	})
-	server.AddReceivingMiddleware(s.receive(Definitions(c.Tools)))
-	s.protocol = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: MaxRequest,
-		// The routes check Host, and know the public one.
-		DisableLocalhostProtection: true,
-	})
-	return s
+	return &Server{c, Definitions(c.Tools), &sdk.Implementation{Name: Name, Version: c.Version}}
 }
 
 // Definitions are tools as tools/list gives them.
@@ -92,86 +75,75 @@ func Definitions(set tools.Set) []*sdk.Tool {
 	return list
 }
 
-// receive answers for the tools. They are not registered with the SDK, which
-// would then encode a tool's schema again at each call.
-func (s *Server) receive(definitions []*sdk.Tool) sdk.Middleware {
-	return func(next sdk.MethodHandler) sdk.MethodHandler {
-		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-			x, _ := ctx.Value(exchangeKey{}).(*exchange)
-			if call, ok := req.(*sdk.CallToolRequest); ok {
-				x.call = call.Params
-				return &sdk.CallToolResult{Content: []sdk.Content{}}, nil
-			}
-			if !slices.Contains(methods, method) && !strings.HasPrefix(method, "notifications/") {
-				return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server has only tools, and pushes nothing"}
-			}
-			result, err := next(ctx, method, req)
-			if err != nil {
-				return nil, err
-			}
-			switch result := result.(type) {
-			case *sdk.ListToolsResult:
-				result.Tools = definitions
-			case *sdk.InitializeResult:
-				result.Instructions = s.Instructions + s.Ops.PadFolder(x.caller)
-			case *sdk.DiscoverResult:
-				result.Instructions = s.Instructions + s.Ops.PadFolder(x.caller)
-			}
-			return result, nil
+// respond runs a call.
+func (s *Server) respond(ctx context.Context, c ops.Caller, r *request) *response {
+	result := map[string]any{}
+	switch {
+	case r.Method == "tools/call":
+		tool, err := s.Tools.Find(r.Params.Name)
+		if err != nil && r.modern {
+			return refusal(r.ID, http.StatusOK, jsonrpc.CodeInvalidParams, "%v", err)
 		}
+		var value any
+		var text string
+		if err == nil {
+			value, text, err = s.run(ctx, c, tool, r.Params.Arguments)
+		}
+		result = toolResult(value, text, err)
+	case r.Method == "tools/list":
+		result["tools"], result["ttlMs"], result["cacheScope"] = s.definitions, 0, "private"
+	case r.Method == "server/discover" && r.modern:
+		result["supportedVersions"], result["ttlMs"], result["cacheScope"] = Versions, 0, "private"
+		result["capabilities"], result["instructions"] = capabilities, s.Instructions+s.Ops.PadFolder(c)
+	case r.Method == "initialize" && !r.modern:
+		result["protocolVersion"], result["serverInfo"] = Versions[max(slices.Index(Versions, r.Params.ProtocolVersion), 1)], s.info
+		result["capabilities"], result["instructions"] = capabilities, s.Instructions+s.Ops.PadFolder(c)
+	case r.Method == "ping" && !r.modern:
+	default:
+		status := http.StatusOK
+		if r.modern {
+			status = http.StatusNotFound
+		}
+		return refusal(r.ID, status, jsonrpc.CodeMethodNotFound, "there is no method %.80q in this version; this server has only tools, and pushes nothing", r.Method)
 	}
+	return s.success(r, result)
 }
 
-// callTool appends the members of a call's result: the tool's JSON both as text
-// and as it is, or else the error.
-func (s *Server) callTool(ctx context.Context, x *exchange, out *bytes.Buffer) {
-	tool, err := s.Tools.Find(x.call.Name)
-	if err == nil {
-		start := time.Now()
-		err = s.run(ctx, x, tool)
-		s.Observe(tool.Name, time.Since(start), err)
+func (s *Server) success(r *request, result map[string]any) *response {
+	if r.modern {
+		result["resultType"], result["_meta"] = "complete", map[string]any{sdk.MetaKeyServerInfo: s.info}
 	}
-	out.WriteString(`"content":[{"type":"text","text":`)
+	return &response{JSONRPC: "2.0", ID: r.ID, Result: result, status: http.StatusOK}
+}
+
+// textContent is the SDK's TextContent without its MarshalJSON, which costs a second pass.
+type textContent struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// toolResult has a tool's value both as it is and as text, or else the error.
+func toolResult(value any, text string, err error) map[string]any {
 	if err != nil {
-		_ = encode(out, model.Describe(err)) // A string always encodes.
-		out.WriteString(`}],"isError":true`)
-		return
+		return map[string]any{"content": []textContent{{"text", model.Describe(err)}}, "isError": true}
 	}
-	_ = encode(out, x.result.String())
-	out.WriteString(`}],"structuredContent":`)
-	out.Write(x.result.Bytes())
+	return map[string]any{"content": []textContent{{"text", text}}, "structuredContent": value}
 }
 
-func (s *Server) run(ctx context.Context, x *exchange, tool *tools.Tool) (err error) {
-	defer func() {
+// run returns a tool's result, and that as JSON.
+func (s *Server) run(ctx context.Context, c ops.Caller, tool *tools.Tool, arguments any) (value any, text string, err error) {
+	defer func(start time.Time) {
 		if fault := recover(); fault != nil {
 			s.Log.Error("a tool failed", "tool", tool.Name, "fault", fault, "stack", string(debug.Stack()))
 			err = model.Unavailable.Errorf("the server failed on this call, and its log has the cause; try another way")
 		}
-	}()
-	gate := s.heavy
-	if tool.Effect == tools.Looks {
-		gate = s.lookups
+		s.Observe(tool.Name, time.Since(start), err)
+	}(time.Now())
+	if value, err = tool.Call(ctx, c, arguments); err != nil {
+		return nil, "", err
 	}
-	leave, err := gate.Enter(ctx, x.caller)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	result, err := tool.Call(ctx, x.caller, x.call.Arguments)
-	if err != nil {
-		return err
-	}
-	return encode(&x.result, result)
-}
-
-// encode appends value as JSON on one line, with no line end.
-func encode(to *bytes.Buffer, value any) error {
-	encoder := json.NewEncoder(to)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	to.Truncate(to.Len() - 1)
-	return nil
+	buffer := newBuffer()
+	defer recycle(buffer)
+	err = encode(buffer, value)
+	return value, buffer.String(), err
 }

@@ -4,36 +4,44 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	"inseam/storage/model"
+	"inseam/api/ops"
 )
 
-// relayedAtOnce is how many messages of one client may await their replies.
-const relayedAtOnce = 32
+const (
+	// relayedAtOnce is how many small messages of one client may await their
+	// replies. All that do have at most MaxRequest bytes together.
+	relayedAtOnce = 32
+	// A reply past longReply is passed on as it comes, while the others wait.
+	longReply = 1 << 20
+)
 
-// Relay reads a message from each line of in, and writes to out what answer makes
-// of it. It returns once in ends and every reply is written, or ctx ends.
-func Relay(ctx context.Context, in io.Reader, out io.Writer, answer func(context.Context, []byte) ([]byte, error)) error {
+// Relay reads a message from each line of in, and gives out a line with what answer
+// writes for it. It returns once in ends and every reply is written, or ctx ends.
+func Relay(ctx context.Context, in io.Reader, out io.Writer, answer func(context.Context, []byte, io.Writer) error) error {
 	r := &relay{out: out, answer: answer, cancels: map[string]context.CancelFunc{}}
 	lines, failed := make(chan []byte), make(chan error, 1)
 	// A read cannot be interrupted, so this goroutine ends with the process.
 	go func() { failed <- readLines(in, lines) }()
 	var running sync.WaitGroup
 	defer running.Wait()
-	room := make(chan struct{}, relayedAtOnce)
+	room := ops.NewBudget(MaxRequest)
 	for {
 		select {
 		case line := <-lines:
-			if call := r.accept(ctx, line); call != nil {
-				room <- struct{}{}
-				running.Go(func() { call(); <-room })
+			call := r.accept(ctx, line)
+			if call == nil {
+				continue
 			}
+			release, err := room.Take(ctx, max(len(line), MaxRequest/relayedAtOnce))
+			if err != nil {
+				return nil
+			}
+			running.Go(func() { call(); release() })
 		case err := <-failed:
 			return err
 		case <-ctx.Done():
@@ -69,52 +77,89 @@ func readLines(in io.Reader, lines chan<- []byte) error {
 }
 
 type relay struct {
-	answer func(context.Context, []byte) ([]byte, error)
+	answer func(context.Context, []byte, io.Writer) error
+
+	// writing is held from the first byte of a line to its last.
+	writing sync.Mutex
+	out     io.Writer
 
 	mu      sync.Mutex
-	out     io.Writer
 	cancels map[string]context.CancelFunc
 }
 
 // accept deals with a line at once, or returns the call that will.
 func (r *relay) accept(ctx context.Context, line []byte) (call func()) {
-	var refusal bytes.Buffer
 	if line == nil {
-		Refuse(&refusal, nil, jsonrpc.CodeInvalidRequest, tooLargeText)
-		r.send(refusal.Bytes())
+		r.refuse(tooLarge())
 		return nil
 	}
-	e, _ := peek(line)
+	var message struct {
+		ID     json.RawMessage
+		Method string
+		Params struct{ RequestID json.RawMessage }
+	}
+	_ = json.Unmarshal(line, &message) // The server says what is wrong with it.
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e.Method == "notifications/cancelled" {
-		if cancel := r.cancels[string(e.Params.RequestID)]; cancel != nil {
+	if message.Method == "notifications/cancelled" {
+		if cancel := r.cancels[string(message.Params.RequestID)]; cancel != nil {
 			cancel()
 		}
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	if e.ID != nil {
-		r.cancels[string(e.ID)] = cancel
+	if message.ID != nil {
+		r.cancels[string(message.ID)] = cancel
 	}
 	return func() {
 		defer cancel()
-		reply, err := r.answer(ctx, line)
-		if err != nil && ctx.Err() == nil && (e.ID != nil || e.Method == "") {
-			Refuse(&refusal, e.ID, jsonrpc.CodeInternalError, model.Describe(err))
-			reply = refusal.Bytes()
-		}
+		reply := &replyLine{relay: r}
+		err := r.answer(ctx, line, reply)
 		r.mu.Lock()
-		delete(r.cancels, string(e.ID))
+		delete(r.cancels, string(message.ID))
 		r.mu.Unlock()
-		r.send(reply)
+		reply.end(err == nil)
+		if err != nil && ctx.Err() == nil && (message.ID != nil || message.Method == "") {
+			r.refuse(unavailable(message.ID, err))
+		}
 	}
 }
 
-func (r *relay) send(reply []byte) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(reply) > 0 {
-		fmt.Fprintf(r.out, "%s\n", reply)
+func (r *relay) refuse(refusal *response) {
+	reply := &replyLine{relay: r}
+	reply.end(encode(&reply.pending, refusal) == nil)
+}
+
+// replyLine writes one reply as one line.
+type replyLine struct {
+	*relay
+	pending bytes.Buffer
+	// begun says that a part is written, and that the line holds relay.writing.
+	begun bool
+}
+
+func (l *replyLine) Write(p []byte) (int, error) {
+	l.pending.Write(p)
+	if l.pending.Len() < longReply {
+		return len(p), nil
+	}
+	return len(p), l.flush()
+}
+
+func (l *replyLine) flush() error {
+	if !l.begun {
+		l.writing.Lock()
+		l.begun = true
+	}
+	_, err := l.pending.WriteTo(l.out)
+	return err
+}
+
+// end finishes the line. One that is not whole is dropped, if none of it has gone out.
+func (l *replyLine) end(whole bool) {
+	if l.begun || whole && l.pending.Len() > 0 {
+		l.pending.WriteByte('\n')
+		_ = l.flush() // The client has gone, and its input ends too.
+		l.writing.Unlock()
 	}
 }

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"context"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -28,11 +29,16 @@ type Diff struct {
 
 // Diff compares the states of a document that have these etags. An empty etag
 // stands for no document.
-func (s *Reader) Diff(c Caller, address, before, after string) (*Diff, error) {
+func (s *Reader) Diff(ctx context.Context, c Caller, address, before, after string) (*Diff, error) {
 	p, err := s.locate(c, "read", model.Read, address)
 	if err != nil {
 		return nil, err
 	}
+	release, err := s.wholeTexts.Take(ctx, 2*maxCompared)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	v := s.store.View()
 	defer v.Close()
 	old, err := s.textAt(v, c, p, before)

@@ -1,52 +1,92 @@
 package ops
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"io"
 
 	"inseam/storage"
 	"inseam/storage/model"
 )
 
-// A piece from a host is large, since some hosts send all that comes before it.
 const (
-	storedPiece  = 1 << 20
-	fetchedPiece = 32 << 20
+	storedPiece = 256 << 10
+	// A piece from a host is large, since some hosts send all that comes before it.
+	// It waits for the client in a spool, and a person has downloadsAtOnce of those.
+	fetchedPiece    = 32 << 20
+	downloadsAtOnce = 8
 )
 
-// Download gives a document's original bytes in pieces, and holds nothing open between them.
-type Download struct {
-	Record *model.Record
-
-	reader *Reader
-	offset int64
-}
-
-// Download starts on the bytes of a document, or of one of its versions.
-func (s *Reader) Download(ctx context.Context, c Caller, address, version string) (*Download, error) {
-	record, err := s.recordToRead(ctx, c, address, version)
-	return &Download{Record: record, reader: s}, err
-}
-
-// Next returns the next piece, and io.EOF after the last.
-func (d *Download) Next(ctx context.Context) (piece []byte, err error) {
-	switch {
-	case d.offset >= d.Record.Size:
-		return nil, io.EOF
-	case d.Record.Source.IsZero():
-		piece, err = d.reader.syncer.Fetch(ctx, d.Record, d.offset, fetchedPiece)
-	default:
-		piece, err = storage.Look(d.reader.store, func(v *storage.View) ([]byte, error) {
-			stored, err := v.Blob(d.Record.Source)
-			if err != nil {
-				return nil, err
+// Download sends the original bytes of a document, or of one of its versions, over
+// conn. It calls start for the writer once it has the first bytes, so an error before
+// that can still be shown. A nil writer ends the download.
+func (s *Reader) Download(ctx context.Context, c Caller, conn Conn, address, version string, start func(*model.Record) io.Writer) error {
+	t := s.Limits.Transfers.Start(ctx, c, conn)
+	defer t.End()
+	r, err := s.recordToRead(t.Context, c, address, version)
+	if err != nil {
+		return err
+	}
+	next := s.storedPiece
+	if r.Source.IsZero() {
+		leave, err := s.downloads.Enter(t.Context, c)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		next = s.fetchedPiece
+	}
+	var out io.Writer
+	for offset := int64(0); offset < r.Size; {
+		piece, err := next(t, c, r, offset)
+		if err != nil {
+			return err
+		}
+		if out == nil {
+			if out = start(r); out == nil {
+				return piece.Close()
 			}
-			return stored.Range(int(d.offset), storedPiece)
-		})
+		}
+		n, err := io.Copy(t.Writer(out), piece)
+		if err := errors.Join(err, piece.Close()); err != nil {
+			return err
+		}
+		if n == 0 {
+			return model.Conflict.Errorf("%s has just become shorter on its host; try again in a moment", r.Path)
+		}
+		offset += n
 	}
-	d.offset += int64(len(piece))
-	if err == nil && len(piece) == 0 {
-		err = model.Conflict.Errorf("%s has just become shorter on its host; try again in a moment", d.Record.Path)
+	if out == nil {
+		start(r)
 	}
-	return piece, err
+	return nil
+}
+
+// storedPiece holds no snapshot of the store while the client takes the piece.
+func (s *Reader) storedPiece(t *Transfer, _ Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
+	piece, err := storage.Look(s.store, func(v *storage.View) ([]byte, error) {
+		stored, err := v.Blob(r.Source)
+		if err != nil {
+			return nil, err
+		}
+		return stored.Range(int(offset), storedPiece)
+	})
+	t.Hold(cap(piece))
+	return io.NopCloser(bytes.NewReader(piece)), err
+}
+
+func (s *Reader) fetchedPiece(t *Transfer, c Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
+	size := int(min(fetchedPiece, r.Size-offset))
+	release, err := s.fetchedPieces.Take(t.Context, size)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	piece, err := s.syncer.Fetch(t.Context, r, offset, size)
+	if err != nil {
+		return nil, err
+	}
+	t.Hold(writeBytes)
+	return s.Limits.Spools.Fill(c, bytes.NewReader(piece))
 }

@@ -15,12 +15,15 @@ const versionsListed = 200
 type Reader struct {
 	*core
 	outlines *outlineCache
-	// wholeTexts is for documents that are in memory whole, or in large pieces.
+	// wholeTexts is for documents that are in memory whole.
 	wholeTexts *Budget
+	// fetchedPieces is for downloads from hosts, which downloads also limits for each person.
+	fetchedPieces *Budget
+	downloads     *Gate
 }
 
 func newReader(c *core) *Reader {
-	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20)}
+	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20), NewBudget(fetchedPiece), NewGate(downloadsAtOnce)}
 }
 
 // GetInput names one document.

@@ -47,11 +47,13 @@ type core struct {
 	index    *indexer.Indexer
 	query    *query.Searcher
 	troubles troubles
+	Limits   Limits
 }
 
 // New returns the operations on one store.
 func New(c Config) *Service {
 	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, query: c.Query}
+	shared.Limits = newLimits(shared)
 	writer, hosts := &Writer{shared}, &Hosts{shared}
 	return &Service{
 		core: shared, Finder: &Finder{shared}, Reader: newReader(shared), Writer: writer, Activity: &Activity{shared, writer},

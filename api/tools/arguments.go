@@ -77,9 +77,9 @@ func (t *Tool) Schema() Schema {
 }
 
 // decode checks arguments and stores them in input. A null is an absent argument.
-func (t *Tool) decode(arguments json.RawMessage, input reflect.Value) error {
-	var given map[string]any
-	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
+func (t *Tool) decode(arguments any, input reflect.Value) error {
+	given, isObject := arguments.(map[string]any)
+	if arguments != nil && !isObject {
 		return model.Invalid.Errorf("the arguments must be a JSON object; %s", t.usage())
 	}
 	var missing string

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"encoding/json"
 	"errors"
 	"reflect"
 	"testing"
@@ -20,7 +21,11 @@ func FuzzArgumentsAreInRangeOrInvalid(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	f.Fuzz(func(t *testing.T, arguments []byte) {
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var arguments any
+		if json.Unmarshal(text, &arguments) != nil {
+			return
+		}
 		var in ops.SearchInput
 		switch err := search.decode(arguments, reflect.ValueOf(&in).Elem()); {
 		case err != nil && !errors.Is(err, model.Invalid):

@@ -6,7 +6,6 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,13 +39,13 @@ type Tool struct {
 	Parameters               []Parameter
 	Result                   reflect.Type
 
-	call func(context.Context, ops.Caller, json.RawMessage) (any, error)
+	call func(context.Context, ops.Caller, any) (any, error)
 }
 
 func define[In, Out any](name, title string, effect Effect, run func(context.Context, ops.Caller, In) (Out, error), description string) *Tool {
 	t := &Tool{Name: name, Title: title, Description: description, Effect: effect}
 	t.Parameters, t.Result = parametersOf(reflect.TypeFor[In]()), reflect.TypeFor[Out]()
-	t.call = func(ctx context.Context, c ops.Caller, arguments json.RawMessage) (any, error) {
+	t.call = func(ctx context.Context, c ops.Caller, arguments any) (any, error) {
 		var in In
 		if err := t.decode(arguments, reflect.ValueOf(&in).Elem()); err != nil {
 			return nil, err
@@ -56,8 +55,8 @@ func define[In, Out any](name, title string, effect Effect, run func(context.Con
 	return t
 }
 
-// Call checks the arguments and runs the tool. The result encodes as a JSON object.
-func (t *Tool) Call(ctx context.Context, c ops.Caller, arguments json.RawMessage) (any, error) {
+// Call checks the arguments, which are decoded JSON, and runs the tool. The result encodes as a JSON object.
+func (t *Tool) Call(ctx context.Context, c ops.Caller, arguments any) (any, error) {
 	return t.call(ctx, c, arguments)
 }
 

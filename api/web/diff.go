@@ -31,7 +31,7 @@ type diffLine struct {
 }
 
 func (s *Site) diff(v *visit, c ops.Caller, address, before, after string) *shownDiff {
-	d, err := s.Ops.Reader.Diff(c, address, before, after)
+	d, err := s.Ops.Reader.Diff(v.ctx, c, address, before, after)
 	if err != nil {
 		return &shownDiff{Refusal: v.excuse(err)}
 	}

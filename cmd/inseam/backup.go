@@ -27,7 +27,7 @@ func backupCommand(a *app) *cobra.Command {
 			if isTerminal(a.out) {
 				return model.Invalid.Errorf("a backup is not for a terminal; name a file, or use a pipe")
 			}
-			return control.Backup.CopyTo(cmd.Context(), a.client, a.out)
+			return control.Backup.Do(cmd.Context(), a.client, control.None{}, nil, a.out)
 		},
 	}
 }
@@ -42,7 +42,7 @@ func (a *app) backup(ctx context.Context, path string) error {
 		return fileError(filepath.Dir(path), err)
 	}
 	defer os.Remove(file.Name())
-	if err := errors.Join(control.Backup.CopyTo(ctx, a.client, file), file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(control.Backup.Do(ctx, a.client, control.None{}, nil, file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -71,7 +72,7 @@ func (a *app) relay(ctx context.Context, grant control.NewGrant) error {
 			a.log.Error("hosts are not kept in sync until the next call", "error", err)
 		}
 	})
-	return mcp.Relay(ctx, os.Stdin, a.out, func(ctx context.Context, body []byte) ([]byte, error) {
-		return control.MCP.Do(ctx, a.client, control.Message{GrantRef: ref, Body: body})
+	return mcp.Relay(ctx, os.Stdin, a.out, func(ctx context.Context, message []byte, out io.Writer) error {
+		return control.MCP.Do(ctx, a.client, ref, message, out)
 	})
 }

@@ -12,11 +12,7 @@ import (
 const mostPerCall = 1000
 
 func callTool[Out any](ctx context.Context, a *app, name string, in any) (out Out, err error) {
-	arguments, err := json.Marshal(in)
-	if err != nil {
-		return out, err
-	}
-	result, err := control.Tool.Do(ctx, a.client, control.ToolCall{As: a.as, Name: name, Arguments: arguments})
+	result, err := control.Tool.Do(ctx, a.client, control.ToolCall{As: a.as, Name: name, Arguments: in})
 	if err != nil {
 		return out, err
 	}

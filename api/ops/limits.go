@@ -24,3 +24,19 @@ func (b *Budget) Take(ctx context.Context, n int) (release func(), err error) {
 	}
 	return func() { b.free.Release(share) }, nil
 }
+
+// Limits keep any client from taking the server's time or memory. Every adapter shares them.
+type Limits struct {
+	// Each caller has its turns at these gates: for quick calls, for writes and
+	// scans, and for large bodies.
+	Lookups, Heavy, Uploads *Gate
+	// LargeRequests is the bytes of large messages that are worked on at once. Each
+	// is in memory about four times.
+	LargeRequests *Budget
+	Transfers     *Transfers
+	Spools        *Spools
+}
+
+func newLimits(c *core) Limits {
+	return Limits{NewGate(16), NewGate(4), NewGate(4), NewBudget(28 << 20), NewTransfers(c.stillAllowed), &Spools{store: c.store, byCaller: map[laneKey]int64{}}}
+}
