@@ -16,6 +16,11 @@ import (
 //go:embed notices.txt
 var noticesHead string
 
+// pdfiumNotices has the licences of PDFium and its libraries, which go-pdfium's module lacks.
+//
+//go:embed pdfium-notices.txt
+var pdfiumNotices string
+
 var noticeName = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents)([-_][\w.-]+|\.(txt|md|rst))?$`)
 
 // notices returns the licence files of Go and of every module that is linked into the package,
@@ -37,7 +42,7 @@ func notices(t target, pkg string) ([]byte, error) {
 			folders[fields[0]] = append(folders[fields[0]], dir)
 		}
 	}
-	text := []byte(noticesHead)
+	text := []byte(noticesHead + pdfiumNotices)
 	for _, module := range slices.Sorted(maps.Keys(folders)) {
 		found, err := moduleNotices(module, slices.Compact(slices.Sorted(slices.Values(folders[module]))))
 		if err != nil {

@@ -47,7 +47,7 @@ func TestZipHoldsTheFiles(t *testing.T) {
 
 func TestNoticesCoverGoAndEachLinkedModule(t *testing.T) {
 	text := string(must(notices(target{runtime.GOOS, runtime.GOARCH}, "github.com/klauspost/compress/zstd")))
-	for _, want := range []string{"Go: LICENSE", "Klaus Post", "zstd/internal/xxhash/LICENSE.txt"} {
+	for _, want := range []string{"Go: LICENSE", "The PDFium Authors", "The FreeType Project LICENSE", "Klaus Post", "zstd/internal/xxhash/LICENSE.txt"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the notices lack %q", want)
 		}
