@@ -411,7 +411,7 @@ func TestFilesThatAlwaysFailHoldNoOthersBackForEver(t *testing.T) {
 	})
 }
 
-func TestAnExclusionTakesVersionsAndForwardsAndIsNeverHeld(t *testing.T) {
+func TestAnExclusionHidesVersionsTakesForwardsAndIsNeverHeld(t *testing.T) {
 	for name, exclude := range map[string]func(*fixture){
 		"by an ignore file saved as UTF-16": func(f *fixture) {
 			f.put(files{".inseamignore": "\xff\xfed\x00/\x00\r\x00\n\x00.\x00*\x00"})

@@ -79,7 +79,7 @@ func (tx *Tx) DeleteRecord(r *model.Record) {
 }
 
 // Forget removes the record or forward at path without a trace. Its versions
-// are for the caller to drop.
+// are for the caller to hide.
 func (tx *Tx) Forget(host model.HostID, path string) error {
 	r, err := tx.RecordAt(host, path)
 	if err != nil {

@@ -23,6 +23,7 @@ func (r *storedRecord) taggedFields(c *codec.Codec) {
 	codec.Tagged(c, 1, &r.Fields, codec.Text)
 	codec.Tagged(c, 2, &r.MaskTag, codec.Text)
 	codec.Tagged(c, 3, &r.MaskedSource, blobKey)
+	codec.Tagged(c, 4, &r.KeptTag, codec.Text)
 }
 
 func blobKey(c *codec.Codec, k *model.BlobKey) { codec.Array(c, k[:]) }

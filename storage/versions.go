@@ -25,6 +25,9 @@ type Version struct {
 	// Metadata is what the host knew of the file besides its bytes, such as its mode
 	// and owner, in the host's own encoding.
 	Metadata string
+	// HiddenBy, if not empty, is the excluded path because of which nobody gets the
+	// version: its own, or one that its document had later.
+	HiddenBy string
 
 	serial uint64
 	// stored is how many bytes the version takes beside the next one of its document,
@@ -41,6 +44,7 @@ func (v *Version) Code(c *codec.Codec) {
 	(*storedRecord)(&v.Record).taggedFields(c)
 	codec.Tagged(c, 64, &v.Metadata, codec.Text)
 	codec.Tagged(c, 65, &v.stored, codec.Number)
+	codec.Tagged(c, 66, &v.HiddenBy, codec.Text)
 }
 
 func (v *Version) key() kv.Key {
@@ -102,6 +106,23 @@ func (tx *Tx) ReviseVersion(v *Version) {
 	}
 }
 
+// HideVersion sets a version's HiddenBy, if it is still there. One that is shown again
+// gets a forward if its path has nothing else, so that it can be found.
+func (tx *Tx) HideVersion(v *Version, by string) error {
+	stored := tx.takeVersion(v)
+	if stored == nil {
+		return nil
+	}
+	stored.HiddenBy = by
+	tx.putVersion(stored)
+	known, err := tx.Knows(v.Host, v.Path)
+	if by == "" && !known {
+		// The document's own id may be in use at another path.
+		tx.kv.Put(pathKey(kv.Forward, v.Host, v.Path), &storedForward{ID: model.RecordID(tx.NewID()), At: tx.now})
+	}
+	return err
+}
+
 // DropVersion removes a version, if it is still there.
 func (tx *Tx) DropVersion(v *Version) {
 	if stored := tx.takeVersion(v); stored != nil {
@@ -124,7 +145,7 @@ func (tx *Tx) takeVersion(v *Version) *Version {
 
 // Versions lists, newest first, the earlier states of whatever stood at path and
 // of the document id, wherever it stood. Each has the path that it had then, by
-// which the caller checks access.
+// which the caller checks access. Hidden ones are left out.
 func (v *View) Versions(host model.HostID, path string, id model.RecordID) ([]*Version, error) {
 	var found []*Version
 	here := pathKey(kv.Version, host, path+"\x00")
@@ -141,7 +162,7 @@ func (v *View) Versions(host model.HostID, path string, id model.RecordID) ([]*V
 		return v.kv.Load(at, version)
 	})
 	oldest := v.now().Add(-VersionLife)
-	found = slices.DeleteFunc(found, func(version *Version) bool { return version.At.Before(oldest) })
+	found = slices.DeleteFunc(found, func(version *Version) bool { return version.At.Before(oldest) || version.HiddenBy != "" })
 	slices.SortFunc(found, func(a, b *Version) int { return cmp.Compare(b.serial, a.serial) })
 	return found, err
 }

@@ -41,6 +41,9 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(d.excluded) > 0 {
+		p.recheckRules()
+	}
 	if err := ingest.Forget(ctx, p.host, d.excluded); err != nil {
 		return err
 	}
@@ -142,7 +145,8 @@ func (p *pass) compare() (*difference, error) {
 		case !listed && p.survey.Missing(stamp.Path):
 			d.missing = append(d.missing, stamp.Path)
 		case !listed:
-		case version == stamp.Version && stamp.Kept == keep && !p.named[stamp.Path] && extract.Current(stamp.Mime, stamp.Extractor, options):
+		case version == stamp.Version && stamp.Kept == keep && !p.named[stamp.Path] &&
+			extract.Current(stamp.Mime, stamp.Extractor, options) && !extract.Misfiled(stamp.Path, stamp.Mime):
 			d.listed[stamp.Path] = current
 		default:
 			d.listed[stamp.Path] = outdated

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"inseam/storage/model"
 )
 
-// formerPaths returns the paths at which there are forwards or versions.
+// formerPaths returns the paths at which there are forwards or versions, or that hide versions.
 func (s *Scanner) formerPaths(v *storage.View) (paths []string, err error) {
 	note := func(path string) bool {
 		paths = append(paths, path)
@@ -20,7 +21,9 @@ func (s *Scanner) formerPaths(v *storage.View) (paths []string, err error) {
 	}
 	err = errors.Join(
 		v.Forwards(s.host.ID, "", func(f *model.Forward) bool { return note(f.Path) }),
-		v.HostVersions(s.host.ID, "", func(version *storage.Version) bool { return note(version.Path) }),
+		v.HostVersions(s.host.ID, "", func(version *storage.Version) bool {
+			return note(version.Path) && note(cmp.Or(version.HiddenBy, version.Path))
+		}),
 	)
 	slices.Sort(paths)
 	return slices.Compact(paths), err
@@ -28,8 +31,8 @@ func (s *Scanner) formerPaths(v *storage.View) (paths []string, err error) {
 
 // applyRules applies changed rules to what is no longer on the host.
 func (p *pass) applyRules(ctx context.Context) error {
-	sum := p.survey.Sum() + p.listing.Rules
-	if !p.full() || sum == p.before.Rules {
+	sum := (p.survey.Sum() + p.listing.Rules) | 1 // never 0, which stands for unchecked
+	if !p.full() || sum == p.status.Checkpoint().Rules {
 		return nil
 	}
 	paths, err := storage.Look(p.host.Store, p.formerPaths)
@@ -43,16 +46,47 @@ func (p *pass) applyRules(ctx context.Context) error {
 		}
 	}
 	excluded = append(excluded, slices.DeleteFunc(paths, func(path string) bool { return !p.survey.Excludes(path) })...)
-	if err := ingest.Forget(ctx, p.host, excluded); err != nil {
+	if err := errors.Join(ingest.Forget(ctx, p.host, excluded), p.showVersions(ctx, excluded)); err != nil {
 		return err
 	}
 	p.status.Update(func(c *status.Checkpoint) { c.Rules = sum })
 	return nil
 }
 
+// showVersions shows those that no rule hides any more. A folder that could not be
+// read may have such a rule.
+func (p *pass) showVersions(ctx context.Context, excluded []string) error {
+	slices.Sort(excluded)
+	shown := func(path string) bool {
+		_, hidden := slices.BinarySearch(excluded, path)
+		return !hidden && p.survey.Missing(path)
+	}
+	versions, err := storage.Look(p.host.Store, func(v *storage.View) (versions []*storage.Version, err error) {
+		err = v.HostVersions(p.host.ID, "", func(version *storage.Version) bool {
+			if version.HiddenBy != "" && shown(version.Path) && shown(version.HiddenBy) {
+				versions = append(versions, version)
+			}
+			return true
+		})
+		return versions, err
+	})
+	if err != nil {
+		return err
+	}
+	return storage.CommitEach(ctx, p.host.Store, storage.Control, versions, func(tx *storage.Tx, v *storage.Version) error { return tx.HideVersion(v, "") })
+}
+
+// recheckRules makes the next full scan apply the rules afresh, even if they are by
+// then what they were at the last one.
+func (s *Scanner) recheckRules() {
+	s.status.Update(func(c *status.Checkpoint) { c.Rules = 0 })
+	s.status.Save(false)
+}
+
 // ApplyPatterns forgets what the host's own patterns exclude, without asking the
 // host, which may be off.
 func (s *Scanner) ApplyPatterns(ctx context.Context) error {
+	s.recheckRules()
 	stays := func(path string) bool { return s.host.Rules.Skip(path) == "" }
 	paths, err := storage.Look(s.host.Store, func(v *storage.View) ([]string, error) {
 		paths, err := s.formerPaths(v)

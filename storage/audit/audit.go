@@ -46,6 +46,10 @@ type Event struct {
 	// Before and After are the etags around a change, and "" for no document.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// MadeFolder is the outermost folder that a change made.
+	MadeFolder string `json:"madeFolder,omitempty"`
+	// Location is a digest of where the host was at the time of a change.
+	Location string `json:"location,omitempty"`
 	// Detail is a query, say, or what was approved. It is cut to 300 bytes.
 	Detail string `json:"detail,omitempty"`
 }

@@ -41,6 +41,9 @@ type Record struct {
 	Partial bool
 	// Version is the host's own mark of these bytes.
 	Version string
+	// KeptTag, if not empty, is the etag that these bytes had as a Partial document,
+	// before we moved or restored them and so changed what it was made from.
+	KeptTag string
 
 	// Extractor read the text, and Reason says why there is none. It starts with
 	// no-text, encrypted, too-large or failed.
@@ -105,6 +108,9 @@ func (r *Record) Content() string {
 
 // ETag changes when the bytes do.
 func (r *Record) ETag() string {
+	if r.KeptTag != "" && !r.Masked() {
+		return r.KeptTag
+	}
 	if r.Masked() {
 		return r.MaskTag
 	}
