@@ -82,7 +82,8 @@ func FreeName(directory *storage.Directory, network model.NetworkID, title strin
 
 // Update replaces a host's settings. secrets are added to those it has, and an
 // empty one is removed. The connection is tested only if its settings changed.
-// What the new patterns exclude is gone when it returns.
+// What the new patterns exclude is gone when it returns, and secrets are masked if
+// they are no longer to be shown.
 func (s *Syncer) Update(ctx context.Context, host model.Host, secrets map[string]string) (*model.Host, error) {
 	old := s.store.Directory().Host(host.ID)
 	switch {
@@ -102,12 +103,21 @@ func (s *Syncer) Update(ctx context.Context, host model.Host, secrets map[string
 			return nil, err
 		}
 	}
+	if host.ShowSecrets != old.ShowSecrets {
+		if err := s.beginRemask(ctx, host.ID); err != nil {
+			return nil, err
+		}
+	}
 	updated, err := s.store.AddHost(ctx, host)
 	if err != nil {
 		return nil, err
 	}
 	s.retire(host.ID)
-	return updated, s.use(ctx, host.ID, func(w *worker) error { return w.scanner.ApplyPatterns(ctx) })
+	err = s.use(ctx, host.ID, func(w *worker) error { return w.scanner.ApplyPatterns(ctx) })
+	if host.ShowSecrets != old.ShowSecrets {
+		err = errors.Join(err, s.applyMasking(ctx, updated))
+	}
+	return updated, err
 }
 
 // Remove makes a host unreachable at once. Its text leaves the disk with the next

@@ -2,10 +2,12 @@ package hostsync
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/ingest"
+	"inseam/hostsync/kinds/folder"
 	"inseam/hostsync/live"
 	"inseam/hostsync/scan"
 	"inseam/hostsync/schedule"
@@ -32,11 +34,12 @@ type worker struct {
 func (s *Syncer) newWorker(settings *model.Host) *worker {
 	host := live.New(settings, s.store, s.log)
 	var err error
-	if host.Rules, err = exclude.New(host.Include, host.Exclude); err == nil {
+	if host.Rules, err = s.sources.rules(settings); err == nil {
 		host.Source, err = s.sources.open(settings, s.sources.cacheDir(host.ID), s.sources.pinner(host))
 	}
 	if err != nil {
-		host.Source, host.Rules = unopened{err}, new(exclude.Rules)
+		host.Source = unopened{err}
+		host.Rules, _ = exclude.New(nil, nil) // Only patterns can be wrong.
 	}
 	host.Traits = host.Source.Traits()
 	host.Traits.Parallel = max(host.Traits.Parallel, 1)
@@ -50,6 +53,15 @@ func (s *Syncer) newWorker(settings *model.Host) *worker {
 	return w
 }
 
+// rules opens a host's exclusion rules, whose history lies beside its cache.
+func (s *sources) rules(host *model.Host) (*exclude.Rules, error) {
+	dir := ""
+	if host.Kind == folder.Kind.Name {
+		dir = host.Location
+	}
+	return exclude.Open(host.Include, host.Exclude, dir, filepath.Join(s.cacheDir(host.ID), exclude.HistoryFile))
+}
+
 // start makes the worker sync by itself.
 func (w *worker) start() {
 	w.starting.Do(func() {
@@ -61,6 +73,7 @@ func (w *worker) start() {
 		if watcher, ok := w.host.Source.(source.Watcher); ok {
 			w.host.Go(func() { watcher.Watch(w.host.Ctx, w.schedule.Mark) })
 		}
+		w.host.Go(func() { w.host.Rules.WatchOuter(w.host.Ctx, func() { w.schedule.Mark("") }) })
 		w.schedule.Start(func() { _ = w.scanner.Scan(w.host.Ctx, scan.Background) }) // A failure is in the host's status.
 	})
 }

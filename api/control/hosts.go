@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"inseam/api/ops"
+	"inseam/hostsync/kinds/folder"
 	"inseam/storage/model"
 )
 
@@ -58,20 +59,48 @@ var (
 	})
 )
 
-// AddFolders makes folders hosts for a server that is starting, and returns them
-// with the person who added them.
+// AddFolders makes folders hosts for a server that is starting. A folder that is a
+// host already stays in its network, unless as names another. The caller is for
+// showing progress, and reaches nothing if the person is in no network.
 func (b *Backend) AddFolders(ctx context.Context, as As, folders []string, writable bool) (c ops.Caller, hosts []*model.Host, err error) {
-	a, err := as.resolve(b)
-	if err != nil {
-		return c, nil, err
+	a, unresolved := as.resolve(b)
+	if unresolved != nil && (a.person == nil || as.Network != "") {
+		return c, nil, unresolved
 	}
-	for _, folder := range folders {
-		h, err := b.Ops.Hosts.AddFolder(ctx, a.person, a.network.ID, folder, writable)
+	for _, dir := range folders {
+		h, err := b.knownFolder(a, as, dir)
+		switch {
+		case err != nil:
+		case h != nil:
+			h, err = b.Ops.Hosts.ServeFolder(ctx, h, writable)
+		case unresolved != nil:
+			err = unresolved
+		default:
+			h, err = b.Ops.Hosts.AddFolder(ctx, a.person, a.network.ID, dir, writable)
+		}
 		if err != nil {
 			return c, nil, err
 		}
 		hosts = append(hosts, h)
 	}
-	c, err = a.caller()
+	if unresolved == nil {
+		c, err = a.caller()
+	}
 	return c, hosts, err
+}
+
+// knownFolder returns the host of a folder in the network that as names, or else in
+// any. Of several it prefers the one in the person's own network.
+func (b *Backend) knownFolder(a actor, as As, dir string) (known *model.Host, err error) {
+	location, err := folder.RealPath(dir)
+	directory := b.Store.Directory()
+	for _, network := range directory.Networks() {
+		own := a.network != nil && network.ID == a.network.ID
+		for _, h := range directory.Hosts(network.ID) {
+			if h.Kind == folder.Kind.Name && h.Location == location && (own || known == nil && as.Network == "") {
+				known = h
+			}
+		}
+	}
+	return known, err
 }

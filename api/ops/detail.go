@@ -21,6 +21,7 @@ type HostDetail struct {
 	Confirmable bool `json:"confirmable"`
 	// Vanished counts the documents whose deletion is held.
 	Vanished      int64             `json:"vanished,omitempty"`
+	ShowSecrets   bool              `json:"showSecrets"`
 	KeepOriginals bool              `json:"keepOriginals"`
 	OCR           bool              `json:"ocr"`
 	Location      string            `json:"location,omitempty"`
@@ -48,7 +49,7 @@ func (s *Hosts) Show(p *identity.Person, network model.NetworkID, name string) (
 	sync := s.syncer.Status(h.ID)
 	d := &HostDetail{
 		HostInfo: s.hostInfo(c, h, s.index.Pending(network)), Created: shown(h.Created), Shared: h.Shared, Managed: p.Manages(h),
-		Confirmable: sync.Confirmable, Vanished: sync.Held, KeepOriginals: h.KeepOriginals, OCR: h.OCR,
+		Confirmable: sync.Confirmable, Vanished: sync.Held, KeepOriginals: h.KeepOriginals, OCR: h.OCR, ShowSecrets: h.ShowSecrets,
 	}
 	d.Problems, err = s.syncer.Problems(h.ID, c.Access)
 	if d.Managed {

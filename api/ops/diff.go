@@ -76,8 +76,8 @@ func (s *Reader) textAt(v *storage.View, c Caller, p place, etag string) ([]byte
 		return nil, err
 	case r.Size > maxCompared:
 		return nil, model.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
-	case r.Textual && !r.Source.IsZero():
-		source, err := v.BlobBytes(r.Source)
+	case r.Textual && !r.ShownSource().IsZero() && (r.HasText() || r.Masked()):
+		source, err := v.BlobBytes(r.ShownSource())
 		if err == nil {
 			source, _, err = extract.Decode(source)
 		}

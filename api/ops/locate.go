@@ -103,7 +103,7 @@ func (t forwards) next(f *model.Forward) (model.HostID, string, error) {
 // duplicate returns a document within reach that has the bytes of one that is gone.
 func (t forwards) duplicate(f *model.Forward) (duplicate *model.Record, err error) {
 	err = t.view.Copies(t.host.Network, f.Digest, func(r *model.Record) bool {
-		if !r.Partial && t.caller.Allows(t.scopes, r.Space()) {
+		if !r.Partial && !r.Masked() && t.caller.Allows(t.scopes, r.Space()) {
 			duplicate = r
 		}
 		return duplicate == nil

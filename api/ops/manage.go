@@ -16,8 +16,8 @@ import (
 // HostSpec describes a new host, or a change to one. What is nil or empty keeps
 // its default, or its present value.
 type HostSpec struct {
-	Kind, ID, Title, Location    string
-	Writable, KeepOriginals, OCR *bool
+	Kind, ID, Title, Location                 string
+	Writable, KeepOriginals, OCR, ShowSecrets *bool
 	// Shared is by default true for an owner of the network, and false for others.
 	Shared           *bool
 	Include, Exclude *[]string
@@ -27,7 +27,9 @@ type HostSpec struct {
 
 func (spec *HostSpec) apply(h *model.Host) {
 	h.Title, h.Location = cmp.Or(spec.Title, h.Title), cmp.Or(spec.Location, h.Location)
-	for field, value := range map[*bool]*bool{&h.Writable: spec.Writable, &h.KeepOriginals: spec.KeepOriginals, &h.OCR: spec.OCR, &h.Shared: spec.Shared} {
+	for field, value := range map[*bool]*bool{
+		&h.Writable: spec.Writable, &h.KeepOriginals: spec.KeepOriginals, &h.OCR: spec.OCR, &h.Shared: spec.Shared, &h.ShowSecrets: spec.ShowSecrets,
+	} {
 		*field = *cmp.Or(value, field)
 	}
 	h.WritableByFlag = h.WritableByFlag && spec.Writable == nil
@@ -71,9 +73,7 @@ func (s *Hosts) Add(ctx context.Context, p *identity.Person, network model.Netwo
 	return added, err
 }
 
-// AddFolder returns the host of a folder on the server, which it adds if there is
-// none. What one call makes writable, a later one can make read-only again; what a
-// person made writable in the host's settings stays so.
+// AddFolder returns the host of a folder on the server, which it adds if there is none.
 func (s *Hosts) AddFolder(ctx context.Context, p *identity.Person, network model.NetworkID, folder string, writable bool) (*model.Host, error) {
 	template, err := newHost(p, network, source.Kind{Name: "folder", Local: true})
 	if err != nil {
@@ -81,8 +81,18 @@ func (s *Hosts) AddFolder(ctx context.Context, p *identity.Person, network model
 	}
 	template.Location, template.Writable, template.WritableByFlag = folder, writable, writable
 	h, err := s.syncer.AddFolder(ctx, template)
-	if err != nil || h.Writable == writable || h.Writable && !h.WritableByFlag {
-		return h, err
+	if err != nil {
+		return nil, err
+	}
+	return s.ServeFolder(ctx, h, writable)
+}
+
+// ServeFolder applies a server's --writable to a folder's host. What one call makes
+// writable, a later one can make read-only again; what a person made writable in the
+// host's settings stays so.
+func (s *Hosts) ServeFolder(ctx context.Context, h *model.Host, writable bool) (*model.Host, error) {
+	if h.Writable == writable || h.Writable && !h.WritableByFlag {
+		return h, nil
 	}
 	changed := *h
 	changed.Writable, changed.WritableByFlag = writable, writable
@@ -115,7 +125,8 @@ func (s *Hosts) Change(ctx context.Context, p *identity.Person, network model.Ne
 	h := *old
 	spec.apply(&h)
 	reachesMore := h.Location != old.Location || !maps.Equal(h.Options, old.Options) || len(spec.Secrets) > 0 ||
-		h.Writable && !old.Writable || !slices.Equal(h.Include, old.Include) || !slices.Equal(h.Exclude, old.Exclude)
+		h.Writable && !old.Writable || h.ShowSecrets && !old.ShowSecrets ||
+		!slices.Equal(h.Include, old.Include) || !slices.Equal(h.Exclude, old.Exclude)
 	// Otherwise an owner of the network could turn another's credentials, or an
 	// admin's rights on this machine, to something that they never offered.
 	adder := s.auth.People.Get(old.Owner)

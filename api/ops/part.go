@@ -27,14 +27,19 @@ func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInpu
 		}
 	}
 	out = &ReadResult{Address: s.address(p), Mime: r.Mime, Source: "index", ETag: r.ETag(), SyncedAt: shown(r.SyncedAt), place: p}
+	unscanned := !r.HasText() && !r.Masked() && p.host.Masks(r.Path)
 	switch {
 	case r.HasText() && !in.Raw:
 		return out, s.readText(ctx, r, in, out)
 	case in.byPart():
 		return nil, model.Invalid.Errorf("this document has no text, and so no pages or sections: %s", r.Reason)
-	case in.byLine() && (!r.Textual || r.Source.IsZero()):
+	case r.Masked() && r.MaskedSource.IsZero():
+		return nil, errUnmaskable
+	case in.byLine() && (!r.Textual || r.ShownSource().IsZero() || unscanned):
 		return nil, model.Invalid.Errorf("these bytes have no lines; page through them with offset")
-	case r.Source.IsZero():
+	case unscanned:
+		return out, s.readUnscanned(ctx, r, in, out)
+	case r.ShownSource().IsZero():
 		return out, s.readHost(ctx, r, in, out)
 	}
 	return out, s.readSource(r, in, out)
@@ -80,7 +85,7 @@ func (s *Reader) readText(ctx context.Context, r *model.Record, in ReadInput, ou
 func (s *Reader) readSource(r *model.Record, in ReadInput, out *ReadResult) error {
 	v := s.store.View()
 	defer v.Close()
-	source, err := v.Blob(r.Source)
+	source, err := v.Blob(r.ShownSource())
 	if err != nil {
 		return err
 	}

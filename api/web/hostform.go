@@ -96,7 +96,7 @@ func (s *Site) readHost(v *visit, kind string) ops.HostSpec {
 	ticked := func(name string) *bool { return new(v.field(name) != "") }
 	spec := ops.HostSpec{
 		Kind: kind, ID: strings.TrimSpace(v.field("id")), Location: strings.TrimSpace(v.field("location")),
-		Writable: ticked("writable"), KeepOriginals: ticked("originals"), OCR: ticked("ocr"), Shared: ticked("shared"),
+		Writable: ticked("writable"), KeepOriginals: ticked("originals"), OCR: ticked("ocr"), ShowSecrets: ticked("unmasked"), Shared: ticked("shared"),
 		Include: new(v.patterns("include")), Exclude: new(v.patterns("exclude")), Options: map[string]string{}, Secrets: map[string]string{},
 	}
 	spec.Title = cmp.Or(strings.TrimSpace(v.field("title")), spec.ID, titleOf(spec.Location))
@@ -146,7 +146,7 @@ func (s *Site) showHostSettings(v *visit) error {
 	}
 	values := url.Values{
 		"title": {h.Name}, "location": {h.Location}, "include": {strings.Join(h.Include, "\n")}, "exclude": {strings.Join(h.Exclude, "\n")},
-		"writable": {tick(h.Writable)}, "originals": {tick(h.KeepOriginals)}, "ocr": {tick(h.OCR)}, "shared": {tick(h.Shared)},
+		"writable": {tick(h.Writable)}, "originals": {tick(h.KeepOriginals)}, "ocr": {tick(h.OCR)}, "unmasked": {tick(h.ShowSecrets)}, "shared": {tick(h.Shared)},
 	}
 	for name, value := range h.Options {
 		values.Set("setting."+name, value)

@@ -112,6 +112,7 @@ func showHost(p *page, h *ops.HostDetail) {
 	p.row("Shared", h.Shared)
 	p.row("Writable", h.Writable)
 	p.row("Keeps originals", h.KeepOriginals)
+	p.row("Shows secrets", h.ShowSecrets)
 	p.row("OCR", h.OCR)
 	p.row("Include", h.Include)
 	p.row("Exclude", h.Exclude)

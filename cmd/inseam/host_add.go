@@ -17,6 +17,7 @@ import (
 type hostFlags struct {
 	name                                  string
 	writable, keepOriginals, ocr, private bool
+	showSecrets                           bool
 	include, exclude, options, secrets    []string
 }
 
@@ -26,6 +27,7 @@ func (h *hostFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&h.writable, "writable", false, "let agents that were granted write change it")
 	flags.BoolVar(&h.keepOriginals, "keep-originals", false, "store every file's bytes, to read them while the host is off")
 	flags.BoolVar(&h.ocr, "ocr", false, "read scans and pictures, if tesseract is installed")
+	flags.BoolVar(&h.showSecrets, "show-secrets", false, "let agents read the keys, tokens and passwords in documents, which are otherwise masked")
 	flags.BoolVar(&h.private, "private", false, "hide it from the network's other members (default for those who are not owners)")
 	flags.StringArrayVar(&h.include, "include", nil, "sync only paths that match this `glob`; may be repeated")
 	flags.StringArrayVar(&h.exclude, "exclude", nil, "skip paths that match this `glob`; may be repeated")
@@ -40,7 +42,7 @@ func (h *hostFlags) spec(cmd *cobra.Command, kind, id, location string, ask bool
 	spec = ops.HostSpec{
 		Kind: kind, ID: id, Title: h.name, Location: location,
 		Writable: given(flags, "writable", h.writable), KeepOriginals: given(flags, "keep-originals", h.keepOriginals),
-		OCR: given(flags, "ocr", h.ocr), Shared: given(flags, "private", !h.private),
+		OCR: given(flags, "ocr", h.ocr), Shared: given(flags, "private", !h.private), ShowSecrets: given(flags, "show-secrets", h.showSecrets),
 		Include: given(flags, "include", slices.DeleteFunc(h.include, blank)),
 		Exclude: given(flags, "exclude", slices.DeleteFunc(h.exclude, blank)),
 	}

@@ -19,7 +19,7 @@ func (looping) readDir(_ context.Context, dir string) ([]source.Entry, error) {
 }
 
 func TestAHostWithoutEndIsGivenUpAndProvesNothing(t *testing.T) {
-	s := NewSurvey(looping{}, new(Rules))
+	s := NewSurvey(looping{}, mustRules(t))
 	s.room.Store(100)
 	s.Walk(t.Context(), source.Listing{ReadDir: looping{}.readDir}, []string{""})
 	unread := 0
@@ -31,4 +31,12 @@ func TestAHostWithoutEndIsGivenUpAndProvesNothing(t *testing.T) {
 	if unread == 0 || len(s.Folders) > 200 {
 		t.Errorf("%d folders, of which %d are unread", len(s.Folders), unread)
 	}
+}
+
+func mustRules(t *testing.T) *Rules {
+	rules, err := New(nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules
 }

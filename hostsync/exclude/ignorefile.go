@@ -49,31 +49,63 @@ func (k *knownFiles) read(ctx context.Context, src source.Source, p, version str
 
 // readIgnoreFiles returns those ignore files of dir that exist. Where its entries
 // are not complete, it asks for each.
-func (s *Survey) readIgnoreFiles(ctx context.Context, dir string, entries []source.Entry, complete bool) ([]ignoreFile, error) {
+func (s *Survey) readIgnoreFiles(ctx context.Context, dir string, entries []source.Entry, complete bool) (files []ignoreFile, err error) {
 	if s.src.Traits().Filtered {
 		return nil, nil
 	}
-	var files []ignoreFile
+	host := s.root.host
+	find := func(name string) int {
+		p := source.Join(dir, name)
+		return slices.IndexFunc(entries, func(e source.Entry) bool { return e.Path == p })
+	}
+	if host.dir != "" && (dir == "" || !complete || find(".git") >= 0) {
+		if files, err = s.readGitFiles(dir); err != nil {
+			return nil, err
+		}
+	}
 	for precedence, name := range ignoreFiles {
-		p, version := source.Join(dir, name), ""
-		if i := slices.IndexFunc(entries, func(e source.Entry) bool { return e.Path == p && !e.Dir }); i >= 0 {
+		p, version, i := source.Join(dir, name), "", find(name)
+		if i >= 0 && !entries[i].Dir {
 			version = entries[i].Version
-		} else if complete {
+		} else if complete && !host.history.has(p) {
 			continue
 		}
-		text, err := s.root.known.read(ctx, s.src, p, version)
-		if errors.Is(err, model.NotFound) {
-			continue
-		}
+		repo := host.repositoryOf(dir)
+		at := repo.position()
+		text, err := s.readOwn(ctx, p, version)
 		if err != nil {
-			if e, statErr := s.src.Stat(ctx, p); statErr == nil && e.Dir {
-				continue
-			}
 			return nil, fmt.Errorf("%s cannot be read, so its folder is left as it is: %w", p, err)
 		}
-		files = append(files, ignoreFile{path: p, precedence: precedence, text: text})
+		file := ignoreFile{path: p, dir: dir, precedence: precedence}
+		reread := func(ctx context.Context) ([]byte, error) { return s.readOwn(ctx, p, "") }
+		s.remember(&file, unsettled{key: p, text: string(text), repo: repo, read: reread}, at)
+		if file.text != "" || len(file.earlier) > 0 {
+			files = append(files, file)
+		}
 	}
 	return files, nil
+}
+
+// readOwn returns an ignore file of the host, which is empty if there is none.
+func (s *Survey) readOwn(ctx context.Context, p, version string) ([]byte, error) {
+	text, err := s.root.host.known.read(ctx, s.src, p, version)
+	if err == nil || errors.Is(err, model.NotFound) {
+		return text, nil
+	}
+	if e, statErr := s.src.Stat(ctx, p); statErr == nil && e.Dir {
+		return nil, nil
+	}
+	return nil, err
+}
+
+// remember fills in a file's texts, and leaves it to Settle if it has to.
+func (s *Survey) remember(file *ignoreFile, now unsettled, at position) {
+	file.text, file.earlier = now.text, s.root.host.history.observe(now.key, now.text, at)
+	if slices.ContainsFunc(file.earlier, func(e earlierText) bool { return !e.Switched }) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unsettled = append(s.unsettled, now)
+	}
 }
 
 func readIgnoreFile(ctx context.Context, src source.Source, p string) ([]byte, error) {
@@ -82,6 +114,10 @@ func readIgnoreFile(ctx context.Context, src source.Source, p string) ([]byte, e
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	return readPatterns(file)
+}
+
+func readPatterns(file io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(file, maxIgnoreFile+1))
 	if err != nil {
 		return nil, err

@@ -30,11 +30,11 @@ func (d *distant) readDir(context.Context, string) ([]source.Entry, error) {
 func TestAnIgnoreFileIsDownloadedOnlyWhenItChanged(t *testing.T) {
 	rules, _ := New(nil, nil)
 	host := new(distant)
-	for i, text := range []string{"a", "a", "b", "b"} {
+	for i, text := range []string{"a", "a", "a\nb", "a\nb"} {
 		host.text = text
 		s := NewSurvey(host, rules)
 		s.Walk(t.Context(), source.Listing{ReadDir: host.readDir}, []string{""})
-		if len(s.Skipped) != 1 || !s.Excludes(text) || host.downloads != 1+i/2 {
+		if len(s.Skipped) != 1+i/2 || !s.Excludes("a") || host.downloads != 1+i/2 {
 			t.Errorf("look %d skips %v, after %d downloads", i, s.Skipped, host.downloads)
 		}
 	}

@@ -2,18 +2,20 @@
 // host by those rules. The server and linked devices share it.
 //
 // It errs towards hiding: no pattern overrides a built-in rule, and a folder
-// whose ignore file cannot be read is neither entered nor pruned.
+// whose ignore file cannot be read is neither entered nor pruned. A rule hides at
+// once, but stops hiding only when its removal has settled; one that git took away
+// by a checkout goes on hiding.
 package exclude
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/git-pkgs/gitignore"
 
-	"inseam/hostsync/source"
 	"inseam/storage/model"
 )
 
@@ -32,15 +34,29 @@ type Rules struct {
 	// included says that a folder above matched an include pattern.
 	included bool
 	files    []ignoreFile
-	ignore   *gitignore.Matcher
-	// known is shared by all the rules of one host.
-	known *knownFiles
+	// ignore[0] judges by the ignore files as they are, and the rest by earlier texts.
+	ignore []matcher
+	host   *hostState
+}
+
+// hostState is shared by all the rules of one host.
+type hostState struct {
+	// dir is the host's folder, if that is on this machine.
+	dir     string
+	known   knownFiles
+	history *history
+	// outer has the stamp of each ignore file that lies outside the folder, by name.
+	outer sync.Map
 }
 
 type ignoreFile struct {
-	path       string
+	// path names the file to people. Its patterns are relative to the host's folder
+	// dir, or to the one that is up levels above the root.
+	path, dir  string
+	up         int
 	precedence int
-	text       []byte
+	text       string
+	earlier    []earlierText
 }
 
 // New returns the rules of a host's root, before any ignore file is read.
@@ -48,13 +64,27 @@ type ignoreFile struct {
 // A pattern matches in any letter case. One with a slash before its end is
 // matched against the whole path, any other against names at every depth.
 func New(include, exclude []string) (*Rules, error) {
-	r := &Rules{included: len(include) == 0, known: new(knownFiles)}
+	r := &Rules{included: len(include) == 0, host: &hostState{history: &history{files: map[string]*fileHistory{}}}}
 	var err error
 	if r.include, err = compile(include); err != nil {
 		return nil, err
 	}
 	r.exclude, err = compile(exclude)
 	return r, err
+}
+
+// Open is New for a host that is synced. What its ignore files have said is kept in
+// historyFile. dir is its folder on this machine, or "" if it lies elsewhere.
+func Open(include, exclude []string, dir, historyFile string) (*Rules, error) {
+	r, err := New(include, exclude)
+	if err != nil {
+		return nil, err
+	}
+	r.host.dir, r.host.history.file = dir, historyFile
+	if err := r.host.history.load(); err != nil {
+		return nil, fmt.Errorf("the earlier ignore rules cannot be read; to go on without them, delete %s: %w", historyFile, err)
+	}
+	return r, nil
 }
 
 type glob struct {
@@ -110,8 +140,14 @@ func (r *Rules) skip(p string, dir bool) string {
 	if dir {
 		p += "/"
 	}
-	if match := r.ignore.MatchDetail(compose(p)); match.Ignored {
-		return "named in " + match.Source
+	p = compose(p)
+	if file := r.ignore[0].source(p); file != "" {
+		return "named in " + file
+	}
+	for _, earlier := range r.ignore[1:] {
+		if file := earlier.source(p); file != "" {
+			return "named in " + file + " before it changed; if that lasts, !name in .inseamignore shows it"
+		}
 	}
 	return ""
 }
@@ -127,12 +163,23 @@ func (r *Rules) within(dir string, files []ignoreFile) *Rules {
 	if len(files) > 0 {
 		inner.files = slices.Concat(r.files, files)
 		slices.SortStableFunc(inner.files, func(a, b ignoreFile) int { return a.precedence - b.precedence })
-		inner.ignore = gitignore.New("")
-		for _, f := range inner.files {
-			inner.ignore.AddPatternsWithSource(f.text, compose(source.Parent(f.path)), f.path)
-		}
+		inner.ignore = r.host.matchers(inner.files)
 	}
 	return &inner
+}
+
+// matchers returns one for the files as they are, and one for each step back.
+func (h *hostState) matchers(files []ignoreFile) []matcher {
+	all := []matcher{h.newMatcher(files, func(f ignoreFile) string { return f.text })}
+	for step := 0; slices.ContainsFunc(files, func(f ignoreFile) bool { return step < len(f.earlier) }); step++ {
+		all = append(all, h.newMatcher(files, func(f ignoreFile) string {
+			if step < len(f.earlier) {
+				return f.earlier[step].Text
+			}
+			return f.text
+		}))
+	}
+	return all
 }
 
 // Skip returns why the file at p is excluded, or "". It judges by the rules of

@@ -15,8 +15,10 @@ func TestRulesOfTheRoot(t *testing.T) {
 			name: "built in",
 			skipped: `.env a/.ENV .env.local prod.env .env.bak .git/config .GIT/config a/.Hg/x node_modules/a/b.js id_ed25519
 				a/id_rsa_work id_rsa.old .ssh/config .aws/credentials .netrc tls.pem .config/gh/hosts.yml .notes.md.swp .inseam-00.tmp
-				#.env# .env-prod .env_local .netrc.save ~$report.docx .~lock.report.odt#`,
-			kept: ".env-sample .environment #1.md C# build/plan.md .github/workflows/ci.yml .env.example id_rsa.pub environment.md .gitignore .config/nvim/init.lua keys.md",
+				#.env# .env-prod .env_local .netrc.save ~$report.docx .~lock.report.odt#
+				client_secret_1.json .zhistory fish/fish_history .python_history terraform.tfstate.1700000000.backup prod.tfstate-2024-05-01
+				credentials(1).json credentials-2.json .bash_history.1 logins.csv secrets.env.gz id_rsa.gz ann_accessKeys.csv`,
+			kept: ".env-sample .environment #1.md C# build/plan.md .github/workflows/ci.yml .env.example id_rsa.pub environment.md .gitignore .config/nvim/init.lua keys.md talk.key history.md order_history passwords.md report-2024.json .env.example.1",
 		},
 		{name: "names match at any depth, in any case", exclude: []string{"*.log"}, skipped: "a.log x/y/B.LOG", kept: "log a.log.md"},
 		{name: "a slash anchors", exclude: []string{"drafts/**", "/top.md"}, skipped: "drafts/a drafts/b/c top.md", kept: "x/drafts/a x/top.md"},

@@ -41,8 +41,9 @@ type Survey struct {
 	room atomic.Int64
 	mu   sync.Mutex
 	// rules has, for a folder, the rules within it.
-	rules map[string]*Rules
-	sum   uint64
+	rules     map[string]*Rules
+	sum       uint64
+	unsettled []unsettled
 }
 
 // NewSurvey starts a look at src. Each ignore file is read once in it.
@@ -150,12 +151,15 @@ func (s *Survey) setRules(dir string, rules *Rules, files []ignoreFile) {
 	s.rules[dir] = rules
 	for _, f := range files {
 		s.sum += hashOf(f.path, f.text)
+		for _, e := range f.earlier {
+			s.sum += hashOf(f.path, e.Text)
+		}
 	}
 }
 
-func hashOf(name string, text []byte) uint64 {
+func hashOf(name, text string) uint64 {
 	hash := fnv.New64a()
-	_, _ = hash.Write(append([]byte(name+"\x00"), text...))
+	_, _ = hash.Write([]byte(name + "\x00" + text))
 	return hash.Sum64()
 }
 
@@ -165,7 +169,7 @@ func (s *Survey) Sum() uint64 {
 	sum := s.sum
 	for dir, err := range s.Folders {
 		if err != nil {
-			sum += hashOf(dir, nil)
+			sum += hashOf(dir, "")
 		}
 	}
 	return sum

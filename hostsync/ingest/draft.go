@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"inseam/indexer/extract"
+	"inseam/indexer/extract/secret"
 	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
@@ -38,7 +39,10 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 	if !d.inherit(prior) {
 		err = d.readText(ctx, doc.Format)
 	}
-	if err == nil && !doc.Partial && d.Record.Source.IsZero() && (d.Record.Kept || doc.Format.Source) {
+	if d.Record.Masked() && prior != nil && prior.Masked() && prior.Digest == doc.Digest {
+		d.Record.MaskTag = prior.MaskTag
+	}
+	if err == nil && !doc.Partial && d.Record.Source.IsZero() && (d.Record.Kept || doc.Format.Source && !d.Record.Masked()) {
 		d.Record.Source, err = d.keepSource(ctx)
 	}
 	if err == nil && d.text != nil && priority == storage.Bulk {
@@ -60,7 +64,16 @@ func (d *Draft) inherit(prior *model.Record) bool {
 		prior.HasText() && !d.claim(prior.Text).Stored {
 		return false
 	}
+	if prior.Masked() {
+		if r.Textual || !d.reader.host.Masks(r.Path) || secret.SyntaxOf(r.Path) != secret.SyntaxOf(prior.Path) {
+			return false
+		}
+		r.MaskTag = prior.MaskTag
+	} else if !d.doc.Partial && !d.mayShow(prior.Text, d.doc.Format) {
+		return false
+	}
 	r.Title, r.Text, r.Extractor, r.Reason, r.Expected = prior.Title, prior.Text, prior.Extractor, prior.Reason, prior.Expected
+	r.Fields = prior.Fields
 	if prior.Source == prior.Text {
 		r.Source = prior.Source
 	}
@@ -81,10 +94,10 @@ func (d *Draft) readText(ctx context.Context, format extract.Format) error {
 	case d.doc.Partial:
 		r.Reason = "too-large: text is read from files of up to 256 MiB"
 		return nil
-	case format.Lane != extract.Plain && d.reuseCopy():
+	case format.Lane != extract.Plain && d.reuseCopy(format):
 		return nil
 	}
-	result, err := d.reader.pool.Extract(ctx, format, d.doc.Data)
+	result, err := d.extract(ctx, format)
 	if err != nil {
 		return err
 	}
@@ -95,9 +108,14 @@ func (d *Draft) readText(ctx context.Context, format extract.Format) error {
 		first, _ := extract.ForMime(format.Mime, extract.Options{})
 		d.Later, r.Extractor = result.Then, first.Extractor
 	}
-	r.Title, r.Reason = result.Label.Title, result.Label.Reason
+	r.Title, r.Fields, r.Reason = result.Label.Title, result.Label.Fields, result.Label.Reason
 	if r.Reason != "" {
 		r.Expected = format.LowersCoverage(r.Reason)
+	}
+	if result.masked {
+		return d.storeMasked(ctx, result)
+	}
+	if r.Reason != "" {
 		return nil
 	}
 	r.Text, d.text = storage.TextKey(d.reader.host.Network, r.Digest, r.Extractor), result.Text
@@ -109,7 +127,7 @@ func (d *Draft) readText(ctx context.Context, format extract.Format) error {
 }
 
 // reuseCopy uses the text that was extracted from another copy of the bytes.
-func (d *Draft) reuseCopy() bool {
+func (d *Draft) reuseCopy(format extract.Format) bool {
 	key := storage.TextKey(d.reader.host.Network, d.Record.Digest, d.Record.Extractor)
 	if !d.claim(key).Stored {
 		return false
@@ -121,7 +139,11 @@ func (d *Draft) reuseCopy() bool {
 		d.claim(key).Stored = false
 		return false
 	}
-	d.Record.Text, d.Record.Title = key, text.Label().Title
+	if !d.mayShow(key, format) {
+		return false
+	}
+	label := text.Label()
+	d.Record.Text, d.Record.Title, d.Record.Fields = key, label.Title, label.Fields
 	return true
 }
 

@@ -116,7 +116,7 @@ func (r *Reader) Download(ctx context.Context, doc *Document, how Request) error
 	if err := doc.read(file, source.HeadSize); err != nil {
 		return err
 	}
-	if exclude.IsPrivateKey(doc.Data) {
+	if exclude.IsCredential(doc.Path, doc.Data) {
 		return exclude.ErrPrivateKey
 	}
 	r.identify(doc, how.Prior)

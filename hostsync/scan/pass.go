@@ -116,7 +116,7 @@ func (s *Scanner) runPass(ctx context.Context, trigger Trigger, named map[string
 	err = p.run(ctx)
 	p.end(err, ctx.Err() != nil)
 	s.status.Save(false)
-	return err == nil && p.listing.More, err
+	return err == nil && (p.listing.More || p.again), err
 }
 
 // A pass is one look at a host, or at some of its paths.
@@ -139,6 +139,8 @@ type pass struct {
 	survey  *exclude.Survey
 	// deferred says that its deletions are left to the next pass.
 	deferred bool
+	// again says that an ignore rule has stopped hiding, so another pass finds more.
+	again bool
 }
 
 func (s *Scanner) begin(trigger Trigger, named map[string]bool) *pass {
@@ -184,7 +186,16 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	p.guardMounts()
-	return p.reconcile(ctx)
+	if err := p.reconcile(ctx); err != nil {
+		return err
+	}
+	// What a new rule hides is gone by now. What a removed one hid waits for this.
+	again, err := p.survey.Settle(ctx)
+	p.again = again
+	if again {
+		p.cursor = ""
+	}
+	return err
 }
 
 // look fills in the listing and the survey.

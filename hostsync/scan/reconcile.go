@@ -145,8 +145,9 @@ func (p *pass) compare() (*difference, error) {
 		case !listed && p.survey.Missing(stamp.Path):
 			d.missing = append(d.missing, stamp.Path)
 		case !listed:
-		case version == stamp.Version && stamp.Kept == keep && !p.named[stamp.Path] &&
-			extract.Current(stamp.Mime, stamp.Extractor, options) && !extract.Misfiled(stamp.Path, stamp.Mime):
+		case stamp.Masked && p.host.ShowSecrets, extract.Misfiled(stamp.Path, stamp.Mime):
+			d.listed[stamp.Path] = outdated
+		case version == stamp.Version && stamp.Kept == keep && !p.named[stamp.Path] && extract.Current(stamp.Mime, stamp.Extractor, options):
 			d.listed[stamp.Path] = current
 		default:
 			d.listed[stamp.Path] = outdated

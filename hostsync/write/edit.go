@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"inseam/indexer/extract"
+	"inseam/indexer/extract/secret"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -16,7 +17,9 @@ type Append struct{ Text string }
 
 // Apply implements Op.
 func (a Append) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
-	return w.edit(ctx, t, len(a.Text), true, func(old string) (string, error) { return old + withLineEnds(old, a.Text), nil })
+	return w.edit(ctx, t, len(a.Text), true, func(old string) ([]secret.Replacement, error) {
+		return []secret.Replacement{{Start: len(old), End: len(old), Text: withLineEnds(old, a.Text)}}, nil
+	})
 }
 
 // Replace changes the one place at which a document has Find.
@@ -27,12 +30,15 @@ func (r Replace) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error
 	if r.Find == "" {
 		return Outcome{}, model.Invalid.Errorf("find is empty; give the exact text to replace, or use append")
 	}
-	return w.edit(ctx, t, len(r.Find)+len(r.With), false, func(old string) (string, error) { return replaceOnce(old, r.Find, r.With) })
+	return w.edit(ctx, t, len(r.Find)+len(r.With), false, func(old string) ([]secret.Replacement, error) { return replaceOnce(old, r.Find, r.With) })
 }
+
+// A plan says what to replace in a document's text, which it gets with its secrets masked.
+type plan func(text string) ([]secret.Replacement, error)
 
 // edit changes a document's text and nothing else: its encoding, byte-order mark
 // and line ends stay.
-func (w *Writer) edit(ctx context.Context, t Target, size int, create bool, apply func(string) (string, error)) (Outcome, error) {
+func (w *Writer) edit(ctx context.Context, t Target, size int, create bool, p plan) (Outcome, error) {
 	if err := checkSize(size); err != nil {
 		return Outcome{}, err
 	}
@@ -48,18 +54,18 @@ func (w *Writer) edit(ctx context.Context, t Target, size int, create bool, appl
 		default:
 			old, like = c.old.doc.Data, c.old.record
 		}
-		data, err := recode(old, apply)
+		data, err := c.recode(old, p)
 		if err != nil {
 			return Outcome{}, fmt.Errorf("%s: %w", t.Path, err)
 		}
 		if len(data) > extract.MaxText {
 			return Outcome{}, model.TooLarge.Errorf("%s would pass 64 MiB of text; go on in another document", t.Path)
 		}
-		return c.put(ctx, data, like)
+		return c.put(ctx, data, like, "")
 	})
 }
 
-func recode(data []byte, apply func(string) (string, error)) ([]byte, error) {
+func (c *change) recode(data []byte, p plan) ([]byte, error) {
 	text, encoding, err := extract.Decode(data)
 	if err != nil {
 		return nil, model.Invalid.Errorf("it cannot be edited as text: %w", err)
@@ -67,17 +73,25 @@ func recode(data []byte, apply func(string) (string, error)) ([]byte, error) {
 	if back, err := encoding.Encode(text); err != nil || !bytes.Equal(back, data) {
 		return nil, model.Invalid.Errorf("some of its bytes are not valid in its encoding, and an edit would change them; use write")
 	}
-	edited, err := apply(string(text))
+	editor, err := c.editor(text)
 	if err != nil {
 		return nil, err
 	}
-	if data, err = encoding.Encode([]byte(edited)); err != nil {
+	replacements, err := p(editor.Masked)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := editor.Apply(replacements)
+	if err != nil {
+		return nil, model.Conflict.Errorf("%w", err)
+	}
+	if data, err = encoding.Encode(edited); err != nil {
 		return nil, model.Invalid.Errorf("%w; leave that out, or use write to save the document as UTF-8", err)
 	}
-	return data, nil
+	return data, c.checkReadsAlike(data, edited)
 }
 
-func replaceOnce(text, find, replace string) (string, error) {
+func replaceOnce(text, find, replace string) ([]secret.Replacement, error) {
 	// Agents write \n whatever the file has.
 	adapted := withLineEnds(text, find)
 	if strings.Contains(text, adapted) {
@@ -85,13 +99,13 @@ func replaceOnce(text, find, replace string) (string, error) {
 	}
 	at := strings.Index(text, find)
 	if at < 0 {
-		return "", model.Conflict.Errorf("find matches 0 times; read the document and copy the text exactly")
+		return nil, model.Conflict.Errorf("find matches 0 times; read the document and copy the text exactly")
 	}
 	if at != strings.LastIndex(text, find) {
 		// Count passes over matches that overlap.
-		return "", model.Conflict.Errorf("find matches %d times; add the text around the one you mean", max(strings.Count(text, find), 2))
+		return nil, model.Conflict.Errorf("find matches %d times; add the text around the one you mean", max(strings.Count(text, find), 2))
 	}
-	return text[:at] + withLineEnds(text, replace) + text[at+len(find):], nil
+	return []secret.Replacement{{Start: at, End: at + len(find), Text: withLineEnds(text, replace)}}, nil
 }
 
 // withLineEnds gives addition the line ends that most of text's lines have.
@@ -119,7 +133,10 @@ func (r Restore) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error
 		if err != nil {
 			return Outcome{}, err
 		}
-		return c.put(ctx, data, &version.Record)
+		if err := c.checkNewName(&version.Record, c.reader.NewDocument(c.Path, data, &version.Record)); err != nil {
+			return Outcome{}, err
+		}
+		return c.put(ctx, data, &version.Record, version.MaskTag)
 	})
 }
 

@@ -1,6 +1,8 @@
 package write
 
 import (
+	"cmp"
+
 	"inseam/hostsync/ingest"
 
 	"context"
@@ -11,6 +13,7 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
+	"inseam/indexer/extract/secret"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -58,7 +61,10 @@ func (content Content) Apply(ctx context.Context, w *Writer, t Target) (Outcome,
 		case content.Text && !c.old.record.Textual && c.old.record.Size > 0 && !c.isText():
 			return Outcome{}, model.Invalid.Errorf("%s is %s, which text would destroy; write to another path, or give contentBase64", t.Path, c.old.record.Mime)
 		}
-		return c.put(ctx, content.Data, given)
+		if err := c.checkOverwrite(content.Data); err != nil {
+			return Outcome{}, err
+		}
+		return c.put(ctx, content.Data, given, "")
 	})
 }
 
@@ -74,9 +80,10 @@ func checkSize(size int) error {
 	return nil
 }
 
-// put makes data the document's bytes. A type that was given to like stays.
-func (c *change) put(ctx context.Context, data []byte, like *model.Record) (Outcome, error) {
-	if exclude.IsPrivateKey(data) {
+// put makes data the document's bytes. A type that was given to like stays. maskTag,
+// if not empty, is the etag that the bytes had before, and get again if they are masked.
+func (c *change) put(ctx context.Context, data []byte, like *model.Record, maskTag string) (Outcome, error) {
+	if exclude.IsCredential(c.Path, data) {
 		return Outcome{}, model.Forbidden.Errorf("no host takes this content: %w", exclude.ErrPrivateKey)
 	}
 	doc := c.reader.NewDocument(c.Path, data, like)
@@ -93,10 +100,14 @@ func (c *change) put(ctx context.Context, data []byte, like *model.Record) (Outc
 		return out, err
 	}
 	defer d.Release()
+	if d.Record.Masked() {
+		// Were the same bytes to keep their etag or make no version, that would confirm a guess.
+		d.Record.MaskTag = cmp.Or(maskTag, ingest.NewMaskTag())
+	}
 	out.Record = &d.Record
 	defer c.followUp(d)
 	return out, c.commit(ctx, steps{
-		keep:  c.old != nil && c.old.doc.Digest != doc.Digest,
+		keep:  c.old != nil && (c.old.doc.Digest != doc.Digest || prior.ETag() != d.Record.ETag() && prior.Masked()),
 		blobs: d,
 		host: func(ctx context.Context) error {
 			e, err := c.dest.Write(ctx, c.Path, data, c.version())
@@ -161,7 +172,8 @@ func (m Move) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
 		return Outcome{}, model.Invalid.Errorf("the document is at %s already", to)
 	}
 	// The name has a say in the type, so another extension means another reading.
-	reread := !strings.EqualFold(path.Ext(to), path.Ext(t.Path))
+	reread := !strings.EqualFold(path.Ext(to), path.Ext(t.Path)) ||
+		secret.SyntaxOf(to) != secret.SyntaxOf(t.Path) || w.host.Masks(to) != w.host.Masks(t.Path)
 	return w.change(ctx, t, inspection{}, func(c *change) (Outcome, error) {
 		if c.old == nil {
 			return Outcome{}, c.notFound()
@@ -209,6 +221,9 @@ func (c *change) readAs(ctx context.Context, name string) (*ingest.Draft, error)
 	old := c.old.record
 	doc := &ingest.Document{Entry: source.Entry{Path: c.Path, Size: old.Size, Modified: old.Modified}}
 	if err := c.reader.Download(ctx, doc, ingest.Request{Lane: extract.OCR, Prior: old, Name: name}); err != nil {
+		return nil, err
+	}
+	if err := c.checkNewName(old, doc); err != nil {
 		return nil, err
 	}
 	return c.reader.Prepare(ctx, doc, old, storage.Interactive)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -72,11 +73,15 @@ func Open(c Config) (_ *Node, err error) {
 	}
 	n.OnClose(n.Auth.Close)
 
+	pool := extract.NewPool(extract.Config{CacheDir: filepath.Join(c.Data, "cache", "extract")})
+	n.OnClose(func() error { pool.Close(); return nil })
+	dropIndex := func() error { return os.RemoveAll(filepath.Join(n.Store.Dir(), "index")) }
+	if err := hostsync.FinishMasking(context.Background(), n.Store, pool, c.Log, dropIndex); err != nil {
+		return nil, err
+	}
 	if err := n.startIndex(c); err != nil {
 		return nil, err
 	}
-	pool := extract.NewPool(extract.Config{CacheDir: filepath.Join(c.Data, "cache", "extract")})
-	n.OnClose(func() error { pool.Close(); return nil })
 	devices := device.NewHub()
 	n.syncer = hostsync.New(n.Store, pool, hostsync.Options{Log: c.Log, Index: n.index, PadQuota: c.PadQuota, Kinds: []source.Kind{devices.Kind()}})
 	n.OnClose(func() error { n.syncer.Close(); return nil })

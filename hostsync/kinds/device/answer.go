@@ -52,6 +52,7 @@ func (s *share) serve(ctx context.Context, conn net.Conn) error {
 	defer r.work.Wait()
 	defer cancel()
 	r.work.Go(func() { s.folder.Watch(ctx, r.noteChange) })
+	r.work.Go(func() { s.rules.WatchOuter(ctx, func() { r.noteChange("") }) })
 	r.work.Go(func() { r.tellChanges(ctx) })
 	for range bulkReaders {
 		r.work.Go(func() { r.readBulk(ctx) })

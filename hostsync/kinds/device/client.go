@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -43,14 +44,14 @@ type Client struct {
 	// Calls for several folders may overlap.
 	Linked func(folder, host string)
 
-	http  *http.Client
-	rules *exclude.Rules
+	http *http.Client
 }
 
 // link is one folder's.
 type link struct {
 	*credential
-	root string
+	root  string
+	rules *exclude.Rules
 }
 
 // Run asks for approval of the folders that have none, and keeps all connected. It
@@ -58,7 +59,7 @@ type link struct {
 func (c *Client) Run(ctx context.Context) (err error) {
 	// A redirect could lead the credential, and then the files, anywhere.
 	c.http = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	if c.rules, err = exclude.New(c.Include, c.Exclude); err != nil {
+	if _, err := exclude.New(c.Include, c.Exclude); err != nil {
 		return err
 	}
 	links, err := c.prepare()
@@ -110,7 +111,11 @@ func (c *Client) prepare() (links []*link, err error) {
 		if err != nil {
 			return links, err
 		}
-		links = append(links, &link{saved, root})
+		rules, err := exclude.Open(c.Include, c.Exclude, root, filepath.Join(filepath.Dir(saved.file), exclude.HistoryFile))
+		links = append(links, &link{saved, root, rules})
+		if err != nil {
+			return links, err
+		}
 		// One that was linked before may be on a disk that is not mounted now.
 		switch info, err := os.Stat(root); {
 		case err == nil && !info.IsDir():
@@ -145,7 +150,7 @@ func (c *Client) keep(ctx context.Context, l *link) error {
 				c.Linked(l.Folder, host)
 			}
 			start := time.Now()
-			err = (&share{folder: disk, rules: c.rules, writable: c.Writable}).serve(ctx, conn)
+			err = (&share{folder: disk, rules: l.rules, writable: c.Writable}).serve(ctx, conn)
 			if linked, told = true, ""; time.Since(start) > lastRedial {
 				wait = firstRedial
 			}

@@ -124,7 +124,7 @@ func (s *share) read(ctx context.Context, r *request, buffer []byte) (chunk, err
 	if err != nil && !errors.Is(err, io.EOF) || statErr != nil {
 		return chunk{}, errUnreadable
 	}
-	if r.offset == 0 && exclude.IsPrivateKey(buffer[:n]) {
+	if r.offset == 0 && exclude.IsCredential(r.path, buffer[:n]) {
 		return chunk{}, exclude.ErrPrivateKey // It became one since it was opened.
 	}
 	c := chunk{size: info.Size(), modified: info.ModTime().UnixNano(), data: buffer[:n]}
@@ -163,7 +163,7 @@ func (s *share) open(ctx context.Context, p string) (*os.File, error) {
 	switch {
 	case !ok || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
 		err = errUnreadable
-	case exclude.IsPrivateKey(head[:n]):
+	case exclude.IsCredential(p, head[:n]):
 		err = exclude.ErrPrivateKey
 	default:
 		return file, nil

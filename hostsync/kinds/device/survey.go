@@ -36,6 +36,11 @@ func (s *share) list(ctx context.Context, under []string) (source.Listing, tree,
 		tops = survey.Stat(ctx, under)
 	}
 	survey.Walk(ctx, listing, tops)
+	if again, err := survey.Settle(ctx); err != nil {
+		return listing, nil, err
+	} else if again {
+		return s.list(ctx, under)
+	}
 	folders := arrange(survey)
 	if whole {
 		s.noteShown(survey)

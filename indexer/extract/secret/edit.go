@@ -45,6 +45,9 @@ func NewEditor(text []byte, syntax Syntax) *Editor {
 	return e
 }
 
+// Unmasked returns an Editor that masks nothing.
+func Unmasked(text []byte) *Editor { return &Editor{Masked: string(text), text: text} }
+
 // Apply returns the real text after replacements, which are in order and do not
 // overlap. The marks in a replacement stand for the values that it replaces, in
 // their order; one without marks removes those values.

@@ -17,9 +17,6 @@ import (
 // Mark stands in masked text for each secret, or each line of one.
 const Mark = "[secret]"
 
-// Version rises when the rules find more. Stored text is then masked again.
-const Version = 1
-
 // Reach is how much text on either side of a place decides whether it is masked.
 const Reach = 64 << 10
 
@@ -61,6 +58,19 @@ func Find(text []byte, syntax Syntax) []Span {
 		}
 	}
 	return merged
+}
+
+// Covers reports whether each of inner lies within one of outer.
+func Covers(outer, inner []Span) bool {
+	for _, s := range inner {
+		for len(outer) > 0 && outer[0].End < s.End {
+			outer = outer[1:]
+		}
+		if len(outer) == 0 || outer[0].Start > s.Start {
+			return false
+		}
+	}
+	return true
 }
 
 // Apply returns text with a Mark for each span. Without spans it is not copied.

@@ -30,7 +30,7 @@ var (
 		js mjs cjs jsx ts tsx vue svelte dart lua pl pm r jl hs ml ex exs erl clj zig nim tf proto y l dts dtsi
 		css scss less awk mk cmake el`)
 	// spareExtensions are put after a file's own, by people and by tools.
-	spareExtensions = set("bak backup old orig save copy local dist example sample template tmpl tpl j2 in disabled gz")
+	spareExtensions = set("bak backup old orig save copy local dist example sample template tmpl tpl j2 in disabled gz bz2 xz zst")
 )
 
 // SyntaxOf judges a file by its name alone, so that moving a folder changes nothing.

@@ -1,0 +1,119 @@
+package leaks
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"inseam/cmd/inseam/inseamtest"
+)
+
+// listed returns the paths of the host notes.
+func listed(agent *inseamtest.Agent) string {
+	addresses := agent.Must("list", args{"prefix": "notes/"}).Get("entries.*.address")
+	return strings.ReplaceAll(addresses, inseamtest.At(""), "")
+}
+
+func checkListed(t *testing.T, agent *inseamtest.Agent, want string) {
+	t.Helper()
+	if got := listed(agent); got != want {
+		t.Errorf("listed %q, want %q", got, want)
+	}
+}
+
+func TestCredentialFilesAreSkipped(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"talk.key": "PK\x03\x04\x00\x00", "history.md": "a", "export.csv": "name,url,username,password\na,b,c,d\n"}
+	for _, name := range []string{
+		"Chrome Passwords.csv", "credentials (1).json", "client_secret_1.json", ".zhistory", "fish/fish_history",
+		"terraform.tfstate.1700000000.backup", "terraform.tfstate.2024-05-01", "master.key",
+	} {
+		files[name] = "0123456789abcdef"
+	}
+	_, agent, _ := inseamtest.Served(t, files)
+	checkListed(t, agent, "history.md talk.key")
+}
+
+func TestOuterIgnoreFilesApply(t *testing.T) {
+	t.Parallel()
+	home := inseamtest.Folder(t, "home", map[string]string{
+		".config/git/ignore": "global.txt", "repo/.git/info/exclude": "info.txt", "repo/.gitignore": "notes/\n/notes/outer.txt",
+		"repo/notes/global.txt": "a", "repo/notes/info.txt": "b", "repo/notes/outer.txt": "c", "repo/notes/kept.txt": "d", "repo/notes/later.txt": "e",
+	})
+	site := inseamtest.New(t)
+	site.Env = []string{"XDG_CONFIG_HOME=" + filepath.Join(home, ".config"), "GIT_CONFIG_GLOBAL=" + filepath.Join(home, "none")}
+	agent := site.Serve(filepath.Join(home, "repo", "notes")).Agent("test")
+	site.Must("host", "sync", "notes")
+	checkListed(t, agent, "kept.txt later.txt")
+	inseamtest.WriteFile(t, filepath.Join(home, "repo/.git/info/exclude"), "info.txt\nlater.txt")
+	inseamtest.Eventually(t, "the new rule hides", func() bool { return listed(agent) == "kept.txt" })
+}
+
+// A served is the folder notes, as a host of the server's own or of a linked device.
+type served struct {
+	site    *inseamtest.Site
+	agent   *inseamtest.Agent
+	restart func(meanwhile func())
+}
+
+func onServerAndDevice(t *testing.T, makeFolder func(*testing.T) string, test func(t *testing.T, s served, dir string)) {
+	t.Parallel()
+	t.Run("server", func(t *testing.T) {
+		t.Parallel()
+		dir := makeFolder(t)
+		server := inseamtest.New(t).Serve(dir)
+		server.Site.Must("host", "sync", "notes")
+		test(t, served{server.Site, server.Agent("test"), func(meanwhile func()) { server.Stop(); meanwhile(); server.Restart() }}, dir)
+	})
+	t.Run("device", func(t *testing.T) {
+		t.Parallel()
+		const password = "a long enough password"
+		dir, server, laptop := makeFolder(t), inseamtest.New(t).Serve(), inseamtest.New(t)
+		if o := server.Site.Feed(password, "user", "add", "owner", "--admin", "--password-stdin"); o.Code != 0 {
+			t.Fatal(o.Stderr)
+		}
+		device := laptop.Start("link", server.URL, dir)
+		if err := inseamtest.Decide(device.Await(`(http\S+/activate\S+)\s`), "owner", password, "approve"); err != nil {
+			t.Fatal(err)
+		}
+		awaitLink := func() {
+			device.Await(`(Linked)`)
+			inseamtest.Eventually(t, "the device syncs", func() bool { return server.Site.Run("host", "sync", "notes").Code == 0 })
+		}
+		awaitLink()
+		test(t, served{server.Site, server.Agent("test"), func(meanwhile func()) {
+			device.Stop()
+			meanwhile()
+			device = laptop.Start("link", server.URL, dir)
+			awaitLink()
+		}}, dir)
+	})
+}
+
+func TestAnIgnoreFileThatIsRenamedAwayForAMomentGoesOnHiding(t *testing.T) {
+	makeFolder := func(t *testing.T) string {
+		return inseamtest.Folder(t, "notes", map[string]string{".gitignore": "private.txt", "private.txt": "a heron"})
+	}
+	onServerAndDevice(t, makeFolder, func(t *testing.T, s served, dir string) {
+		rules := filepath.Join(dir, ".gitignore")
+		aside := filepath.Join(filepath.Dir(dir), "aside")
+		for range 6 {
+			for _, names := range [][2]string{{rules, aside}, {aside, rules}} {
+				if err := os.Rename(names[0], names[1]); err != nil {
+					t.Fatal(err)
+				}
+				for end := time.Now().Add(100 * time.Millisecond); time.Now().Before(end); {
+					if slices.Contains(strings.Fields(listed(s.agent)), "private.txt") {
+						t.Fatal("the ignored file is listed")
+					}
+				}
+			}
+		}
+		inseamtest.WriteFile(t, rules, "other.txt")
+		s.site.Must("host", "sync", "notes")
+		checkListed(t, s.agent, ".gitignore private.txt")
+	})
+}
