@@ -8,6 +8,7 @@ import (
 	"image/png"
 
 	"inseam/oauth/identity"
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -16,44 +17,61 @@ const (
 	qrPixels    = 400
 )
 
-func (s *Site) showAccount(v *visit) error {
-	security, err := s.Auth.Logins.Security(v.person.ID)
+// accountPages change how a person signs in.
+type accountPages struct {
+	store    *storage.Store
+	logins   *identity.Logins
+	passkeys *identity.Passkeys
+}
+
+func (s *accountPages) pages() []page {
+	return []page{
+		{path: accountPath, tab: "Account", show: s.showAccount, actions: actions{
+			"password": s.changePassword, "remove-totp": s.removeTOTP, "sign-out": signOut, "sign-out-others": s.signOutOthers,
+			"begin-passkey": s.beginPasskey, "passkey": s.addPasskey, "remove-passkey": s.removePasskey,
+		}},
+		{path: accountPath + "/authenticator", show: s.showTOTP, actions: actions{"enable": s.enableTOTP}},
+	}
+}
+
+func (s *accountPages) showAccount(v *visit) error {
+	security, err := s.logins.Security(v.person.ID)
 	if err != nil {
 		return err
 	}
 	return v.render("account", struct {
 		identity.Security
 		Networks []*model.Network
-	}{security, v.person.Networks(s.Store.Directory())})
+	}{security, v.person.Networks(s.store.Directory())})
 }
 
 // confirm keeps a borrowed browser from taking the account over.
-func (s *Site) confirm(v *visit) error {
-	return s.Auth.Logins.Confirm(v.ctx, v.caller, v.person, v.field("current"))
+func (s *accountPages) confirm(v *visit) error {
+	return s.logins.Confirm(v.ctx, v.caller, v.person, v.form.Get("current"))
 }
 
-// changed ends an action of the account page.
-func (v *visit) changed(err error, notice string) error {
+// accountChanged ends an action of the account page.
+func accountChanged(v *visit, err error, notice string) error {
 	if err != nil {
 		return err
 	}
 	return v.done(accountPath, notice)
 }
 
-func (s *Site) changePassword(v *visit) error {
+func (s *accountPages) changePassword(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	err := s.Auth.Logins.ChangePassword(v.ctx, v.person.ID, v.session, v.field("password"))
-	return v.changed(err, "Your password is changed, and your other browsers are signed out.")
+	err := s.logins.ChangePassword(v.ctx, v.person.ID, v.session.secret, v.form.Get("password"))
+	return accountChanged(v, err, "Your password is changed, and your other browsers are signed out.")
 }
 
-func (s *Site) signOutOthers(v *visit) error {
-	return v.changed(s.Auth.Logins.SignOutOthers(v.ctx, v.person.ID, v.session), "Your other browsers are signed out.")
+func (s *accountPages) signOutOthers(v *visit) error {
+	return accountChanged(v, s.logins.SignOutOthers(v.ctx, v.person.ID, v.session.secret), "Your other browsers are signed out.")
 }
 
-func (s *Site) showTOTP(v *visit) error {
-	key, err := identity.TOTPKey(v.person, v.field("secret"))
+func (s *accountPages) showTOTP(v *visit) error {
+	key, err := identity.TOTPKey(v.person, v.form.Get("secret"))
 	if err != nil {
 		return err
 	}
@@ -72,48 +90,48 @@ func (s *Site) showTOTP(v *visit) error {
 	}{key.Secret(), template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes())), template.URL(key.URL())})
 }
 
-func (s *Site) enableTOTP(v *visit) error {
+func (s *accountPages) enableTOTP(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	key, err := identity.TOTPKey(v.person, v.field("secret"))
+	key, err := identity.TOTPKey(v.person, v.form.Get("secret"))
 	if err != nil {
 		return err
 	}
-	recovery, err := s.Auth.Logins.EnableTOTP(v.ctx, v.person.ID, v.session, key, v.field("code"))
+	recovery, err := s.logins.EnableTOTP(v.ctx, v.person.ID, v.session.secret, key, v.form.Get("code"))
 	if err != nil {
 		return err
 	}
-	return v.render("recovery", recovery)
+	return v.showResult(func(v *visit) error { return v.render("recovery", recovery) })
 }
 
-func (s *Site) removeTOTP(v *visit) error {
+func (s *accountPages) removeTOTP(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	return v.changed(s.Auth.Logins.DisableTOTP(v.ctx, v.person.ID), "Signing in no longer asks for a code.")
+	return accountChanged(v, s.logins.DisableTOTP(v.ctx, v.person.ID), "Signing in no longer asks for a code.")
 }
 
 // beginPasskey asks for the password, so addPasskey, which needs its challenge, need not.
-func (s *Site) beginPasskey(v *visit) error {
+func (s *accountPages) beginPasskey(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	options, err := s.Auth.Passkeys.Begin(v.caller, v.person)
+	options, err := s.passkeys.Begin(v.caller, v.person)
 	if err != nil {
 		return err
 	}
 	return v.json(options)
 }
 
-func (s *Site) addPasskey(v *visit) error {
-	return v.changed(s.Auth.Passkeys.Add(v.ctx, v.caller, v.person, v.field("label"), []byte(v.field("credential"))), "The passkey is added.")
+func (s *accountPages) addPasskey(v *visit) error {
+	return accountChanged(v, s.passkeys.Add(v.ctx, v.caller, v.person, v.form.Get("label"), []byte(v.form.Get("credential"))), "The passkey is added.")
 }
 
-func (s *Site) removePasskey(v *visit) error {
-	id, err := hex.DecodeString(v.field("passkey"))
+func (s *accountPages) removePasskey(v *visit) error {
+	id, err := hex.DecodeString(v.form.Get("passkey"))
 	if err != nil {
 		return model.Invalid.Errorf("that is no passkey's id")
 	}
-	return v.changed(s.Auth.Passkeys.Remove(v.ctx, v.person.ID, id), "The passkey is removed.")
+	return accountChanged(v, s.passkeys.Remove(v.ctx, v.person.ID, id), "The passkey is removed.")
 }

@@ -17,6 +17,21 @@ const (
 	eventsPerPage = 50
 )
 
+// activityPages show what agents did, and undo it.
+type activityPages struct {
+	activity *ops.Activity
+	reader   *ops.Reader
+	access   grant.Checker
+	grants   *grant.Grants
+}
+
+func (s *activityPages) pages() []page {
+	return []page{
+		{path: activityPath, tab: "Activity", show: s.showActivity, actions: actions{"undo": s.undo}},
+		{path: activityPath + "/{id}", show: s.showChange, actions: actions{"undo": s.undo}},
+	}
+}
+
 // verbs put an event's action into words. Any other is shown as it is.
 var verbs = map[string]string{
 	"search": "searched for", "grep": "searched for the pattern", "get": "looked up", "list": "listed", "changes": "listed changes",
@@ -45,18 +60,18 @@ func showEvent(e ops.Event) shownEvent {
 	return shown
 }
 
-func (s *Site) showActivity(v *visit) (err error) {
+func (s *activityPages) showActivity(v *visit) (err error) {
 	var data struct {
 		Events []shownEvent
 		Agents []grant.Grant
 		Asked  storage.AuditQuery
 		Older  string
 	}
-	data.Asked = storage.AuditQuery{Grant: model.GrantID(v.count("agent")), ChangesOnly: v.query("only") == "changes", Limit: eventsPerPage + 1}
-	if before, err := strconv.ParseInt(v.query("before"), 10, 64); err == nil {
+	data.Asked = storage.AuditQuery{Grant: model.GrantID(v.query.count("agent")), ChangesOnly: v.query.Get("only") == "changes", Limit: eventsPerPage + 1}
+	if before, err := strconv.ParseInt(v.query.Get("before"), 10, 64); err == nil {
 		data.Asked.Before = time.Unix(0, before)
 	}
-	events, err := s.Ops.Activity.List(v.ctx, v.person, data.Asked)
+	events, err := s.activity.List(v.ctx, v.person, data.Asked)
 	if err != nil {
 		return err
 	}
@@ -70,14 +85,14 @@ func (s *Site) showActivity(v *visit) (err error) {
 	for _, e := range events {
 		data.Events = append(data.Events, showEvent(e))
 	}
-	if data.Agents, err = s.Auth.Grants.List(v.person.ID); err != nil {
+	if data.Agents, err = s.grants.List(v.person.ID); err != nil {
 		return err
 	}
 	return v.render("activity", data)
 }
 
-func (s *Site) showChange(v *visit) error {
-	e, err := s.Ops.Activity.Change(v.ctx, v.person, v.pathVar("id"))
+func (s *activityPages) showChange(v *visit) error {
+	e, err := s.activity.Change(v.ctx, v.person, v.pathVar("id"))
 	if err != nil {
 		return err
 	}
@@ -85,14 +100,14 @@ func (s *Site) showChange(v *visit) error {
 		Event shownEvent
 		Diff  *shownDiff
 	}{Event: showEvent(e)}
-	if access, err := s.Auth.Access.PersonAccess(v.person.ID, e.Network); err == nil && e.Address != "" && e.To == "" {
-		data.Diff = s.diff(v, ops.Caller{Access: access}, e.Address, e.Before, e.After)
+	if access, err := s.access.PersonAccess(v.person.ID, e.Network); err == nil && e.Address != "" && e.To == "" {
+		data.Diff = showDiff(v, s.reader, ops.Caller{Access: access}, e.Address, e.Before, e.After)
 	}
 	return v.render("change", data)
 }
 
-func (s *Site) undo(v *visit) error {
-	e, err := s.Ops.Activity.Undo(v.ctx, v.person, v.field("change"))
+func (s *activityPages) undo(v *visit) error {
+	e, err := s.activity.Undo(v.ctx, v.person, v.form.Get("change"))
 	if err != nil {
 		return err
 	}

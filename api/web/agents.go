@@ -14,14 +14,30 @@ const (
 	agentsPerPage = 100
 )
 
+// agentPages list, connect and revoke agents.
+type agentPages struct {
+	store  *storage.Store
+	grants *grant.Grants
+	people *identity.People
+	terms  *termsReader
+}
+
+func (s *agentPages) pages() []page {
+	return []page{
+		{path: agentsPath, tab: "Agents", show: s.showAgents, actions: actions{"revoke": s.revoke}},
+		{path: agentsPath + "/token", show: s.showNewToken, actions: actions{"create": s.createToken}},
+		{path: connectPath, show: inNetwork(s.showConnect)},
+	}
+}
+
 // agent is a grant as its person reads it.
 type agent struct {
 	grant.Grant
 	NetworkName, HostNames, WriteNames string
 }
 
-func (s *Site) showAgents(v *visit) error {
-	grants, err := s.Auth.Grants.List(v.person.ID)
+func (s *agentPages) showAgents(v *visit) error {
+	grants, err := s.grants.List(v.person.ID)
 	if err != nil {
 		return err
 	}
@@ -30,20 +46,29 @@ func (s *Site) showAgents(v *visit) error {
 		Paging paging
 	}
 	grants, data.Paging = pageOf(v, grants, agentsPerPage)
-	d := s.Store.Directory()
 	for _, g := range grants {
-		if n := d.Network(g.Network); n != nil {
-			data.Agents = append(data.Agents, agent{g, n.Name, v.describe(d, g.Hosts), v.describe(d, g.Write)})
+		if a := s.describe(v, g); a.NetworkName != "" {
+			data.Agents = append(data.Agents, a)
 		}
 	}
 	return v.render("agents", data)
 }
 
-// describe names the picked hosts that the person may still know of.
-func (v *visit) describe(d *storage.Directory, pick identity.Pick) string {
+// describe leaves out the name of a network that was removed.
+func (s *agentPages) describe(v *visit, g grant.Grant) agent {
+	d := s.store.Directory()
+	a := agent{Grant: g, HostNames: describePick(v.person, d, g.Hosts), WriteNames: describePick(v.person, d, g.Write)}
+	if n := d.Network(g.Network); n != nil {
+		a.NetworkName = n.Name
+	}
+	return a
+}
+
+// describePick names the picked hosts that the person may still know of.
+func describePick(p *identity.Person, d *storage.Directory, pick identity.Pick) string {
 	var names []string
 	for _, id := range pick.Hosts {
-		if h := d.Host(id); h != nil && v.person.Reach(h) != 0 {
+		if h := d.Host(id); h != nil && p.Reach(h) != 0 {
 			names = append(names, h.Name)
 		}
 	}
@@ -56,29 +81,33 @@ func (v *visit) describe(d *storage.Directory, pick identity.Pick) string {
 	return strings.Join(names, ", ")
 }
 
-func (s *Site) revoke(v *visit) error {
-	if err := s.Auth.Grants.Revoke(v.ctx, v.person.ID, model.GrantID(v.number("grant"))); err != nil {
+func (s *agentPages) revoke(v *visit) error {
+	if err := s.grants.Revoke(v.ctx, v.person.ID, model.GrantID(v.form.id("grant"))); err != nil {
 		return err
 	}
 	return v.done(agentsPath, "Revoked. It reaches nothing from now on.")
 }
 
-func (s *Site) showNewToken(v *visit) error {
-	form, err := s.termsForm(v, nil)
+func (s *agentPages) showNewToken(v *visit) error {
+	form, err := s.terms.form(v, nil)
 	if err != nil {
 		return err
 	}
 	return v.render("token-new", form)
 }
 
-func (s *Site) createToken(v *visit) error {
-	terms, _, err := s.readTerms(v)
+func (s *agentPages) createToken(v *visit) error {
+	terms, _, err := s.terms.read(v)
 	if err != nil {
 		return err
 	}
-	secret, g, err := s.Auth.Grants.CreateToken(v.ctx, v.field("name"), terms)
+	secret, g, err := s.grants.CreateToken(v.ctx, v.form.Get("name"), terms)
 	if err != nil {
 		return err
 	}
-	return v.render("token-made", struct{ Name, Secret string }{g.Name, secret})
+	made := struct {
+		agent
+		Secret string
+	}{s.describe(v, g), secret}
+	return v.showResult(func(v *visit) error { return v.render("token-made", made) })
 }

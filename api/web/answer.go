@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"inseam/oauth/identity"
 	"inseam/oauth/limit"
 	"inseam/storage/model"
 )
@@ -18,7 +17,7 @@ const (
 		"base-uri 'none'; frame-ancestors 'none'"
 )
 
-func (s *Site) serve(p page, tabs []tab) http.HandlerFunc {
+func (s *Site) serve(p page) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", policy)
@@ -26,32 +25,54 @@ func (s *Site) serve(p page, tabs []tab) http.HandlerFunc {
 		h.Set("Cache-Control", "no-store")
 		// Not no-referrer, under which browsers send our own forms with Origin: null.
 		h.Set("Referrer-Policy", "same-origin")
-		v := &visit{site: s, w: w, r: r, ctx: r.Context(), caller: identity.CallerOf(r), tabs: tabs, status: http.StatusOK}
+		v := newVisit(s, w, r)
 		if err := s.answer(v, p); err != nil {
 			v.fail(err)
 		}
 	}
 }
 
-func (s *Site) answer(v *visit, p page) error {
+func (s *Site) answer(v *visit, p page) (err error) {
 	posted := v.r.Method == http.MethodPost
 	if posted && s.crossOrigin.Check(v.r) != nil {
 		return model.Forbidden.Errorf("that form was sent from another site, so nothing was done")
 	}
-	if err := v.readSession(); err != nil || v.carryKey() {
+	if v.person, err = v.session.read(); err != nil {
 		return err
 	}
-	if v.person == nil && !p.open {
-		return v.askSignIn()
+	if location := v.session.keyedURL(); location != "" {
+		http.Redirect(v.w, v.r, location, http.StatusTemporaryRedirect)
+		return nil
 	}
-	if !posted {
+	switch {
+	case !posted && v.person == nil && !p.open:
+		return v.askSignIn()
+	case !posted:
 		return p.show(v)
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
 	if err := v.r.ParseForm(); err != nil {
 		return model.Invalid.Errorf("that form is malformed, or larger than %d bytes", maxForm)
 	}
-	err := v.act(p.actions)
+	v.form = values{v.r.PostForm}
+	// This comes before the check of the session, which a form's first sending may have ended.
+	return s.sentForms.once(v, func() error { return answerForm(v, p) })
+}
+
+func answerForm(v *visit, p page) error {
+	if v.person == nil && !p.open {
+		return v.askSignIn()
+	}
+	var err error
+	switch action := p.actions[v.form.Get("do")]; {
+	case v.person != nil && !v.session.gave(v.form):
+		err = model.Forbidden.Errorf("%s", staleForm)
+	case action == nil:
+		err = model.Invalid.Errorf("this page has no such action")
+	default:
+		err = action(v)
+		v.acted = err == nil && v.w.Header().Get("Location") != ""
+	}
 	if err == nil || v.wantsJSON() {
 		return err
 	}
@@ -59,20 +80,15 @@ func (s *Site) answer(v *visit, p page) error {
 	return p.show(v)
 }
 
-func (v *visit) act(choices actions) error {
-	action := choices[v.field("do")]
-	switch {
-	case v.person != nil && !v.hasFormToken():
-		return model.Forbidden.Errorf("that form was from before you last signed in, so nothing was done; send it again")
-	case action == nil:
-		return model.Invalid.Errorf("this page has no such action")
-	}
-	return action(v)
-}
+const staleForm = "That page was from an earlier sign-in, so nothing was done. Try again."
 
 // askSignIn leads back to the same request afterwards.
 func (v *visit) askSignIn() error {
-	return v.redirect(signInPath + "?next=" + url.QueryEscape(v.r.URL.RequestURI()))
+	location := signInPath + "?next=" + url.QueryEscape(v.r.URL.RequestURI())
+	if v.r.Method == http.MethodPost {
+		return v.warn(location, staleForm)
+	}
+	return v.redirect(location)
 }
 
 var statuses = map[model.ErrorKind]int{
@@ -83,7 +99,7 @@ var statuses = map[model.ErrorKind]int{
 
 // note makes err the problem that the page shows, and sets the status by it.
 func (v *visit) note(err error) {
-	v.problem, v.status = sentence(err.Error()), statuses[model.KindOf(err)]
+	v.problem, v.status = wordingFor(v).Say(err.Error()), statuses[model.KindOf(err)]
 	if throttled, ok := errors.AsType[*limit.ThrottledError](err); ok {
 		v.status = http.StatusTooManyRequests
 		throttled.SetRetryAfter(v.w.Header())
@@ -104,6 +120,8 @@ func (v *visit) fail(err error) {
 	v.note(err)
 	if v.wantsJSON() {
 		err = v.json(map[string]string{"error": v.problem})
+	} else if errors.Is(err, errNoNetwork) {
+		err = v.render("no-network", nil)
 	} else {
 		err = v.card("error", nil)
 	}

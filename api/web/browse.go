@@ -14,6 +14,18 @@ const (
 
 var globSigns = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
+// browsePages list folders.
+type browsePages struct {
+	finder *ops.Finder
+	reader *ops.Reader
+}
+
+func (s *browsePages) pages() []page {
+	return []page{
+		{path: browsePath, tab: "Browse", show: atAddress(s.showFolder)},
+	}
+}
+
 type browsePage struct {
 	// Address is the folder's, and empty at the top, where the folders are hosts.
 	Address    string
@@ -23,9 +35,9 @@ type browsePage struct {
 	Paging     paging
 }
 
-func (s *Site) showFolder(v *visit) error {
+func (s *browsePages) showFolder(v *visit) error {
 	var data browsePage
-	a, _, err := model.ParsePrefix(v.query("address"), v.in.Name)
+	a, _, err := model.ParsePrefix(v.query.Get("address"), v.in.Name)
 	if err != nil {
 		return err
 	}
@@ -35,13 +47,13 @@ func (s *Site) showFolder(v *visit) error {
 	if a.Path != "" {
 		data.Glob = globSigns.Replace(strings.TrimSuffix(a.Path, "/")) + "/"
 	}
-	list, err := s.Ops.Finder.List(v.ctx, v.actor, ops.ListInput{Prefix: data.Address, After: v.query("after"), Limit: entriesPerPage, Shallow: true})
+	list, err := s.finder.List(v.ctx, v.actor, ops.ListInput{Prefix: data.Address, After: v.query.Get("after"), Limit: entriesPerPage, Shallow: true})
 	if err != nil {
 		return err
 	}
 	data.Folders = list.Folders
 	for _, entry := range list.Entries {
-		got, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: entry.Address})
+		got, err := s.reader.Get(v.ctx, v.actor, ops.GetInput{Address: entry.Address})
 		if err == nil && !got.Record.Deleted {
 			data.Documents = append(data.Documents, got.Record)
 		} else if err != nil && model.KindOf(err) != model.NotFound {

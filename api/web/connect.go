@@ -46,13 +46,13 @@ type connectPage struct {
 
 type object = map[string]any
 
-func (s *Site) showConnect(v *visit) error {
-	data := connectPage{Clients: clients, Endpoint: v.caller.Origin + protocol.MCPPath, Public: v.secure() && !isLoopback(v.caller.Origin)}
-	data.Client = clients[max(slices.IndexFunc(clients, func(c client) bool { return c.ID == v.query("client") }), 0)]
+func (s *agentPages) showConnect(v *visit) error {
+	data := connectPage{Clients: clients, Endpoint: v.caller.Origin + protocol.MCPPath, Public: v.cookies.secure() && !isLoopback(v.caller.Origin)}
+	data.Client = clients[max(slices.IndexFunc(clients, func(c client) bool { return c.ID == v.query.Get("client") }), 0)]
 	switch data.Client.ID {
 	case "claude-desktop":
 		// The command acts as the first owner, and nobody else is shown the server's paths.
-		if v.person.ID == s.Auth.People.FirstOwner().ID {
+		if v.person.ID == s.people.FirstOwner().ID {
 			data.Config = configFile("mcpServers", s.localCommand(v))
 		}
 	case "cursor":
@@ -66,12 +66,12 @@ func (s *Site) showConnect(v *visit) error {
 		server["name"] = "inseam"
 		data.Install = template.URL("vscode:mcp/install?" + url.QueryEscape(string(encode(server, ""))))
 	}
-	grants, err := s.Auth.Grants.List(v.person.ID)
+	grants, err := s.grants.List(v.person.ID)
 	if err != nil {
 		return err
 	}
 	for _, g := range grants {
-		if g.Link == nil && s.Store.Now().Sub(g.Created) < newlyConnected && len(data.Arrivals) < arrivalsShown {
+		if g.Link == nil && s.store.Now().Sub(g.Created) < newlyConnected && len(data.Arrivals) < arrivalsShown {
 			data.Arrivals = append(data.Arrivals, g)
 		}
 	}
@@ -79,12 +79,12 @@ func (s *Site) showConnect(v *visit) error {
 }
 
 // localCommand has whole paths, since a desktop app does not get the shell's environment.
-func (s *Site) localCommand(v *visit) object {
+func (s *agentPages) localCommand(v *visit) object {
 	program, err := os.Executable()
 	if err != nil {
 		program = "inseam"
 	}
-	data, _ := filepath.Abs(s.Store.Dir()) // The store was opened by this path.
+	data, _ := filepath.Abs(s.store.Dir()) // The store was opened by this path.
 	args := []string{"mcp", "--data", data}
 	if v.in.Name != model.HomeNetwork {
 		args = append(args, "--network", v.in.Name)

@@ -4,44 +4,57 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
+
+	"inseam/storage"
 )
 
-// cookieName has the port in it, since servers on one machine share their cookies.
-func (v *visit) cookieName(name string) string {
+// cookies reads those of a request, and sets those of its reply.
+type cookies struct {
+	store  *storage.Store
+	w      http.ResponseWriter
+	r      *http.Request
+	origin string
+}
+
+func (c cookies) secure() bool { return strings.HasPrefix(c.origin, "https://") }
+
+// fullName has the port in it, since servers on one machine share their cookies.
+func (c cookies) fullName(name string) string {
 	name = "inseam-" + name
-	if u, err := url.Parse(v.caller.Origin); err == nil && u.Port() != "" {
+	if u, err := url.Parse(c.origin); err == nil && u.Port() != "" {
 		name += "-" + u.Port()
 	}
-	if v.secure() {
+	if c.secure() {
 		return "__Host-" + name
 	}
 	return name
 }
 
-func (v *visit) cookie(name string) string {
-	if c, err := v.r.Cookie(v.cookieName(name)); err == nil {
-		return c.Value
+func (c cookies) get(name string) string {
+	if cookie, err := c.r.Cookie(c.fullName(name)); err == nil {
+		return cookie.Value
 	}
 	return ""
 }
 
-// setCookie is Lax, as a client's link to the approval page comes from elsewhere.
-func (v *visit) setCookie(name, value string, life time.Duration) {
-	http.SetCookie(v.w, &http.Cookie{
-		Name: v.cookieName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, Secure: v.secure(), SameSite: http.SameSiteLaxMode,
+// set is Lax, as a client's link to the approval page comes from elsewhere.
+func (c cookies) set(name, value string, life time.Duration) {
+	http.SetCookie(c.w, &http.Cookie{
+		Name: c.fullName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
+		HttpOnly: true, Secure: c.secure(), SameSite: http.SameSiteLaxMode,
 	})
 }
 
 // seal makes a cookie's value that only this server can read or make.
-func (s *Site) seal(cookie, text string) string {
-	return base64.RawURLEncoding.EncodeToString(s.Store.Seal(cookie, []byte(text)))
+func (c cookies) seal(name, text string) string {
+	return base64.RawURLEncoding.EncodeToString(c.store.Seal(name, []byte(text)))
 }
 
 // unseal returns "" for a value that is not ours.
-func (s *Site) unseal(cookie, value string) string {
+func (c cookies) unseal(name, value string) string {
 	sealed, _ := base64.RawURLEncoding.DecodeString(value)
-	text, _ := s.Store.Unseal(cookie, sealed)
+	text, _ := c.store.Unseal(name, sealed)
 	return string(text)
 }

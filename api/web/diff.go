@@ -30,8 +30,8 @@ type diffLine struct {
 	Text     string
 }
 
-func (s *Site) diff(v *visit, c ops.Caller, address, before, after string) *shownDiff {
-	d, err := s.Ops.Reader.Diff(v.ctx, c, address, before, after)
+func showDiff(v *visit, reader *ops.Reader, c ops.Caller, address, before, after string) *shownDiff {
+	d, err := reader.Diff(v.ctx, c, address, before, after)
 	if err != nil {
 		return &shownDiff{Refusal: v.excuse(err)}
 	}
@@ -64,13 +64,13 @@ func (s *Site) diff(v *visit, c ops.Caller, address, before, after string) *show
 	return shown
 }
 
-func (s *Site) showComparison(v *visit) error {
-	got, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: v.query("address")})
+func (s *documentPages) showComparison(v *visit) error {
+	got, err := s.reader.Get(v.ctx, v.actor, ops.GetInput{Address: v.query.Get("address")})
 	if err != nil {
 		return err
 	}
 	return v.render("compare", struct {
 		Address string
 		Diff    *shownDiff
-	}{got.Record.Address, s.diff(v, v.actor, got.Record.Address, v.query("before"), v.query("after"))})
+	}{got.Record.Address, showDiff(v, s.reader, v.actor, got.Record.Address, v.query.Get("before"), v.query.Get("after"))})
 }

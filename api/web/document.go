@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"html/template"
+	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,21 @@ const (
 	documentPath  = "/document"
 	versionsShown = 20
 )
+
+// documentPages show a document, its bytes and its versions.
+type documentPages struct {
+	reader *ops.Reader
+	writer *ops.Writer
+	log    *slog.Logger
+}
+
+func (s *documentPages) pages() []page {
+	return []page{
+		{path: documentPath, show: atAddress(s.showDocument), actions: actions{"restore": atAddress(s.restoreVersion)}},
+		{path: downloadPath, show: atAddress(s.download)},
+		{path: comparePath, show: atAddress(s.showComparison)},
+	}
+}
 
 type documentPage struct {
 	ops.Record
@@ -49,16 +65,16 @@ type shownLine struct {
 	Heading       bool
 }
 
-func (s *Site) showDocument(v *visit) error {
+func (s *documentPages) showDocument(v *visit) error {
 	in := windowAsked(v)
 	// The text comes first, since reading syncs a file that has changed.
-	window, windowErr := s.Ops.Reader.Window(v.ctx, v.actor, in)
-	got, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address})
+	window, windowErr := s.reader.Window(v.ctx, v.actor, in)
+	got, err := s.reader.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address})
 	if err != nil {
 		return err
 	}
 	if got.Record.MovedTo != "" {
-		end, err := s.Ops.Reader.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address, Follow: true})
+		end, err := s.reader.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address, Follow: true})
 		if err == nil && end.Record.ID == got.Record.ID && !end.Record.Deleted {
 			return v.redirect(v.with("address", end.Record.Address))
 		}
@@ -77,14 +93,14 @@ func (s *Site) showDocument(v *visit) error {
 }
 
 func windowAsked(v *visit) ops.WindowInput {
-	in := ops.WindowInput{Address: v.query("address"), Version: v.query("version"), Q: v.query("q"), Line: v.count("line")}
+	in := ops.WindowInput{Address: v.query.Get("address"), Version: v.query.Get("version"), Q: v.query.Get("q"), Line: v.query.count("line")}
 	switch {
-	case in.Line > 0 || v.query("at") != "":
-		in.Offset, in.Placing = v.count("at"), ops.Within
-	case v.query("end") != "":
-		in.Offset, in.Placing = v.count("end"), ops.AtEnd
+	case in.Line > 0 || v.query.Get("at") != "":
+		in.Offset, in.Placing = v.query.count("at"), ops.Within
+	case v.query.Get("end") != "":
+		in.Offset, in.Placing = v.query.count("end"), ops.AtEnd
 	default:
-		in.Offset = v.count("start")
+		in.Offset = v.query.count("start")
 	}
 	return in
 }
@@ -145,11 +161,11 @@ func (p *documentPage) showText(w *ops.Window, in ops.WindowInput) {
 	}
 }
 
-func (s *Site) restoreVersion(v *visit) error {
-	if v.field("version") == "" {
+func (s *documentPages) restoreVersion(v *visit) error {
+	if v.form.Get("version") == "" {
 		return model.Invalid.Errorf("choose a version to restore")
 	}
-	changed, err := s.Ops.Writer.Edit(v.ctx, v.actor, ops.EditInput{Address: v.query("address"), Restore: v.field("version"), IfMatch: v.field("present")})
+	changed, err := s.writer.Edit(v.ctx, v.actor, ops.EditInput{Address: v.query.Get("address"), Restore: v.form.Get("version"), IfMatch: v.form.Get("present")})
 	if err != nil {
 		return err
 	}

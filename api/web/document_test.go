@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -109,9 +110,10 @@ func TestAPrivateHostIsOnNoPageOfAnotherMember(t *testing.T) {
 	for _, path := range []string{"/search?q=wish", searchPath, browsePath, hostsPath, activityPath, membersPath} {
 		other.get(path).is(http.StatusOK).lacks("diary", "monday")
 	}
+	nonce := regexp.MustCompile(`name="csrf" value=".*?"`)
 	for _, path := range []string{"/document?address=X/monday.md", "/download?address=X/monday.md", "/compare?address=X/monday.md", "/browse?address=X/", "/hosts/home/X"} {
 		hidden, absent := other.get(strings.Replace(path, "X", "diary", 1)), other.get(strings.Replace(path, "X", "dairy", 1))
-		if hidden.status < 400 || strings.ReplaceAll(hidden.body, "diary", "dairy") != absent.body {
+		if hidden.status < 400 || strings.ReplaceAll(nonce.ReplaceAllString(hidden.body, ""), "diary", "dairy") != nonce.ReplaceAllString(absent.body, "") {
 			t.Errorf("%s tells a private host from none: %s", path, hidden.body)
 		}
 	}

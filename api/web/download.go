@@ -17,9 +17,9 @@ const downloadPath = "/download"
 var pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif"}
 
 // download sends a document's bytes in such a way that no browser runs them.
-func (s *Site) download(v *visit) error {
+func (s *documentPages) download(v *visit) error {
 	started := false
-	err := s.Ops.Reader.Download(v.ctx, v.actor, http.NewResponseController(v.w), v.query("address"), v.query("version"), func(r *model.Record) io.Writer {
+	err := s.reader.Download(v.ctx, v.actor, http.NewResponseController(v.w), v.query.Get("address"), v.query.Get("version"), func(r *model.Record) io.Writer {
 		started = true
 		setDownloadHeaders(v.w.Header(), r)
 		if v.r.Method == http.MethodHead {
@@ -32,7 +32,7 @@ func (s *Site) download(v *visit) error {
 	}
 	if err != nil && v.ctx.Err() == nil {
 		// The reply falls short of its length, which tells the browser.
-		s.Log.Warn("a download was cut short", "error", err)
+		s.log.Warn("a download was cut short", "error", err)
 	}
 	return nil
 }

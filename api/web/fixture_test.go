@@ -103,8 +103,31 @@ func (v *visitor) get(path string) reply { return v.send(http.MethodGet, path, "
 // post sends a form with the token that the visitor's pages have.
 func (v *visitor) post(path, form string) reply {
 	fields := must(url.ParseQuery(form))
-	fields.Set("csrf", v.get(accountPath).find(`name="csrf" value="(.*?)"`))
+	fields.Set("csrf", v.formToken())
 	return v.send(http.MethodPost, path, fields.Encode())
+}
+
+// submit posts a form that has to succeed, and returns the page to which it leads.
+func (v *visitor) submit(path, form string) reply {
+	v.t.Helper()
+	return v.land(v.post(path, form).is(http.StatusSeeOther))
+}
+
+// land follows redirects.
+func (v *visitor) land(r reply) reply {
+	for r.location() != "" {
+		r = v.get(r.location())
+	}
+	return r
+}
+
+// formToken is that of a page which was just opened.
+func (v *visitor) formToken() string {
+	page := v.get(connectPath)
+	if page.location() != "" {
+		page = v.get(signInPath)
+	}
+	return page.find(`name="csrf" value="(.*?)"`)
 }
 
 func (r reply) find(pattern string) string {

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -101,10 +99,10 @@ func marked(text string, from, to int, marks []query.Span, hit int) (template.HT
 	return template.HTML(out.String()), marks
 }
 
-// When tells a time relative to now, which needs no time zone.
+// When tells a time relative to now.
 func (dot view) When(t time.Time) template.HTML {
 	const day = 24 * time.Hour
-	text := t.UTC().Format("2 Jan 2006")
+	text := t.In(dot.zone).Format("2 Jan 2006")
 	switch distance := dot.now.Sub(t).Abs().Round(time.Minute); {
 	case distance < 2*time.Minute && t.After(dot.now):
 		text = "in a moment"
@@ -118,7 +116,7 @@ func (dot view) When(t time.Time) template.HTML {
 		text = dot.relative(t, distance.Hours()/24, "days")
 	}
 	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`,
-		t.UTC().Format(time.RFC3339), t.UTC().Format("2 Jan 2006, 15:04 UTC"), text))
+		t.UTC().Format(time.RFC3339), t.In(dot.zone).Format(timeLayout), text))
 }
 
 func (dot view) relative(t time.Time, n float64, unit string) string {
@@ -126,10 +124,4 @@ func (dot view) relative(t time.Time, n float64, unit string) string {
 		return fmt.Sprintf("in %.0f %s", n, unit)
 	}
 	return fmt.Sprintf("%.0f %s ago", n, unit)
-}
-
-// sentence turns an error's text into what a person reads.
-func sentence(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }

@@ -48,10 +48,10 @@ func (hostForm) Label(name string) string {
 	return strings.TrimSuffix(sentence(strings.ReplaceAll(name, "_", " ")), ".")
 }
 
-func (s *Site) hostForm(v *visit, kind string, values url.Values) hostForm {
+func fillHostForm(v *visit, kind string, values url.Values) hostForm {
 	f := hostForm{Values: values, Loopback: isLoopback(v.caller.Origin)}
-	if v.r.PostForm.Has("title") {
-		f.Values = v.r.PostForm
+	if v.form.Has("title") {
+		f.Values = v.form.Values
 	}
 	linked := source.Kind{Name: device.KindName, Summary: "A laptop's folders, searchable even while it is off"}
 	for _, k := range slices.Insert(hostsync.Kinds(), 1, linked) {
@@ -66,8 +66,8 @@ func (s *Site) hostForm(v *visit, kind string, values url.Values) hostForm {
 	return f
 }
 
-func (s *Site) newHostForm(v *visit, kind, location string) hostForm {
-	return s.hostForm(v, kind, url.Values{"location": {location}, "shared": {tick(v.person.Owns(v.in.ID))}})
+func newHostForm(v *visit, kind, location string) hostForm {
+	return fillHostForm(v, kind, url.Values{"location": {location}, "shared": {tick(v.person.Owns(v.in.ID))}})
 }
 
 func tick(on bool) string {
@@ -77,12 +77,12 @@ func tick(on bool) string {
 	return ""
 }
 
-func (s *Site) showNewHost(v *visit) error {
-	return v.render("host-new", s.newHostForm(v, v.query("kind"), ""))
+func (s *hostPages) showNewHost(v *visit) error {
+	return v.render("host-new", newHostForm(v, v.query.Get("kind"), ""))
 }
 
-func (s *Site) addHost(v *visit) error {
-	h, err := s.Ops.Hosts.Add(v.ctx, v.person, v.in.ID, s.readHost(v, v.field("kind")))
+func (s *hostPages) addHost(v *visit) error {
+	h, err := s.hosts.Add(v.ctx, v.person, v.in.ID, readHost(v, v.form.Get("kind")))
 	if err != nil {
 		return err
 	}
@@ -92,24 +92,24 @@ func (s *Site) addHost(v *visit) error {
 const addedNotice = "Added. You can search it while it syncs."
 
 // readHost reads a posted hostForm.
-func (s *Site) readHost(v *visit, kind string) ops.HostSpec {
-	ticked := func(name string) *bool { return new(v.field(name) != "") }
+func readHost(v *visit, kind string) ops.HostSpec {
+	ticked := func(name string) *bool { return new(v.form.Get(name) != "") }
 	spec := ops.HostSpec{
-		Kind: kind, ID: strings.TrimSpace(v.field("id")), Location: strings.TrimSpace(v.field("location")),
+		Kind: kind, ID: strings.TrimSpace(v.form.Get("id")), Location: strings.TrimSpace(v.form.Get("location")),
 		Writable: ticked("writable"), KeepOriginals: ticked("originals"), OCR: ticked("ocr"), ShowSecrets: ticked("unmasked"), Shared: ticked("shared"),
-		Include: new(v.patterns("include")), Exclude: new(v.patterns("exclude")), Options: map[string]string{}, Secrets: map[string]string{},
+		Include: new(v.form.lines("include")), Exclude: new(v.form.lines("exclude")), Options: map[string]string{}, Secrets: map[string]string{},
 	}
-	spec.Title = cmp.Or(strings.TrimSpace(v.field("title")), spec.ID, titleOf(spec.Location))
-	chosen := s.hostForm(v, kind, nil).Kind
+	spec.Title = cmp.Or(strings.TrimSpace(v.form.Get("title")), spec.ID, titleOf(spec.Location))
+	chosen := fillHostForm(v, kind, nil).Kind
 	if chosen == nil {
 		return spec
 	}
 	for _, setting := range chosen.Settings {
 		// Browsers end the lines of a text area with CRLF.
-		switch value := strings.ReplaceAll(v.field("setting."+setting.Name), "\r\n", "\n"); {
+		switch value := strings.ReplaceAll(v.form.Get("setting."+setting.Name), "\r\n", "\n"); {
 		case !setting.Secret:
 			spec.Options[setting.Name] = strings.TrimSpace(value)
-		case value != "" || v.field("forget."+setting.Name) != "":
+		case value != "" || v.form.Get("forget."+setting.Name) != "":
 			spec.Secrets[setting.Name] = value
 		}
 	}
@@ -122,24 +122,15 @@ func titleOf(location string) string {
 	return strings.Trim(strings.TrimSuffix(path.Base(strings.NewReplacer(`\`, "/", ":", "/").Replace(location)), ".git"), "./")
 }
 
-func (v *visit) patterns(name string) (globs []string) {
-	for line := range strings.Lines(v.field(name)) {
-		if line = strings.TrimSpace(line); line != "" {
-			globs = append(globs, line)
-		}
-	}
-	return globs
-}
-
-func (s *Site) managedHost(v *visit) (*ops.HostDetail, error) {
-	h, err := s.Ops.Hosts.Show(v.person, v.in.ID, v.pathVar("host"))
+func (s *hostPages) managedHost(v *visit) (*ops.HostDetail, error) {
+	h, err := s.hosts.Show(v.person, v.in.ID, v.pathVar("host"))
 	if err == nil && (!h.Managed || h.Kind == model.Pad) {
 		err = model.Forbidden.Errorf("%s has no settings that you may change", h.ID)
 	}
 	return h, err
 }
 
-func (s *Site) showHostSettings(v *visit) error {
+func (s *hostPages) showHostSettings(v *visit) error {
 	h, err := s.managedHost(v)
 	if err != nil {
 		return err
@@ -151,23 +142,23 @@ func (s *Site) showHostSettings(v *visit) error {
 	for name, value := range h.Options {
 		values.Set("setting."+name, value)
 	}
-	f := s.hostForm(v, h.Kind, values)
+	f := fillHostForm(v, h.Kind, values)
 	f.Host = h
 	return v.render("host-settings", f)
 }
 
-func (s *Site) changeHost(v *visit) error {
+func (s *hostPages) changeHost(v *visit) error {
 	h, err := s.managedHost(v)
 	if err != nil {
 		return err
 	}
-	spec := s.readHost(v, h.Kind)
+	spec := readHost(v, h.Kind)
 	// A host that is writable by a flag of the server stays so only as long as the flag.
 	if spec.ID = h.ID; *spec.Writable == h.Writable || h.Kind == device.KindName {
 		spec.Writable = nil
 	}
-	if err := s.Ops.Hosts.Change(v.ctx, v.person, v.in.ID, spec); err != nil {
+	if err := s.hosts.Change(v.ctx, v.person, v.in.ID, spec); err != nil {
 		return err
 	}
-	return v.done(v.hostPath(), "Saved.")
+	return v.done(visitedHost(v), "Saved.")
 }

@@ -18,10 +18,26 @@ const (
 
 func hostPath(network, host string) string { return hostsPath + "/" + network + "/" + host }
 
-func (v *visit) hostPath() string { return hostPath(v.in.Name, v.pathVar("host")) }
+// visitedHost is the page of the host that the path names.
+func visitedHost(v *visit) string { return hostPath(v.in.Name, v.pathVar("host")) }
 
-func (s *Site) showHosts(v *visit) error {
-	all, err := s.Ops.Hosts.List(v.ctx, v.actor, ops.HostsInput{})
+// hostPages show and manage hosts.
+type hostPages struct {
+	hosts *ops.Hosts
+}
+
+func (s *hostPages) pages() []page {
+	return []page{
+		{path: hostsPath, tab: "Hosts", show: inNetwork(s.showHosts)},
+		{path: hostsPath + "/new", show: inNetwork(s.showNewHost), actions: actions{"add": inNetwork(s.addHost)}},
+		{path: oneHostPath, show: inNetwork(s.showHost), actions: actions{"sync": inNetwork(s.syncHost), "confirm": inNetwork(s.confirmDeletion)}},
+		{path: oneHostPath + "/settings", show: inNetwork(s.showHostSettings), actions: actions{"save": inNetwork(s.changeHost)}},
+		{path: oneHostPath + "/remove", show: inNetwork(s.showHostRemoval), actions: actions{"remove": inNetwork(s.removeHost)}},
+	}
+}
+
+func (s *hostPages) showHosts(v *visit) error {
+	all, err := s.hosts.List(v.ctx, v.actor, ops.HostsInput{})
 	if err != nil {
 		return err
 	}
@@ -48,8 +64,8 @@ func urgency(h ops.HostInfo) int {
 	return 0
 }
 
-func (s *Site) showHost(v *visit) error {
-	h, err := s.Ops.Hosts.Show(v.person, v.in.ID, v.pathVar("host"))
+func (s *hostPages) showHost(v *visit) error {
+	h, err := s.hosts.Show(v.person, v.in.ID, v.pathVar("host"))
 	if err != nil {
 		return err
 	}
@@ -68,18 +84,18 @@ func (s *Site) showHost(v *visit) error {
 
 var outcomes = []string{status.Unread, status.Failed, status.NameOnly, status.Skipped}
 
-func (s *Site) syncHost(v *visit) error {
-	if err := s.Ops.Hosts.Sync(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
+func (s *hostPages) syncHost(v *visit) error {
+	if err := s.hosts.Sync(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
 		return err
 	}
-	return v.done(v.hostPath(), "Synced. The index is up to date.")
+	return v.done(visitedHost(v), "Synced. The index is up to date.")
 }
 
-func (s *Site) confirmDeletion(v *visit) error {
-	if err := s.Ops.Hosts.Confirm(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
+func (s *hostPages) confirmDeletion(v *visit) error {
+	if err := s.hosts.Confirm(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
 		return err
 	}
-	return v.done(v.hostPath(), "Confirmed. The documents that vanished are out of the index.")
+	return v.done(visitedHost(v), "Confirmed. The documents that vanished are out of the index.")
 }
 
 // removal is the dot of the page that asks before a host is removed.
@@ -89,16 +105,16 @@ type removal struct {
 	Agent string
 }
 
-func (s *Site) showHostRemoval(v *visit) error {
-	h, err := s.Ops.Hosts.Status(v.person, v.in.ID, v.pathVar("host"))
+func (s *hostPages) showHostRemoval(v *visit) error {
+	h, err := s.hosts.Status(v.person, v.in.ID, v.pathVar("host"))
 	if err != nil {
 		return err
 	}
 	return v.card("host-remove", removal{Host: h})
 }
 
-func (s *Site) removeHost(v *visit) error {
-	if err := s.Ops.Hosts.Remove(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
+func (s *hostPages) removeHost(v *visit) error {
+	if err := s.hosts.Remove(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
 		return err
 	}
 	return v.done(hostsPath, removedNotice)

@@ -5,12 +5,6 @@ import (
 	"strconv"
 )
 
-// count returns a number from the query, or 0.
-func (v *visit) count(name string) int {
-	n, _ := strconv.Atoi(v.query(name))
-	return max(n, 0)
-}
-
 // link returns path with a query of these names and values, less the empty ones.
 func link(path string, pairs ...string) string {
 	values := url.Values{}
@@ -37,7 +31,7 @@ type paging struct{ Previous, Next string }
 
 // pageOf cuts out the part of all that the query's "from" asks for.
 func pageOf[T any](v *visit, all []T, size int) ([]T, paging) {
-	from := min(v.count("from"), len(all))
+	from := min(v.query.count("from"), len(all))
 	return all[from:min(from+size, len(all))], v.paging(from, size, from+size < len(all))
 }
 

@@ -2,17 +2,39 @@ package web
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
+	"inseam/api/ops"
 	"inseam/oauth/identity"
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
 const (
 	membersPath    = "/members"
 	membersPerPage = 100
+	// invitee stands for someone who has yet to join, and so owns no host.
+	invitee = ^model.PersonID(0)
 )
+
+// memberPages manage a network's people.
+type memberPages struct {
+	store   *storage.Store
+	people  *identity.People
+	members *ops.Members
+}
+
+func (s *memberPages) pages() []page {
+	return []page{
+		{path: membersPath, tab: "Members", show: inNetwork(s.showMembers), actions: actions{"withdraw": asOwner(s.withdraw), "add-network": s.addNetwork}},
+		{path: membersPath + "/invite", show: asOwner(s.showNewInvitation), actions: actions{"invite": asOwner(s.invite)}},
+		{path: membersPath + "/{network}/{person}", show: inNetwork(s.showMember), actions: actions{
+			"save": asOwner(s.changeMember), "remove": inNetwork(s.removeMember),
+		}},
+	}
+}
 
 // shownRole is a role in words.
 type shownRole struct {
@@ -20,12 +42,40 @@ type shownRole struct {
 	See, Write string
 }
 
-func (v *visit) showRole(role identity.Role) shownRole {
-	d := v.site.Store.Directory()
-	return shownRole{role.Owner, v.describe(d, role.See), v.describe(d, role.Write)}
+// showRole tells what really holds for a person with a role: hosts of their own count
+// whatever the role says, and writing needs reading and a writable host.
+func (s *memberPages) showRole(v *visit, id model.PersonID, role identity.Role) shownRole {
+	holder := &identity.Person{ID: id, Roles: map[model.NetworkID]identity.Role{v.in.ID: role}}
+	d := s.store.Directory()
+	see, write := identity.Pick{All: role.See.All}, identity.Pick{}
+	for _, h := range d.Hosts(v.in.ID) {
+		reach := holder.Reach(h)
+		if h.Shared && reach != 0 {
+			see.Hosts = append(see.Hosts, h.ID)
+		}
+		if h.Shared && reach.Has(model.Write) {
+			write.Hosts = append(write.Hosts, h.ID)
+		}
+	}
+	shown := shownRole{role.Owner, describePick(v.person, d, see), describePick(v.person, d, write)}
+	if see.All {
+		shown.See = "all shared hosts"
+	}
+	if role.Write.All {
+		shown.Write = "those that are writable"
+	}
+	return shown
 }
 
-func (s *Site) showMembers(v *visit) error {
+// String says what the role's holder does.
+func (r shownRole) String() string {
+	if r.Owner {
+		return "manages the network"
+	}
+	return "reads " + r.See + ", and writes to " + r.Write
+}
+
+func (s *memberPages) showMembers(v *visit) error {
 	type member struct {
 		*identity.Person
 		Role shownRole
@@ -41,16 +91,16 @@ func (s *Site) showMembers(v *visit) error {
 		Invitations []invitation
 	}{Owns: v.person.Owns(v.in.ID)}
 	var people []*identity.Person
-	people, data.Paging = pageOf(v, s.Auth.People.Members(v.in.ID), membersPerPage)
+	people, data.Paging = pageOf(v, s.people.Members(v.in.ID), membersPerPage)
 	for _, p := range people {
-		data.Members = append(data.Members, member{p, v.showRole(p.Roles[v.in.ID])})
+		data.Members = append(data.Members, member{p, s.showRole(v, p.ID, p.Roles[v.in.ID])})
 	}
-	open, err := s.Ops.Members.Invitations(v.person, v.in)
+	open, err := s.members.Invitations(v.person, v.in)
 	if err != nil {
 		return err
 	}
 	for _, i := range open {
-		data.Invitations = append(data.Invitations, invitation{i, v.showRole(i.Role)})
+		data.Invitations = append(data.Invitations, invitation{i, s.showRole(v, invitee, i.Role)})
 	}
 	return v.render("members", data)
 }
@@ -73,12 +123,20 @@ type roleForm struct {
 	Member *identity.Person
 }
 
-func (v *visit) roleForm(role identity.Role, member *identity.Person) roleForm {
+// Picked reports whether a host was picked by name.
+func (roleForm) Picked(pick identity.Pick, h *model.Host) bool {
+	return slices.Contains(pick.Hosts, h.ID)
+}
+
+// Added reports whether the member added a host, and so reaches it in any role.
+func (f roleForm) Added(h *model.Host) bool { return f.Member != nil && h.Owner == f.Member.ID }
+
+func (s *memberPages) roleForm(v *visit, role identity.Role, member *identity.Person) roleForm {
 	f := roleForm{Role: role, Member: member}
-	if v.r.PostForm.Has("role") {
-		f.Role, _ = v.readRole() // Its fault is being shown.
+	if v.form.Has("role") {
+		f.Role, _ = s.readRole(v) // Its fault is being shown.
 	}
-	for _, h := range v.site.Store.Directory().Hosts(v.in.ID) {
+	for _, h := range s.store.Directory().Hosts(v.in.ID) {
 		if h.Shared {
 			f.Hosts = append(f.Hosts, h)
 		}
@@ -86,90 +144,92 @@ func (v *visit) roleForm(role identity.Role, member *identity.Person) roleForm {
 	return f
 }
 
-func (v *visit) readRole() (identity.Role, error) {
-	if v.field("role") == "owner" {
+func (s *memberPages) readRole(v *visit) (identity.Role, error) {
+	if v.form.Get("role") == "owner" {
 		return identity.Role{Owner: true}, nil
 	}
-	see, seeErr := v.pick(v.in, "see", model.Search)
-	write, writeErr := v.pick(v.in, "write", model.Search)
-	if v.field("sees") == "all" {
+	see, seeErr := s.members.Pick(v.person, v.in, v.form.Values["see"], model.Search)
+	write, writeErr := s.members.Pick(v.person, v.in, v.form.Values["write"], model.Search)
+	if v.form.Get("sees") == "all" {
 		see = identity.AllHosts()
 	}
-	if v.field("writes") == "all" {
+	if v.form.Get("writes") == "all" {
 		write = identity.AllHosts()
 	}
 	return identity.Role{See: see, Write: write}, errors.Join(seeErr, writeErr)
 }
 
-func (s *Site) showNewInvitation(v *visit) error {
-	return v.render("invite", v.roleForm(identity.DefaultRole(s.Store.Directory(), v.in.ID), nil))
+func (s *memberPages) showNewInvitation(v *visit) error {
+	return v.render("invite", s.roleForm(v, identity.DefaultRole(s.store.Directory(), v.in.ID), nil))
 }
 
-func (s *Site) invite(v *visit) error {
-	role, err := v.readRole()
+func (s *memberPages) invite(v *visit) error {
+	role, err := s.readRole(v)
 	if err != nil {
 		return err
 	}
-	path, err := s.Ops.Members.Invite(v.ctx, v.person, v.in, role, v.field("note"))
+	path, err := s.members.Invite(v.ctx, v.person, v.in, role, v.form.Get("note"))
 	if err != nil {
 		return err
 	}
-	return v.render("invited", struct {
-		URL     string
-		Private bool
-	}{v.caller.Origin + path, isLoopback(v.caller.Origin)})
+	made := struct {
+		URL, Network string
+		Role         shownRole
+		Private      bool
+	}{v.caller.Origin + path, v.in.Name, s.showRole(v, invitee, role), isLoopback(v.caller.Origin)}
+	return v.showResult(func(v *visit) error { return v.render("invited", made) })
 }
 
-func (s *Site) withdraw(v *visit) error {
-	if err := s.Ops.Members.Withdraw(v.ctx, v.person, v.in, v.number("invitation")); err != nil {
+func (s *memberPages) withdraw(v *visit) error {
+	if err := s.members.Withdraw(v.ctx, v.person, v.in, v.form.id("invitation")); err != nil {
 		return err
 	}
 	return v.done(membersPath, "Withdrawn. Its link no longer works.")
 }
 
 // member returns the one that the path names.
-func (v *visit) member() (*identity.Person, error) {
+func (s *memberPages) member(v *visit) (*identity.Person, error) {
 	id, _ := strconv.ParseUint(v.pathVar("person"), 10, 64) // Nobody has 0.
-	return v.site.Ops.Members.Get(v.person, v.in, model.PersonID(id))
+	return s.members.Get(v.person, v.in, model.PersonID(id))
 }
 
-func (s *Site) showMember(v *visit) error {
-	p, err := v.member()
+func (s *memberPages) showMember(v *visit) error {
+	p, err := s.member(v)
 	if err != nil {
 		return err
 	}
 	role := p.Roles[v.in.ID]
 	if role.Owner {
-		role = identity.DefaultRole(s.Store.Directory(), v.in.ID)
+		role = identity.DefaultRole(s.store.Directory(), v.in.ID)
 		role.Owner = true
 	}
 	return v.render("member", struct {
 		Form roleForm
 		Owns bool
-	}{v.roleForm(role, p), v.person.Owns(v.in.ID)})
+	}{s.roleForm(v, role, p), v.person.Owns(v.in.ID)})
 }
 
-func (s *Site) changeMember(v *visit) error {
-	p, memberErr := v.member()
-	role, roleErr := v.readRole()
+func (s *memberPages) changeMember(v *visit) error {
+	p, memberErr := s.member(v)
+	role, roleErr := s.readRole(v)
 	if err := errors.Join(memberErr, roleErr); err != nil {
 		return err
 	}
-	if err := s.Ops.Members.SetRole(v.ctx, v.person, v.in, p.ID, role); err != nil {
+	if err := s.members.SetRole(v.ctx, v.person, v.in, p.ID, role); err != nil {
 		return err
 	}
-	return v.done(membersPath, "Saved. It holds for "+p.Name+" and their agents from now on.")
+	return v.done(membersPath, "Saved. From now on "+p.Name+" "+s.showRole(v, p.ID, role).String()+".")
 }
 
-func (s *Site) removeMember(v *visit) error {
-	p, err := v.member()
+func (s *memberPages) removeMember(v *visit) error {
+	p, err := s.member(v)
 	if err != nil {
 		return err
 	}
-	if v.field("sure") == "" {
+	if v.form.Get("sure") == "" {
 		return model.Invalid.Errorf("tick the box to confirm")
 	}
-	if err := s.Ops.Members.Remove(v.ctx, v.person, v.in, p.ID); err != nil {
+	if err := s.members.Remove(v.ctx, v.person, v.in, p.ID); err != nil {
 		return err
 	}
 	if p.ID == v.person.ID {
@@ -178,8 +238,8 @@ func (s *Site) removeMember(v *visit) error {
 	return v.done(membersPath, p.Name+" is no longer a member.")
 }
 
-func (s *Site) addNetwork(v *visit) error {
-	n, err := s.Ops.Members.AddNetwork(v.ctx, v.person, strings.TrimSpace(v.field("name")))
+func (s *memberPages) addNetwork(v *visit) error {
+	n, err := s.members.AddNetwork(v.ctx, v.person, strings.TrimSpace(v.form.Get("name")))
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ func TestOwnersInviteChangeAndRemoveMembers(t *testing.T) {
 	f.host("payroll", texts{"b.md": "lantern two"})
 	owner, guest := f.signedIn("first"), f.visitor()
 	invite := func() string {
-		return owner.post("/members/invite", "do=invite&role=member&see=notes&note=a+guest").is(http.StatusOK).find(`(/invite/[^<]+)<`)
+		return owner.submit("/members/invite", "do=invite&role=member&see=notes&note=a+guest").is(http.StatusOK).find(`(/invite/[^<]+)<`)
 	}
 	withdrawn := invite()
 	id := owner.get(membersPath).is(http.StatusOK, "a guest", "Reads notes").find(`name="invitation" value="(\d+)"`)
@@ -42,7 +42,7 @@ func TestTheChosenNetworkIsRememberedButFormsKeepTheirOwn(t *testing.T) {
 	v := f.signedIn("first")
 	v.get(v.post(membersPath, "do=add-network&name=work").location()).is(http.StatusOK, "everything in work", `href="/search?network=home"`)
 	v.get("/search?q=lantern").is(http.StatusOK, "Nothing found")
-	v.post("/members/invite", "do=invite&network=home&role=member").is(http.StatusOK, "joins <b>home</b>")
+	v.submit("/members/invite", "do=invite&network=home&role=member").is(http.StatusOK, "joins <b>home</b>")
 	v.get("/hosts?network=work").is(http.StatusOK).lacks("/notes")
 	v.get("/document?address=inseam://home/notes/a.md").is(http.StatusOK, "lantern")
 	v.get(hostsPath).is(http.StatusOK, "/hosts/home/notes")

@@ -9,11 +9,7 @@ import (
 	"inseam/storage/model"
 )
 
-const (
-	networkCookie = "network"
-	// liveHeader marks the requests with which a page keeps itself up to date.
-	liveHeader = "Inseam-Live"
-)
+const networkCookie = "network"
 
 // network returns one of the person's networks by name.
 func (v *visit) network(name string) (*model.Network, error) {
@@ -23,10 +19,10 @@ func (v *visit) network(name string) (*model.Network, error) {
 // chosenNetwork is the one that the request names, or else the one last looked
 // at. Forms always name theirs, since another tab may have switched meanwhile.
 func (v *visit) chosenNetwork() (*model.Network, error) {
-	if name := cmp.Or(v.pathVar("network"), v.field("network"), v.query("network")); name != "" {
+	if name := cmp.Or(v.pathVar("network"), v.form.Get("network"), v.query.Get("network")); name != "" {
 		return v.network(name)
 	}
-	if n, err := v.network(v.cookie(networkCookie)); err == nil {
+	if n, err := v.network(v.cookies.get(networkCookie)); err == nil {
 		return n, nil
 	}
 	if networks := v.person.Networks(v.site.Store.Directory()); len(networks) > 0 {
@@ -35,7 +31,7 @@ func (v *visit) chosenNetwork() (*model.Network, error) {
 	return nil, errNoNetwork
 }
 
-var errNoNetwork = model.Forbidden.Errorf("you are not a member of any network yet; ask an owner for an invitation")
+var errNoNetwork = model.Forbidden.Errorf("you are not a member of any network")
 
 // inNetwork makes a handler that works in the chosen network.
 func inNetwork(h handler) handler {
@@ -51,7 +47,7 @@ func inNetwork(h handler) handler {
 // atAddress makes a handler that works in the network of the query's address.
 func atAddress(h handler) handler {
 	return func(v *visit) error {
-		rest, full := strings.CutPrefix(v.query("address"), model.Scheme)
+		rest, full := strings.CutPrefix(v.query.Get("address"), model.Scheme)
 		if !full {
 			return inNetwork(h)(v)
 		}
@@ -71,8 +67,8 @@ func (v *visit) within(n *model.Network, h handler) error {
 		return err
 	}
 	v.in, v.actor = n, ops.Caller{Access: access, Origin: v.caller.Origin}
-	if v.cookie(networkCookie) != n.Name && v.r.Header.Get(liveHeader) == "" {
-		v.setCookie(networkCookie, n.Name, identity.SessionLife)
+	if v.cookies.get(networkCookie) != n.Name && !v.live() {
+		v.cookies.set(networkCookie, n.Name, identity.SessionLife)
 	}
 	return h(v)
 }

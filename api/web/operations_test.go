@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"html"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 // startOperations gives the fixture an index and hosts, which sync only when asked.
 func (f *fixture) startOperations() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	f.Log = New(Config{}).Log
+	f.Log = slog.New(slog.DiscardHandler)
 	index := indexer.New(f.Store, bleve.New(f.Store.Dir(), f.Log), f.Log)
 	var running sync.WaitGroup
 	running.Go(func() { _ = index.Run(ctx) })

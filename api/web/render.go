@@ -37,15 +37,17 @@ type view struct {
 	// Network is empty for someone who is in none.
 	Network networkMenu
 	// Form is what was posted, where an action failed.
-	Form            url.Values
-	Problem, Notice string
-	FormToken       string
+	Form      url.Values
+	Problem   string
+	Notice    notice
+	FormToken string
 	// Key is the session's, if it has one. Locked asks the browser for the one that it kept.
 	Key    string
 	Locked bool
-	// Here is the page's path and query, and Home the first tab's path.
+	// Here is the page's path and query, and Home the start page's.
 	Here, Home string
 
+	wording
 	now time.Time
 }
 
@@ -62,11 +64,11 @@ func (v *visit) execute(name string, dot view) error {
 	if err != nil {
 		return err
 	}
-	dot.Person, dot.Caller, dot.Form, dot.now = v.person, v.caller, v.r.PostForm, v.site.Store.Now()
-	dot.Problem, dot.Notice, dot.FormToken = v.problem, v.takeNotice(), v.formToken()
-	dot.Here, dot.Home, dot.Network = v.r.URL.RequestURI(), v.tabs[0].Path, v.networkMenu()
-	dot.Key, dot.Locked = v.key, v.locked && v.r.Method == http.MethodGet
-	for _, t := range v.tabs {
+	dot.Person, dot.Caller, dot.Form, dot.now = v.person, v.caller, v.form.Values, v.site.Store.Now()
+	dot.Problem, dot.Notice, dot.FormToken = v.problem, takeNotice(v), v.session.formToken()
+	dot.Here, dot.Home, dot.Network = v.r.URL.RequestURI(), homePath, v.networkMenu()
+	dot.Key, dot.Locked, dot.wording = v.session.key, v.session.locked && v.r.Method == http.MethodGet, wordingFor(v)
+	for _, t := range v.site.tabs {
 		t.Current = strings.HasPrefix(v.r.URL.Path+"/", t.Path+"/")
 		dot.Tabs = append(dot.Tabs, t)
 	}

@@ -4,17 +4,33 @@ import (
 	"cmp"
 
 	"inseam/api/ops"
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
+// requestPages let a person answer an agent's request to add or remove a host.
+type requestPages struct {
+	store    *storage.Store
+	hosts    *ops.Hosts
+	requests *ops.Requests
+}
+
+func (s *requestPages) pages() []page {
+	return []page{
+		{path: ops.RequestPath + "{id}", show: s.onRequest(s.showRequest), actions: actions{
+			"add": s.onRequest(s.acceptRequest), "remove": s.onRequest(s.acceptRequest), "decline": s.onRequest(s.declineRequest),
+		}},
+	}
+}
+
 // onRequest makes a handler for the agent's request that the path names.
-func (s *Site) onRequest(h func(*visit, ops.Request) error) handler {
+func (s *requestPages) onRequest(h func(*visit, ops.Request) error) handler {
 	return func(v *visit) error {
-		r, err := s.Ops.Requests.Get(v.person, v.pathVar("id"))
+		r, err := s.requests.Get(v.person, v.pathVar("id"))
 		if err != nil {
 			return err
 		}
-		n := s.Store.Directory().Network(r.Network)
+		n := s.store.Directory().Network(r.Network)
 		if n == nil {
 			return model.NotFound.Errorf("that network was removed")
 		}
@@ -22,8 +38,8 @@ func (s *Site) onRequest(h func(*visit, ops.Request) error) handler {
 	}
 }
 
-func (s *Site) showRequest(v *visit, r ops.Request) error {
-	host := s.Store.Directory().Host(r.Host)
+func (s *requestPages) showRequest(v *visit, r ops.Request) error {
+	host := s.store.Directory().Host(r.Host)
 	switch {
 	case r.Disconnect && host == nil:
 		r.State = ops.Removed
@@ -31,19 +47,19 @@ func (s *Site) showRequest(v *visit, r ops.Request) error {
 	case r.State != ops.Pending:
 		return v.card("request-settled", r)
 	case r.Disconnect:
-		info, err := s.Ops.Hosts.Status(v.person, r.Network, host.Name)
+		info, err := s.hosts.Status(v.person, r.Network, host.Name)
 		if err != nil {
 			return err
 		}
 		return v.card("host-remove", removal{info, r.Agent})
 	}
-	f := s.newHostForm(v, cmp.Or(v.query("kind"), r.Kind), r.Location)
+	f := newHostForm(v, cmp.Or(v.query.Get("kind"), r.Kind), r.Location)
 	f.Request = &r
 	return v.render("host-new", f)
 }
 
-func (s *Site) acceptRequest(v *visit, r ops.Request) error {
-	h, err := s.Ops.Requests.Accept(v.ctx, v.person, r.ID, s.readHost(v, v.field("kind")))
+func (s *requestPages) acceptRequest(v *visit, r ops.Request) error {
+	h, err := s.requests.Accept(v.ctx, v.person, r.ID, readHost(v, v.form.Get("kind")))
 	switch {
 	case err != nil:
 		return err
@@ -53,8 +69,8 @@ func (s *Site) acceptRequest(v *visit, r ops.Request) error {
 	return v.done(hostPath(v.in.Name, h.Name), addedNotice+" You can go back to "+r.Agent+".")
 }
 
-func (s *Site) declineRequest(v *visit, r ops.Request) error {
-	if err := s.Ops.Requests.Decline(v.person, r.ID); err != nil {
+func (s *requestPages) declineRequest(v *visit, r ops.Request) error {
+	if err := s.requests.Decline(v.person, r.ID); err != nil {
 		return err
 	}
 	return v.redirect(v.r.URL.Path)

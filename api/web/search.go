@@ -10,13 +10,29 @@ import (
 	"inseam/api/ops"
 	"inseam/oauth/grant"
 	"inseam/query"
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
 const (
 	searchPath  = "/search"
+	homePath    = searchPath
 	hitsPerPage = 10
 )
+
+// searchPages are the start page and its results.
+type searchPages struct {
+	store  *storage.Store
+	grants *grant.Grants
+	finder *ops.Finder
+	hosts  *ops.Hosts
+}
+
+func (s *searchPages) pages() []page {
+	return []page{
+		{path: searchPath, tab: "Search", show: inNetwork(s.showSearch)},
+	}
+}
 
 type searchPage struct {
 	Asked url.Values
@@ -47,18 +63,18 @@ type firstSteps struct {
 	Syncing, Connected bool
 }
 
-func (s *Site) showSearch(v *visit) (err error) {
+func (s *searchPages) showSearch(v *visit) (err error) {
 	data := searchPage{Asked: v.r.URL.Query()}
-	for _, h := range s.Store.Directory().Hosts(v.in.ID) {
+	for _, h := range s.store.Directory().Hosts(v.in.ID) {
 		if h.ID == v.actor.Pad || v.actor.Allows(model.Search, model.Space{Host: h.ID}) {
 			data.Hosts = append(data.Hosts, h.Name)
 		}
 	}
 	in := ops.SearchInput{
-		Q: v.query("q"), TopK: hitsPerPage + 1, Offset: v.count("from"), Hosts: strings.Fields(v.query("host")),
-		Path: strings.TrimSpace(v.query("path")), Exclude: v.query("without"), ModifiedAfter: v.query("after"), ModifiedBefore: v.query("before"),
+		Q: v.query.Get("q"), TopK: hitsPerPage + 1, Offset: v.query.count("from"), Hosts: strings.Fields(v.query.Get("host")),
+		Path: strings.TrimSpace(v.query.Get("path")), Exclude: v.query.Get("without"), ModifiedAfter: v.query.Get("after"), ModifiedBefore: v.query.Get("before"),
 	}
-	data.Filtered = v.query("host")+in.Path+in.Exclude+in.ModifiedAfter+in.ModifiedBefore != ""
+	data.Filtered = v.query.Get("host")+in.Path+in.Exclude+in.ModifiedAfter+in.ModifiedBefore != ""
 	if strings.TrimSpace(in.Q) == "" {
 		if data.Start, err = s.firstSteps(v); err != nil {
 			return err
@@ -73,14 +89,14 @@ func (s *Site) showSearch(v *visit) (err error) {
 
 // searchTyped takes a last word that no document has for one that is still being
 // typed, and leaves the query that it used in in.
-func (s *Site) searchTyped(v *visit, in *ops.SearchInput) (*ops.SearchResult, error) {
-	found, err := s.Ops.Finder.Search(v.ctx, v.actor, *in)
+func (s *searchPages) searchTyped(v *visit, in *ops.SearchInput) (*ops.SearchResult, error) {
+	found, err := s.finder.Search(v.ctx, v.actor, *in)
 	if err != nil || !slices.ContainsFunc(found.Unmatched, func(u ops.Unmatched) bool { return strings.HasSuffix(in.Q, u.Word) }) {
 		return found, err
 	}
 	begun := *in
 	begun.Q += "*"
-	if completed, err := s.Ops.Finder.Search(v.ctx, v.actor, begun); err == nil && len(completed.Unmatched) < len(found.Unmatched) {
+	if completed, err := s.finder.Search(v.ctx, v.actor, begun); err == nil && len(completed.Unmatched) < len(found.Unmatched) {
 		found, *in = completed, begun
 	}
 	return found, nil
@@ -112,8 +128,8 @@ func (p *searchPage) describe(v *visit, in ops.SearchInput) {
 	}
 }
 
-func (s *Site) firstSteps(v *visit) (*firstSteps, error) {
-	hosts, err := s.Ops.Hosts.List(v.ctx, v.actor, ops.HostsInput{})
+func (s *searchPages) firstSteps(v *visit) (*firstSteps, error) {
+	hosts, err := s.hosts.List(v.ctx, v.actor, ops.HostsInput{})
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +140,7 @@ func (s *Site) firstSteps(v *visit) (*firstSteps, error) {
 		}
 		steps.Syncing = steps.Syncing || h.State == "syncing"
 	}
-	grants, err := s.Auth.Grants.List(v.person.ID)
+	grants, err := s.grants.List(v.person.ID)
 	steps.Connected = slices.ContainsFunc(grants, func(g grant.Grant) bool { return g.Link == nil && !g.Used.IsZero() })
 	return steps, err
 }

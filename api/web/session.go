@@ -1,12 +1,15 @@
 package web
 
 import (
+	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"inseam/oauth/identity"
 )
@@ -22,67 +25,88 @@ const (
 	keyParameter  = "key"
 )
 
-func (v *visit) readSession() (err error) {
-	v.session = v.cookie(sessionCookie)
-	if encoded, locked := strings.CutPrefix(v.session, lockedPrefix); locked {
-		session := v.site.unseal(sessionCookie, encoded)
-		key := derive("key", session)
-		if !hasKey(v.r.URL.String(), key) && !hasKey(v.r.Referer(), key) {
-			v.session, v.locked = "", true
-			return nil
-		}
-		v.session, v.key = session, key
-	}
-	if v.person, err = v.site.Auth.Logins.Session(v.session); v.person == nil {
-		v.key = ""
-	}
-	return err
+// tokenField is in every form. It has the session's token, a dot and the page's nonce.
+const tokenField = "csrf"
+
+// session is how one request is signed in.
+type session struct {
+	logins  *identity.Logins
+	cookies cookies
+	r       *http.Request
+
+	secret string
+	// key goes with a locked cookie; locked says that such a cookie came without it.
+	key    string
+	locked bool
 }
 
-// enter signs the browser in with a new session, in place of any that it had.
-func (v *visit) enter(session string) {
-	if v.person != nil {
-		if err := v.site.Auth.Logins.SignOut(v.ctx, v.person.ID, v.session); err != nil {
-			v.site.Log.Warn("a replaced session was not ended", "error", err)
+// read returns who is signed in, or nil.
+func (s *session) read() (*identity.Person, error) {
+	s.secret = s.cookies.get(sessionCookie)
+	if encoded, locked := strings.CutPrefix(s.secret, lockedPrefix); locked {
+		secret := s.cookies.unseal(sessionCookie, encoded)
+		key := derive("key", secret)
+		if !hasKey(s.r.URL.String(), key) && !hasKey(s.r.Referer(), key) {
+			s.secret, s.locked = "", true
+			return nil, nil
 		}
+		s.secret, s.key = secret, key
 	}
+	person, err := s.logins.Session(s.secret)
+	if person == nil {
+		s.key = ""
+	}
+	return person, err
+}
+
+// begin gives the browser a new session's cookie.
+func (s *session) begin(secret string) {
+	s.key = ""
 	// A script's cookies go only where it sends them, and it sends no Referer.
-	if v.key = ""; v.navigating() && isLoopback(v.caller.Origin) {
-		v.key = derive("key", session)
-		session = lockedPrefix + v.site.seal(sessionCookie, session)
+	if s.navigating() && isLoopback(s.cookies.origin) {
+		s.key = derive("key", secret)
+		secret = lockedPrefix + s.cookies.seal(sessionCookie, secret)
 	}
-	v.setCookie(sessionCookie, session, identity.SessionLife)
+	s.cookies.set(sessionCookie, secret, identity.SessionLife)
+}
+
+// end makes the session that came with the request useless.
+func (s *session) end(ctx context.Context, p *identity.Person) error {
+	return s.logins.SignOut(ctx, p.ID, s.secret)
+}
+
+// forget takes the cookie back.
+func (s *session) forget() {
+	s.key = ""
+	s.cookies.set(sessionCookie, "", -time.Second)
 }
 
 // navigating reports whether a browser asks for a page to show.
-func (v *visit) navigating() bool { return v.r.Header.Get("Sec-Fetch-Dest") == "document" }
+func (s *session) navigating() bool { return s.r.Header.Get("Sec-Fetch-Dest") == "document" }
 
-// carryKey repeats a request whose key came by Referer at a URL that has it, so
-// that the page's own links will work. It reports whether it has answered.
-func (v *visit) carryKey() bool {
-	if v.key == "" || !v.navigating() || hasKey(v.r.URL.String(), v.key) {
-		return false
+// keyedURL is where a request whose key came by Referer is to be repeated, so that
+// the page's own links will work. It is "" for any other request.
+func (s *session) keyedURL() string {
+	if s.key == "" || !s.navigating() || hasKey(s.r.URL.String(), s.key) {
+		return ""
 	}
-	location := v.withKey(v.r.URL.RequestURI())
-	if !hasKey(location, v.key) {
-		return false
+	if location := s.withKey(s.r.URL.RequestURI()); hasKey(location, s.key) {
+		return location
 	}
-	v.w.Header().Set("Location", location)
-	v.w.WriteHeader(http.StatusTemporaryRedirect)
-	return true
+	return ""
 }
 
 // withKey adds the session's key, if it has one, to a location of our own.
-func (v *visit) withKey(location string) string {
+func (s *session) withKey(location string) string {
 	u, err := url.Parse(location)
-	if v.key == "" || err != nil || u.Scheme != "" || strings.HasPrefix(location, "//") {
+	if s.key == "" || err != nil || u.Scheme != "" || strings.HasPrefix(location, "//") {
 		return location
 	}
 	if u.Path == "/" {
-		u.Path = v.tabs[0].Path
+		u.Path = homePath
 	}
 	query := u.Query()
-	query.Set(keyParameter, v.key)
+	query.Set(keyParameter, s.key)
 	u.RawQuery = query.Encode()
 	return u.String()
 }
@@ -92,10 +116,21 @@ func hasKey(location, key string) bool {
 	return err == nil && same(u.Query().Get(keyParameter), key)
 }
 
-// formToken ties a form to its session, for browsers that tell no origin.
-func (v *visit) formToken() string { return derive("form", v.session) }
+// formToken ties a form to its session, for browsers that tell no origin, and by a
+// nonce to one showing of its page. A page that updates itself keeps its nonce.
+func (s *session) formToken() string {
+	_, nonce, _ := strings.Cut(s.r.Header.Get(liveHeader), ".")
+	if nonce == "" {
+		nonce = rand.Text()
+	}
+	return derive("form", s.secret) + "." + nonce
+}
 
-func (v *visit) hasFormToken() bool { return same(v.field("csrf"), v.formToken()) }
+// gave reports whether a form is from a page of this session.
+func (s *session) gave(form values) bool {
+	token, _, _ := strings.Cut(form.Get(tokenField), ".")
+	return same(token, derive("form", s.secret))
+}
 
 // derive makes a secret that only the holder of a session can make.
 func derive(purpose, session string) string {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/url"
 	"strings"
-	"time"
 
 	"inseam/oauth/identity"
 	"inseam/oauth/protocol"
@@ -12,70 +11,85 @@ import (
 
 const signInPath = "/sign-in"
 
-// next is where signing in leads: a page of ours, and nowhere else.
-func (v *visit) next() string {
-	next := v.query("next")
+// signInPages let a person in.
+type signInPages struct {
+	people   *identity.People
+	logins   *identity.Logins
+	passkeys *identity.Passkeys
+}
+
+func (s *signInPages) pages() []page {
+	return []page{
+		{path: signInPath, open: true, show: s.showSignIn, actions: actions{
+			"password": s.signIn, "code": s.secondFactor, "begin-passkey": s.beginPasskeySignIn, "passkey": s.passkeySignIn,
+		}},
+	}
+}
+
+// nextPage is where signing in leads: a page of ours, and nowhere else.
+func nextPage(v *visit) string {
+	next := v.query.Get("next")
 	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.HasPrefix(next, `/\`) {
 		return "/"
 	}
 	return next
 }
 
-func (s *Site) showSignIn(v *visit) error {
-	if half := v.field("half"); half != "" {
+func (s *signInPages) showSignIn(v *visit) error {
+	if half := v.form.Get("half"); half != "" {
 		return v.card("second-factor", half)
 	}
 	if v.person != nil && v.problem == "" {
-		return v.redirect(v.next())
+		return v.redirect(nextPage(v))
 	}
-	next := v.next()
+	next := nextPage(v)
 	return v.card("sign-in", struct{ Empty, Approving bool }{
-		Empty:     s.Auth.People.FirstOwner().Unclaimed && len(s.Auth.People.All()) == 1,
+		Empty:     s.people.FirstOwner().Unclaimed && len(s.people.All()) == 1,
 		Approving: strings.HasPrefix(next, protocol.AuthorizePath) || strings.HasPrefix(next, protocol.ActivatePath),
 	})
 }
 
-func (s *Site) signIn(v *visit) error {
-	session, half, err := s.Auth.Logins.SignIn(v.ctx, v.caller, v.field("name"), v.field("password"))
+func (s *signInPages) signIn(v *visit) error {
+	session, half, err := s.logins.SignIn(v.ctx, v.caller, v.form.Get("name"), v.form.Get("password"))
 	if half != "" {
 		return v.card("second-factor", half)
 	}
-	return v.signedIn(session, err)
+	return signedIn(v, session, err)
 }
 
-func (s *Site) secondFactor(v *visit) error {
-	session, err := s.Auth.Logins.SecondFactor(v.ctx, v.field("half"), v.field("code"))
+func (s *signInPages) secondFactor(v *visit) error {
+	session, err := s.logins.SecondFactor(v.ctx, v.form.Get("half"), v.form.Get("code"))
 	if errors.Is(err, identity.ErrSignInAgain) {
-		v.r.PostForm.Del("half")
+		v.form.Del("half")
 	}
-	return v.signedIn(session, err)
+	return signedIn(v, session, err)
 }
 
-func (s *Site) beginPasskeySignIn(v *visit) error {
-	options, err := s.Auth.Passkeys.BeginSignIn(v.caller)
+func (s *signInPages) beginPasskeySignIn(v *visit) error {
+	options, err := s.passkeys.BeginSignIn(v.caller)
 	if err != nil {
 		return err
 	}
 	return v.json(options)
 }
 
-func (s *Site) passkeySignIn(v *visit) error {
-	return v.signedIn(s.Auth.Passkeys.SignIn(v.ctx, v.caller, []byte(v.field("credential"))))
+func (s *signInPages) passkeySignIn(v *visit) error {
+	session, err := s.passkeys.SignIn(v.ctx, v.caller, []byte(v.form.Get("credential")))
+	return signedIn(v, session, err)
 }
 
-func (v *visit) signedIn(session string, err error) error {
+func signedIn(v *visit, session string, err error) error {
 	if err != nil {
 		return err
 	}
 	v.enter(session)
-	return v.redirect(v.next())
+	return v.redirect(nextPage(v))
 }
 
-func (s *Site) signOut(v *visit) error {
-	if err := s.Auth.Logins.SignOut(v.ctx, v.person.ID, v.session); err != nil {
+func signOut(v *visit) error {
+	if err := v.session.end(v.ctx, v.person); err != nil {
 		return err
 	}
-	v.key = ""
-	v.setCookie(sessionCookie, "", -time.Second)
-	return v.done(signInPath+"?next="+url.QueryEscape(v.next()), "You are signed out.")
+	v.session.forget()
+	return v.done(signInPath+"?next="+url.QueryEscape(nextPage(v)), "You are signed out.")
 }

@@ -1,23 +1,24 @@
 // Package web is the pages for people. They are rendered on the server, and all
 // but passkeys work without JavaScript.
 //
-// A page is one entry in pages, one file under templates/ and its handlers. Its
-// forms post to its own URL, and name their action in the field "do". Signing
-// in, forged requests, framing and showing errors are dealt with here, once.
+// Each subject has a type that lists its pages and holds what they work on. A page
+// is one entry in that list, one file under templates/ and its handlers. Its forms
+// post to its own URL, and name their action in the field "do". Signing in, forged
+// requests, forms that are sent twice, framing and showing errors are dealt with
+// in answer.go, for every page.
 package web
 
 import (
 	"cmp"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gorilla/mux"
 
 	"inseam/api/ops"
 	"inseam/oauth"
-	"inseam/oauth/identity"
-	"inseam/oauth/protocol"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -33,20 +34,20 @@ type Config struct {
 // Site serves the pages.
 type Site struct {
 	Config
+	pages []page
+	// tabs are the navigation.
+	tabs        []tab
 	crossOrigin *http.CrossOriginProtection
-}
-
-// New returns the pages of one server.
-func New(c Config) *Site {
-	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	return &Site{Config: c, crossOrigin: http.NewCrossOriginProtection()}
+	sentForms   *sentForms
+	results     *results
 }
 
 // handler answers a visit, or returns an error and writes nothing.
 type handler func(*visit) error
 
-// actions are a page's forms, by the value of their field "do". If one fails, the
-// page is shown again with the error and what was typed.
+// actions are a page's forms, by the value of their field "do". One that changes
+// something ends in a redirect. If it fails, the page is shown again with the error
+// and what was typed.
 type actions map[string]handler
 
 type page struct {
@@ -59,62 +60,43 @@ type page struct {
 	actions actions
 }
 
-// pages lists every page, with the tabs in their order. The first tab is home.
-func (s *Site) pages() []page {
-	return []page{
-		{path: searchPath, tab: "Search", show: inNetwork(s.showSearch)},
-		{path: browsePath, tab: "Browse", show: atAddress(s.showFolder)},
-		{path: documentPath, show: atAddress(s.showDocument), actions: actions{"restore": atAddress(s.restoreVersion)}},
-		{path: downloadPath, show: atAddress(s.download)},
-		{path: comparePath, show: atAddress(s.showComparison)},
-		{path: hostsPath, tab: "Hosts", show: inNetwork(s.showHosts)},
-		{path: hostsPath + "/new", show: inNetwork(s.showNewHost), actions: actions{"add": inNetwork(s.addHost)}},
-		{path: oneHostPath, show: inNetwork(s.showHost), actions: actions{"sync": inNetwork(s.syncHost), "confirm": inNetwork(s.confirmDeletion)}},
-		{path: oneHostPath + "/settings", show: inNetwork(s.showHostSettings), actions: actions{"save": inNetwork(s.changeHost)}},
-		{path: oneHostPath + "/remove", show: inNetwork(s.showHostRemoval), actions: actions{"remove": inNetwork(s.removeHost)}},
-		{path: ops.RequestPath + "{id}", show: s.onRequest(s.showRequest), actions: actions{
-			"add": s.onRequest(s.acceptRequest), "remove": s.onRequest(s.acceptRequest), "decline": s.onRequest(s.declineRequest),
-		}},
-		{path: agentsPath, tab: "Agents", show: s.showAgents, actions: actions{"revoke": s.revoke}},
-		{path: agentsPath + "/token", show: s.showNewToken, actions: actions{"create": s.createToken}},
-		{path: connectPath, show: inNetwork(s.showConnect)},
-		{path: activityPath, tab: "Activity", show: s.showActivity, actions: actions{"undo": s.undo}},
-		{path: activityPath + "/{id}", show: s.showChange, actions: actions{"undo": s.undo}},
-		{path: membersPath, tab: "Members", show: inNetwork(s.showMembers), actions: actions{"withdraw": asOwner(s.withdraw), "add-network": s.addNetwork}},
-		{path: membersPath + "/invite", show: asOwner(s.showNewInvitation), actions: actions{"invite": asOwner(s.invite)}},
-		{path: membersPath + "/{network}/{person}", show: inNetwork(s.showMember), actions: actions{
-			"save": asOwner(s.changeMember), "remove": inNetwork(s.removeMember),
-		}},
-		{path: accountPath, tab: "Account", show: s.showAccount, actions: actions{
-			"password": s.changePassword, "remove-totp": s.removeTOTP, "sign-out": s.signOut, "sign-out-others": s.signOutOthers,
-			"begin-passkey": s.beginPasskey, "passkey": s.addPasskey, "remove-passkey": s.removePasskey,
-		}},
-		{path: accountPath + "/authenticator", show: s.showTOTP, actions: actions{"enable": s.enableTOTP}},
-		{path: signInPath, open: true, show: s.showSignIn, actions: actions{
-			"password": s.signIn, "code": s.secondFactor, "begin-passkey": s.beginPasskeySignIn, "passkey": s.passkeySignIn,
-		}},
-		{path: identity.SetupPath + "{secret}", open: true, show: s.showSetup, actions: actions{"set": s.setUp}},
-		{path: identity.InvitePath + "{secret}", open: true, show: s.showInvitation, actions: actions{"join": s.join, "create": s.joinAsNew}},
-		s.approvalPage(protocol.AuthorizePath, s.authorization),
-		s.approvalPage(protocol.ActivatePath, s.activation),
+// New returns the pages of one server.
+func New(c Config) *Site {
+	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	s := &Site{Config: c, crossOrigin: http.NewCrossOriginProtection(), sentForms: newSentForms(), results: newResults()}
+	store, auth, service := c.Store, c.Auth, c.Ops
+	terms := &termsReader{store, auth.Grants, service.Members}
+	s.pages = slices.Concat(
+		(&searchPages{store, auth.Grants, service.Finder, service.Hosts}).pages(),
+		(&browsePages{service.Finder, service.Reader}).pages(),
+		(&documentPages{service.Reader, service.Writer, c.Log}).pages(),
+		(&hostPages{service.Hosts}).pages(),
+		(&requestPages{store, service.Hosts, service.Requests}).pages(),
+		(&agentPages{store, auth.Grants, auth.People, terms}).pages(),
+		(&activityPages{service.Activity, service.Reader, auth.Access, auth.Grants}).pages(),
+		(&memberPages{store, auth.People, service.Members}).pages(),
+		(&accountPages{store, auth.Logins, auth.Passkeys}).pages(),
+		(&signInPages{auth.People, auth.Logins, auth.Passkeys}).pages(),
+		(&enrolPages{store, auth.People, auth.Logins, auth.Invitations}).pages(),
+		(&approvalPages{auth.Protocol, terms}).pages(),
+		s.results.pages(),
+	)
+	for _, p := range s.pages {
+		if p.tab != "" {
+			s.tabs = append(s.tabs, tab{Name: p.tab, Path: p.path})
+		}
 	}
+	return s
 }
 
 // Mount adds the pages, and answers what no route of r matches.
 func (s *Site) Mount(r *mux.Router) {
-	var tabs []tab
-	pages := s.pages()
-	for _, p := range pages {
-		if p.tab != "" {
-			tabs = append(tabs, tab{Name: p.tab, Path: p.path})
-		}
+	for _, p := range s.pages {
+		r.Handle(p.path, s.serve(p)).Methods(http.MethodGet, http.MethodHead, http.MethodPost)
 	}
-	for _, p := range pages {
-		r.Handle(p.path, s.serve(p, tabs)).Methods(http.MethodGet, http.MethodHead, http.MethodPost)
-	}
-	r.Handle("/", http.RedirectHandler(tabs[0].Path, http.StatusSeeOther)).Methods(http.MethodGet, http.MethodHead)
+	r.Handle("/", http.RedirectHandler(homePath, http.StatusSeeOther)).Methods(http.MethodGet, http.MethodHead)
 	r.HandleFunc(assetsPath+"{name}", serveAsset).Methods(http.MethodGet, http.MethodHead)
-	missing := s.serve(page{open: true, show: func(*visit) error { return model.NotFound.Errorf("there is no such page") }}, tabs)
+	missing := s.serve(page{open: true, show: func(*visit) error { return model.NotFound.Errorf("there is no such page") }})
 	r.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
 			missing(w, r)

@@ -15,7 +15,7 @@ import (
 func TestEveryPageIsGuarded(t *testing.T) {
 	f := newFixture(t)
 	stranger, owner := f.visitor(), f.signedIn("first")
-	for _, p := range New(f.Config).pages() {
+	for _, p := range New(f.Config).pages {
 		path := regexp.MustCompile(`\{.*?\}`).ReplaceAllString(p.path, "x")
 		r := stranger.get(path)
 		if !strings.Contains(r.header.Get("Content-Security-Policy"), "frame-ancestors 'none'") || r.header.Get("Cache-Control") != "no-store" {
@@ -109,7 +109,7 @@ func TestAnInvitedMemberApprovesOnlyWhatTheyReach(t *testing.T) {
 	}
 
 	made := v.post("/agents/token", "do=create&name=script&network=home&hosts.home=all&scope=read&scope=write&write.home=notes&duration=30d")
-	token := made.is(http.StatusOK).find(`<code>(ias_.*?)<`)
+	token := v.get(made.location()).is(http.StatusOK).find(`<code>(ias_.*?)<`)
 	access := must(f.Auth.Access.Authenticate(token))
 	if got, want := fmt.Sprint(access.Hosts), fmt.Sprintf("map[%d:read %d:read write]", docs, notes); got != want {
 		t.Errorf("got %s, want %s", got, want)

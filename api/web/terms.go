@@ -1,13 +1,16 @@
 package web
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"time"
 
+	"inseam/api/ops"
 	"inseam/oauth/grant"
 	"inseam/oauth/identity"
 	"inseam/oauth/protocol"
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -40,9 +43,16 @@ type networkChoice struct {
 // Has reports whether a value of a field is chosen.
 func (f termsForm) Has(field, value string) bool { return slices.Contains(f.Chosen[field], value) }
 
-// termsForm offers what the person can reach. request is nil for an API token.
-func (s *Site) termsForm(v *visit, request *protocol.Request) (f termsForm, err error) {
-	d := s.Store.Directory()
+// termsReader offers and reads what a person allows an agent.
+type termsReader struct {
+	store   *storage.Store
+	grants  *grant.Grants
+	members *ops.Members
+}
+
+// form offers what the person can reach. request is nil for an API token.
+func (s *termsReader) form(v *visit, request *protocol.Request) (f termsForm, err error) {
+	d := s.store.Directory()
 	f = termsForm{Durations: durations, Chosen: url.Values{"scope": protocol.DefaultScopes.Names()}}
 	for _, n := range v.person.Networks(d) {
 		choice := networkChoice{Name: n.Name}
@@ -56,7 +66,7 @@ func (s *Site) termsForm(v *visit, request *protocol.Request) (f termsForm, err 
 			}
 		}
 		if request != nil {
-			if choice.Folders, err = s.Auth.Grants.Folders(v.person.ID, n.ID); err != nil {
+			if choice.Folders, err = s.grants.Folders(v.person.ID, n.ID); err != nil {
 				return f, err
 			}
 			f.Chosen.Set("folder."+n.Name, request.LastFolder(choice.Folders))
@@ -67,46 +77,52 @@ func (s *Site) termsForm(v *visit, request *protocol.Request) (f termsForm, err 
 	if len(f.Networks) == 0 {
 		return f, errNoNetwork
 	}
-	f.Chosen.Set("network", f.Networks[0].Name)
+	f.Chosen.Set("network", v.networkMenu().Name)
 	if request != nil {
 		f.Chosen["scope"], f.Link = request.Offered().Names(), request.Link != nil
 	}
-	if v.r.PostForm.Has("network") {
-		f.Chosen = v.r.PostForm
+	if v.form.Has("network") {
+		f.Chosen = v.form.Values
 	}
 	return f, nil
 }
 
-// readTerms reads a posted termsForm, and the pad folder chosen on it.
-func (s *Site) readTerms(v *visit) (t grant.Terms, folder string, err error) {
-	n, err := v.network(v.field("network"))
+// read reads a posted termsForm, and the pad folder chosen on it.
+func (s *termsReader) read(v *visit) (t grant.Terms, folder string, err error) {
+	n, err := v.network(v.form.Get("network"))
 	if err != nil {
 		return t, "", err
 	}
 	t = grant.Terms{Person: v.person.ID, Network: n.ID, Hosts: identity.AllHosts()}
-	i := slices.IndexFunc(durations, func(d duration) bool { return d.Value == v.field("duration") })
+	i := slices.IndexFunc(durations, func(d duration) bool { return d.Value == v.form.Get("duration") })
 	if i < 0 {
 		return t, "", model.Invalid.Errorf("choose how long this is to last")
 	}
 	if days := durations[i].days; days > 0 {
-		t.Ends = s.Store.Now().UTC().Add(time.Duration(days) * 24 * time.Hour)
+		t.Ends = s.store.Now().UTC().Add(time.Duration(days) * 24 * time.Hour)
 	}
-	t.Scopes, _ = model.ParseScopes(v.r.PostForm["scope"])
-	if v.field("hosts."+n.Name) != "all" {
-		t.Hosts, err = v.pick(n, "host."+n.Name, model.Search)
+	t.Scopes, _ = model.ParseScopes(v.form.Values["scope"])
+	if v.form.Get("hosts."+n.Name) != "all" {
+		t.Hosts, err = s.members.Pick(v.person, n, v.form.Values["host."+n.Name], model.Search)
 	}
 	if err == nil && t.Scopes.Has(model.Write) {
-		t.Write, err = v.pick(n, "write."+n.Name, model.Write)
+		t.Write, err = s.members.Pick(v.person, n, v.form.Values["write."+n.Name], model.Write)
 	}
 	for _, id := range t.Write.Hosts {
 		if !t.Hosts.Has(id) {
 			err = model.Invalid.Errorf("a host that it may write to has to be among its hosts too")
 		}
 	}
-	return t, v.field("folder." + n.Name), err
+	return t, v.form.Get("folder." + n.Name), cmp.Or(err, checkPicks(t))
 }
 
-// pick reads a field of host names, on each of which the person needs some scopes.
-func (v *visit) pick(n *model.Network, field string, need model.Scopes) (identity.Pick, error) {
-	return v.site.Ops.Members.Pick(v.person, n, v.r.PostForm[field], need)
+// checkPicks refuses a right that would hold on no host.
+func checkPicks(t grant.Terms) error {
+	switch {
+	case t.Scopes != 0 && !t.Hosts.All && len(t.Hosts.Hosts) == 0:
+		return model.Invalid.Errorf("pick at least one host; to allow only a pad folder of its own, untick all that it may do")
+	case t.Scopes.Has(model.Write) && len(t.Write.Hosts) == 0:
+		return model.Invalid.Errorf("pick a host that it may write to, or untick Write; it can always write in its own pad folder")
+	}
+	return nil
 }

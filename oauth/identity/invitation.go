@@ -90,11 +90,16 @@ func (s *Invitations) Open(network model.NetworkID) (open []Invitation, err erro
 	return open, err
 }
 
-// Withdraw ends an invitation.
+// Withdraw ends an invitation. It fails with Conflict for one that was used or withdrawn.
 func (s *Invitations) Withdraw(ctx context.Context, network model.NetworkID, id uint64) error {
 	return s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
-		invitationTable.Delete(tx, (&Invitation{ID: id, Network: network}).key())
-		return nil
+		key := (&Invitation{ID: id, Network: network}).key()
+		_, open, err := invitationTable.Get(tx.View, key)
+		if err == nil && !open {
+			return model.Conflict.Errorf("that invitation is no longer open; if it was used, whoever joined is among the members")
+		}
+		invitationTable.Delete(tx, key)
+		return err
 	})
 }
 

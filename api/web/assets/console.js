@@ -8,6 +8,9 @@ const typingPause = 60;
 const busyPause = 700;
 const calmPause = 2000;
 
+/** Fresh parts get this again, so that one in which nothing is new is the same. */
+const formToken = document.querySelector("[name=csrf]")?.getAttribute("value") ?? "none";
+
 /** @type {AbortController | undefined} The one refresh that may still land. */
 let underWay;
 
@@ -19,7 +22,7 @@ async function refresh(url) {
   underWay?.abort();
   const own = (underWay = new AbortController());
   try {
-    const response = await fetch(url, { headers: { "Inseam-Live": "1" }, signal: own.signal });
+    const response = await fetch(url, { headers: { "Inseam-Live": formToken }, signal: own.signal });
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     if (response.status >= 500) return false;
     if (response.redirected || !response.ok) {
@@ -121,14 +124,13 @@ function onKey(event) {
 }
 
 /**
- * Says that a slow action is under way, and keeps it from being sent twice.
+ * Says that a slow action is under way.
  * @param {SubmitEvent} event
  * @returns {void}
  */
 function showBusy(event) {
   const button = event.submitter;
-  if (!button?.dataset.busy) return;
-  if (button.ariaDisabled) return event.preventDefault();
+  if (!button?.dataset.busy || button.ariaDisabled) return;
   const label = button.textContent;
   button.textContent = button.dataset.busy;
   button.ariaDisabled = "true";

@@ -1,5 +1,6 @@
 // What needs a script: passkeys and copy buttons. Both stay hidden without one.
-// It also spares a new tab on loopback from signing in again.
+// It also spares a new tab on loopback from signing in again, and tells the server
+// the browser's time zone.
 
 /**
  * Asks the server for a challenge, and has the browser's authenticator answer it.
@@ -72,6 +73,29 @@ function keepKey() {
   location.replace(url);
 }
 
+/**
+ * Drops the second half of a double click, where the next page has come in between
+ * and put another button under the pointer.
+ * @param {MouseEvent} event
+ * @returns {void}
+ */
+function dropSecondClick(event) {
+  const button = /** @type {Element} */ (event.target).closest("form[method=post] button:not([type=button])");
+  if (!button || event.detail === 0) return; // A key has no place.
+  const [x, y] = JSON.parse(firstClick ?? "[]");
+  if (performance.now() < doubleClickTime && Math.hypot(event.screenX - x, event.screenY - y) < doubleClickReach) event.preventDefault();
+  else sessionStorage.setItem("click", JSON.stringify([event.screenX, event.screenY]));
+}
+
+const doubleClickTime = 1000;
+const doubleClickReach = 6;
+/** Where the click was that led to this page, until a key is pressed. */
+let firstClick = sessionStorage.getItem("click");
+sessionStorage.removeItem("click");
+document.addEventListener("click", dropSecondClick);
+document.addEventListener("keydown", () => (firstClick = null));
+
+document.cookie = `inseam-zone=${encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone)}; path=/; max-age=31536000; samesite=lax`;
 if (window.PublicKeyCredential?.parseRequestOptionsFromJSON) {
   document.querySelectorAll("form[data-passkey]").forEach(offerPasskey);
   document.querySelector("[data-passkey-missing]")?.remove();
