@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"inseam/hostsync/source"
@@ -57,4 +58,16 @@ func TLS(cfg source.Config) (*tls.Config, error) {
 		}
 	}
 	return config, nil
+}
+
+// Number returns an option that is a number above zero, or its default.
+func Number(cfg source.Config, option source.Setting, byDefault float64) (float64, error) {
+	text := strings.TrimSpace(cfg.Options[option.Name])
+	if text == "" {
+		return byDefault, nil
+	}
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 1e-3 && n <= 1e9 {
+		return n, nil
+	}
+	return 0, model.Invalid.Errorf("the option %s must be a number above zero, not %.40q", option.Name, text)
 }

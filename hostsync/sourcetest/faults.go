@@ -18,6 +18,7 @@ type Faults struct {
 	// The refusal asks for that pause unless it is zero. refused counts them.
 	Throttle func(every int, pause time.Duration) (refused func() int)
 	// OmitMetadata makes the server leave out what its protocol lets it, such as ETags.
+	// It is nil where there is no such thing.
 	OmitMetadata func()
 	// SmallPages makes the server list a few entries at a time. It is nil where the
 	// server always does, or the protocol has no pages.
@@ -25,7 +26,7 @@ type Faults struct {
 }
 
 // RunFaults checks that a remote kind copes with a server that throttles, pages,
-// leaves things out and is cut off. The hosts must have Faults, and Cut.
+// leaves things out and is cut off. The hosts must have Throttle and Cut.
 func RunFaults(t *testing.T, newHost func(*testing.T) Host, allow Allowances) {
 	runChecks(t, newHost, allow, []check{
 		{"a throttled sync loses nothing", checkThrottled},
@@ -104,7 +105,9 @@ func checkSmallPages(s *session) {
 }
 
 func checkOmittedMetadata(s *session) {
-	s.OmitMetadata()
+	if s.OmitMetadata != nil {
+		s.OmitMetadata()
+	}
 	files := someFiles(3)
 	s.Put(files)
 	s.holds(files)

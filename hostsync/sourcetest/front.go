@@ -25,6 +25,8 @@ type Front struct {
 	retryAfter   time.Duration
 	refused      int
 	omit         bool
+	// cutAfter, if above zero, is how many more bytes of bodies pass before one is cut.
+	cutAfter int64
 }
 
 // NewFront serves next until the test ends.
@@ -68,6 +70,31 @@ func (f *Front) OmitMetadata() {
 	f.omit = true
 }
 
+// Cut serves as Host.Cut, for a source that does not connect over a Wire.
+func (f *Front) Cut(n int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.cutAfter = n
+}
+
+type cutter struct {
+	http.ResponseWriter
+	front *Front
+}
+
+func (c cutter) Write(p []byte) (int, error) {
+	c.front.mu.Lock()
+	left := c.front.cutAfter
+	c.front.cutAfter -= int64(len(p))
+	c.front.mu.Unlock()
+	if left <= 0 || left > int64(len(p)) {
+		return c.ResponseWriter.Write(p)
+	}
+	_, _ = c.ResponseWriter.Write(p[:left-1])
+	_ = http.NewResponseController(c.ResponseWriter).Flush()
+	panic(http.ErrAbortHandler)
+}
+
 var etagElement = regexp.MustCompile(`(?is)<(\w+:)?(get)?etag[^>/]*>[^<]*</[^>]*>`)
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -95,7 +122,7 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(reply.Code)
 		_, _ = w.Write(etagElement.ReplaceAll(reply.Body.Bytes(), nil))
 	default:
-		f.next.ServeHTTP(w, r)
+		f.next.ServeHTTP(cutter{w, f}, r)
 	}
 }
 

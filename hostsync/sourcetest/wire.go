@@ -6,6 +6,7 @@ import (
 	"net"
 	"sync"
 	"syscall"
+	"time"
 
 	"inseam/hostsync/guard"
 )
@@ -18,6 +19,8 @@ type Wire struct {
 	off      bool
 	received int64
 	cutAt    int64 // 0 for never
+	// Of the connections, each hangUpEvery'th is closed at once.
+	hangUpEvery, dialed, hungUp int
 }
 
 // Dial serves as source.Config.Dial.
@@ -30,6 +33,16 @@ func (w *Wire) Dial(ctx context.Context, network, address string) (net.Conn, err
 	}
 	if w.off {
 		return nil, &net.OpError{Op: "dial", Net: network, Err: syscall.ECONNREFUSED}
+	}
+	w.dialed++
+	if w.hangUpEvery > 0 && (w.dialed-1)%w.hangUpEvery == 0 {
+		w.hungUp++
+		ours, theirs := net.Pipe()
+		go func() {
+			_, _ = theirs.Read(make([]byte, 4096))
+			_ = theirs.Close()
+		}()
+		return ours, nil
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
@@ -55,6 +68,19 @@ func (w *Wire) Stop() (start func()) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.off = false
+	}
+}
+
+// HangUp serves as Faults.Throttle for SSH, whose servers turn a connection away
+// without a word when too many start at once.
+func (w *Wire) HangUp(every int, _ time.Duration) (refused func() int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.hangUpEvery, w.dialed, w.hungUp = every, 0, 0
+	return func() int {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return w.hungUp
 	}
 }
 

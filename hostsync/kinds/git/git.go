@@ -58,6 +58,13 @@ func open(cfg source.Config) (source.Source, error) {
 
 func (*host) Traits() source.Traits { return source.Traits{Parallel: 2, Rescan: 5 * time.Minute} }
 
+func (h *host) Throttled() string {
+	if paced, ok := h.server.(source.Paced); ok {
+		return paced.Throttled()
+	}
+	return ""
+}
+
 func (h *host) Close() error { return errors.Join(h.server.Close(), h.cache.Close()) }
 
 func (h *host) with(ctx context.Context, use func(*cache) error) error {

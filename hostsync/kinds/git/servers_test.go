@@ -182,3 +182,14 @@ func TestBranchesTagsAndFailures(t *testing.T) {
 	sourcetest.Refused(t, Kind, config(dir, nil), model.Forbidden, "admin")
 	sourcetest.Refused(t, Kind, config("file://"+dir, nil), model.Forbidden, "admin")
 }
+
+func TestCopesWithFaults(t *testing.T) {
+	t.Parallel()
+	server := servers.GitHTTP(t)
+	sourcetest.RunFaults(t, func(t *testing.T) sourcetest.Host {
+		name, dir := server.NewRoot(t)
+		front, wire := sourcetest.NewFront(t, sourcetest.Relay(t, "http://"+server.Address)), new(sourcetest.Wire)
+		src := sourcetest.Open(t, Kind, sourcetest.Config(t, Kind, front.URL+"/"+name, server.Settings, wire))
+		return repository(t, src, dir).Over(wire).Behind(front)
+	}, sourcetest.Allowances{})
+}

@@ -22,6 +22,8 @@ type account struct {
 	address, user, root    string
 	tls                    *tls.Config
 	implicitTLS, plaintext bool
+	// tokens is nil for a sign-in by password.
+	tokens *tokens
 }
 
 func newAccount(cfg source.Config) (*account, error) {
@@ -30,14 +32,23 @@ func newAccount(cfg source.Config) (*account, error) {
 		return nil, err
 	}
 	a := &account{cfg: cfg, address: remote.Address(u, "143"), user: remote.UserOf(cfg, u), root: strings.Trim(u.Path, "/")}
-	if a.implicitTLS = u.Scheme == "imaps"; a.implicitTLS {
+	a.implicitTLS = u.Scheme == "imaps"
+	if a.implicitTLS {
 		a.address = remote.Address(u, "993")
 	}
 	if top, _, _ := strings.Cut(a.root, "/"); strings.EqualFold(top, "INBOX") {
 		a.root = "INBOX" + a.root[len(top):]
 	}
-	if a.user == "" || cfg.Secrets[remote.Password.Name] == "" {
-		return nil, model.Invalid.Errorf("IMAP needs a user name, as in %s, and the secret %s", example, remote.Password.Name)
+	if a.tokens, err = newTokens(cfg, u.Hostname()); err != nil {
+		return nil, err
+	}
+	switch {
+	case a.user == "":
+		return nil, model.Invalid.Errorf("IMAP needs a user name, as in %s", example)
+	case a.tokens != nil && cfg.Secrets[refreshToken.Name] == "":
+		return nil, model.Invalid.Errorf("OAuth needs the secret %s; `inseam host add` gets one in your browser", refreshToken.Name)
+	case a.tokens == nil && cfg.Secrets[remote.Password.Name] == "":
+		return nil, model.Invalid.Errorf("IMAP needs the secret %s (--secret-file %[1]s=PATH, or INSEAM_SECRET_PASSWORD), or for OAuth the option %s", remote.Password.Name, clientID.Name)
 	}
 	if a.plaintext, err = strconv.ParseBool(cmp.Or(cfg.Options[plaintext.Name], "false")); err != nil {
 		return nil, model.Invalid.Errorf("the option %s must be true or false", plaintext.Name)
@@ -80,28 +91,54 @@ func (a *account) connect(ctx context.Context) (c *conn, err error) {
 	if err == nil {
 		err = c.client.WaitGreeting()
 	}
+	if greeting, ok := errors.AsType[*imap.Error](err); ok && throttleOf(greeting) != nil {
+		return nil, throttleOf(greeting)
+	}
 	if err != nil {
 		return nil, remote.Unanswered(err, "IMAP")
 	}
-	if err := a.signIn(c.client); err != nil {
+	if err := a.signIn(ctx, c.client); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-func (a *account) signIn(client *imapclient.Client) error {
-	password := a.cfg.Secrets[remote.Password.Name]
-	err := client.Login(a.user, password).Wait()
+func (a *account) signIn(ctx context.Context, client *imapclient.Client) error {
+	if a.tokens == nil {
+		password := a.cfg.Secrets[remote.Password.Name]
+		return a.explainSignIn(client.Login(a.user, password).Wait(), password)
+	}
+	for {
+		reused := a.tokens.current.Valid()
+		token, err := a.tokens.access(ctx)
+		if err != nil {
+			return err
+		}
+		err = a.explainSignIn(client.Authenticate(xoauth2{a.user, token}), token)
+		if !errors.Is(err, model.Forbidden) {
+			return err
+		}
+		a.tokens.forget()
+		if !reused { // else it may only have ended early
+			return err
+		}
+	}
+}
+
+func (a *account) explainSignIn(err error, secret string) error {
 	answer, refused := errors.AsType[*imap.Error](err)
 	if !refused {
 		return err
 	}
-	// The server's words tell of app passwords and the like, but may repeat the command.
-	said := strings.ReplaceAll(answer.Text, password, "…")
-	if answer.Type == imap.StatusResponseTypeBad {
-		said = "LOGIN is not accepted"
+	if throttled := throttleOf(answer); throttled != nil {
+		return throttled
 	}
-	if answer.Code == imap.ResponseCodeUnavailable || answer.Code == imap.ResponseCodeLimit {
+	// The server's words tell of app passwords and the like, but may repeat the command.
+	said := strings.ReplaceAll(answer.Text, secret, "…")
+	if answer.Type == imap.StatusResponseTypeBad {
+		said = "this way of signing in is not accepted"
+	}
+	if answer.Code == imap.ResponseCodeUnavailable {
 		return model.Unavailable.Errorf("the server cannot sign us in now: %.300s", said)
 	}
 	return model.Forbidden.Errorf("the server refused the credential of user %s: %.300s", a.user, said)

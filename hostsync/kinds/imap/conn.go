@@ -1,15 +1,14 @@
 package imap
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
@@ -18,9 +17,6 @@ import (
 	"inseam/hostsync/source"
 	"inseam/storage/model"
 )
-
-// maxMessage is past what is ever extracted.
-const maxMessage = 257 << 20
 
 // conn is one signed-in connection.
 type conn struct {
@@ -34,6 +30,8 @@ type conn struct {
 	mailboxes map[string]mailbox // by path
 	selected  string
 	validity  uint32
+
+	uidComesLast atomic.Bool
 }
 
 // mailbox is one of the server's. Only some of them hold messages.
@@ -46,6 +44,8 @@ type mailbox struct {
 
 // Close ends the socket first, since a stalled server would hold up TLS's goodbye.
 func (c *conn) Close() error { return errors.Join(c.hangUp(), c.client.Close()) }
+
+func (c *conn) isGmail() bool { return c.client.Caps().Has("X-GM-EXT-1") }
 
 // listMailboxes fills c.mailboxes with those under the root, and the folders above them.
 func (c *conn) listMailboxes(options *imap.ListOptions) error {
@@ -82,7 +82,7 @@ func (c *conn) listMailboxes(options *imap.ListOptions) error {
 	if len(found) == 0 {
 		return model.Unavailable.Errorf("the account has no mailbox %s", cmp.Or(c.root, "at all"))
 	}
-	if allMail != "" && c.client.Caps().Has("X-GM-EXT-1") {
+	if allMail != "" && c.isGmail() {
 		skipLabels(found, allMail)
 	}
 	c.mailboxes = found
@@ -164,28 +164,46 @@ func (c *conn) examine(dir string) (*imap.SelectData, error) {
 	return data, nil
 }
 
-// atMessage calls use with the mailbox of the message at p selected. Where
-// shared, it may overlap with other such calls.
-func (c *conn) atMessage(p string, shared bool, use func(imap.UID) error) error {
+// alone calls use with the mailbox of the message at p selected, while no other
+// command runs. Unless it is to be fresh, an earlier selection serves.
+func (c *conn) alone(p string, fresh bool, use func(imap.UID) error) error {
 	validity, uid, ok := parseFileName(p)
 	if !ok {
 		return cmp.Or(c.findFolder(p), remote.NoDocument(source.Entry{Path: p}))
 	}
-	if shared {
-		if err := c.share(source.Parent(p), validity, func() error { return use(uid) }); !errors.Is(err, model.NotFound) {
-			return err
-		}
-	}
-	// Alone, and after a fresh look: only that proves absence.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, err := c.examine(source.Parent(p)); err != nil {
-		return err
+	if fresh || !c.isSelected(source.Parent(p), validity) {
+		if _, err := c.examine(source.Parent(p)); err != nil {
+			return err
+		}
 	}
 	if c.validity != validity {
 		return remote.Missing(p)
 	}
 	return use(uid)
+}
+
+// read downloads the message at p, beside other downloads where it can. Only a
+// fresh selection proves that there is none.
+func (c *conn) read(p string) (body []byte, err error) {
+	if validity, uid, ok := parseFileName(p); ok {
+		err = c.share(source.Parent(p), validity, func() (err error) {
+			body, err = c.download(uid)
+			return err
+		})
+		if err == nil && len(body) > 0 || err != nil && !errors.Is(err, model.NotFound) {
+			return body, err
+		}
+	}
+	byNumber := func(uid imap.UID) (err error) {
+		body, err = c.downloadByNumber(uid)
+		return err
+	}
+	if err = c.alone(p, false, byNumber); errors.Is(err, model.NotFound) || errors.Is(err, model.Forbidden) {
+		err = c.alone(p, true, byNumber)
+	}
+	return body, err
 }
 
 // share calls use beside other downloads from the same mailbox. It fails with
@@ -210,53 +228,4 @@ func (c *conn) share(dir string, validity uint32, use func() error) (err error) 
 
 func (c *conn) isSelected(dir string, validity uint32) bool {
 	return c.selected != "" && c.selected == c.mailboxes[dir].name && c.validity == validity
-}
-
-// describe lists at most limit messages of the selected mailbox.
-func (c *conn) describe(set imap.NumSet, limit int) (found []message, err error) {
-	command := c.client.Fetch(set, &imap.FetchOptions{UID: true, RFC822Size: true, InternalDate: true})
-	for m := command.Next(); m != nil; m = command.Next() {
-		data, err := m.Collect()
-		if err == nil && !data.InternalDate.IsZero() && len(found) < limit { // else news of a flag
-			found = append(found, message{data.UID, data.RFC822Size, data.InternalDate.Unix()})
-		}
-	}
-	return found, refusal(command.Close())
-}
-
-// body downloads a message, or returns nil if it is gone.
-func (c *conn) body(uid imap.UID) (body []byte, err error) {
-	command := c.client.Fetch(imap.UIDSetNum(uid), &imap.FetchOptions{UID: true, BodySection: []*imap.FetchItemBodySection{{Peek: true}}})
-	for m := command.Next(); m != nil; m = command.Next() {
-		if body = nil; err == nil {
-			err = model.Unavailable.Errorf("the server did not send message %d", uid)
-		}
-		for item := m.Next(); item != nil; item = m.Next() {
-			if section, ok := item.(imapclient.FetchItemDataBodySection); ok && section.Literal != nil {
-				body, err = readLiteral(section.Literal)
-			}
-		}
-	}
-	return body, cmp.Or(refusal(command.Close()), err)
-}
-
-func readLiteral(literal imap.LiteralReader) ([]byte, error) {
-	if literal.Size() > maxMessage {
-		return nil, model.TooLarge.Errorf("the message is over %d MiB", maxMessage>>20)
-	}
-	body := bytes.NewBuffer(make([]byte, 0, min(literal.Size(), 1<<20)+bytes.MinRead))
-	_, err := io.CopyN(body, literal, literal.Size())
-	return body.Bytes(), err
-}
-
-// refusal gives a kind to the server's NO and BAD. Absence is never read from them.
-func refusal(err error) error {
-	answer, refused := errors.AsType[*imap.Error](err)
-	switch {
-	case !refused || answer.Type == imap.StatusResponseTypeBye:
-		return err
-	case answer.Code == imap.ResponseCodeNoPerm:
-		return model.Forbidden.Errorf("the server says: %.300s", answer.Text)
-	}
-	return model.Unavailable.Errorf("the server says: %.300s", answer.Text)
 }

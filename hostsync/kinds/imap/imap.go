@@ -8,10 +8,12 @@ package imap
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -22,7 +24,10 @@ import (
 
 const example = "imaps://ada%40example.org@imap.example.org"
 
-var plaintext = source.Setting{Name: "plaintext", Help: "true to sign in over imap:// without STARTTLS"}
+var (
+	plaintext = source.Setting{Name: "plaintext", Help: "true to sign in over imap:// without STARTTLS"}
+	dailyMB   = source.Setting{Name: "daily_mb", Help: "Most megabytes to download in a day; by default 2000 from Gmail, and no limit elsewhere"}
+)
 
 // Kind is "imap".
 var Kind = source.Kind{
@@ -31,15 +36,19 @@ var Kind = source.Kind{
 	Example: example,
 	Settings: []source.Setting{
 		remote.User,
-		{Name: remote.Password.Name, Help: "Password or app password", Secret: true, Required: true},
-		remote.CA, plaintext,
+		{Name: remote.Password.Name, Help: "Password or app password", Secret: true},
+		clientID, clientSecret, refreshToken, tenant, tokenURL, authURL, dailyMB, remote.CA, plaintext,
 	},
-	Open: open,
+	Open:      open,
+	Authorize: authorize,
 }
 
 type host struct {
 	*remote.Shared[*conn]
 	cacheDir string
+	budget   *budget
+	// daily is in bytes, and 0 for the provider's default.
+	daily float64
 }
 
 func open(cfg source.Config) (source.Source, error) {
@@ -47,16 +56,27 @@ func open(cfg source.Config) (source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &host{remote.NewShared(a.connect), cfg.CacheDir}, nil
+	daily, err := remote.Number(cfg, dailyMB, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &host{remote.NewShared(a.connect), cfg.CacheDir, loadBudget(filepath.Join(cfg.CacheDir, "budget")), daily * 1e6}, nil
 }
 
 // Traits lets fetches overlap: they are pipelined on the one connection.
-func (*host) Traits() source.Traits { return source.Traits{Parallel: 8, Rescan: 2 * time.Minute} }
+func (*host) Traits() source.Traits {
+	return source.Traits{Parallel: 8, Rescan: 2 * time.Minute, NewestFirst: true}
+}
+
+func (h *host) Throttled() string { return cmp.Or(h.Shared.Throttled(), h.budget.Throttled()) }
 
 // message is what a listing says of one.
 type message struct {
-	UID        imap.UID
+	UID imap.UID
+	// Size is -1, and Date 0, where the server does not tell.
 	Size, Date int64
+	// number is its place in the selected mailbox, or 0.
+	number uint32
 }
 
 func fileName(validity uint32, uid imap.UID) string { return fmt.Sprintf("%d-%d.eml", validity, uid) }
@@ -68,7 +88,11 @@ func parseFileName(p string) (validity uint32, uid imap.UID, ok bool) {
 
 func (m message) entry(dir string, validity uint32) source.Entry {
 	name := fileName(validity, m.UID)
-	return source.Entry{Path: source.Join(dir, name), Size: m.Size, Modified: time.Unix(m.Date, 0), Version: name}
+	entry := source.Entry{Path: source.Join(dir, name), Size: m.Size, Version: name}
+	if m.Date != 0 {
+		entry.Modified = time.Unix(m.Date, 0)
+	}
+	return entry
 }
 
 func (h *host) Stat(ctx context.Context, p string) (entry source.Entry, err error) {
@@ -77,31 +101,31 @@ func (h *host) Stat(ctx context.Context, p string) (entry source.Entry, err erro
 			entry = source.Entry{Path: p, Dir: true}
 			return c.findFolder(p)
 		}
-		return c.atMessage(p, false, func(uid imap.UID) error {
-			found, err := c.describe(imap.UIDSetNum(uid), 1)
-			if err != nil {
-				return err
-			}
-			if len(found) == 0 {
-				return remote.Missing(p)
-			}
-			entry = found[0].entry(source.Parent(p), c.validity)
-			return nil
+		return c.alone(p, true, func(uid imap.UID) error {
+			m, err := c.find(uid)
+			entry = m.entry(source.Parent(p), c.validity)
+			return err
 		})
 	})
 	return entry, err
 }
 
 func (h *host) Open(ctx context.Context, p string) (io.ReadCloser, error) {
+	if err := h.budget.await(ctx); err != nil {
+		return nil, err
+	}
 	var body []byte
-	err := h.Do(ctx, func(c *conn) error {
-		return c.atMessage(p, true, func(uid imap.UID) (err error) {
-			if body, err = c.body(uid); err == nil && body == nil {
-				err = remote.Missing(p)
-			}
-			return err
-		})
+	daily := h.daily
+	err := h.Do(ctx, func(c *conn) (err error) {
+		if daily == 0 && c.isGmail() {
+			daily = gmailDaily
+		}
+		body, err = c.read(p)
+		return err
 	})
+	if err == nil && daily > 0 {
+		err = h.budget.spend(len(body), daily)
+	}
 	if err != nil {
 		return nil, err
 	}

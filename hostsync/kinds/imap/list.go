@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -41,7 +39,7 @@ func (h *host) List(ctx context.Context, req source.Request) (source.Listing, er
 	var boxes map[string]mailbox
 	var states map[string]state
 	err := h.Do(ctx, func(c *conn) (err error) {
-		boxes, states, err = c.survey()
+		boxes, states, err = c.listWithStates()
 		return err
 	})
 	if err != nil {
@@ -75,15 +73,15 @@ func (h *host) List(ctx context.Context, req source.Request) (source.Listing, er
 	return listing, nil
 }
 
-// survey returns the mailboxes, and the state of each whose state the server tells.
-func (c *conn) survey() (map[string]mailbox, map[string]state, error) {
+// listWithStates returns the mailboxes, and the state of each whose state the server tells.
+func (c *conn) listWithStates() (map[string]mailbox, map[string]state, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.selected != "" {
 		// STATUS may be stale for the selected mailbox. After EXAMINE, CLOSE expunges nothing.
 		c.selected = ""
 		if err := c.client.UnselectAndExpunge().Wait(); err != nil {
-			return nil, nil, fmt.Errorf("closing the mailbox: %w", err)
+			return nil, nil, fmt.Errorf("closing the mailbox: %w", err) // without a kind, so that we connect anew
 		}
 	}
 	var options *imap.ListOptions
@@ -111,10 +109,10 @@ func (c *conn) survey() (map[string]mailbox, map[string]state, error) {
 }
 
 // currentIndex asks the server only for what the stored index lacks.
-func (h *host) currentIndex(ctx context.Context, dir string, surveyed state) (index, error) {
+func (h *host) currentIndex(ctx context.Context, dir string, listed state) (index, error) {
 	file := filepath.Join(h.cacheDir, fmt.Sprintf("%x.mailbox", sha256.Sum256([]byte(dir))))
-	stored := loadIndex(file)
-	if surveyed.Next != 0 && stored.State == surveyed && stored.complete() {
+	stored, _ := remote.Load[index](file)
+	if listed.Next != 0 && stored.State == listed && stored.complete() {
 		return stored, nil
 	}
 	var now index
@@ -123,7 +121,7 @@ func (h *host) currentIndex(ctx context.Context, dir string, surveyed state) (in
 		return err
 	})
 	if err == nil {
-		err = now.save(file)
+		err = remote.Save(file, now)
 	}
 	return now, err
 }
@@ -142,23 +140,13 @@ func (c *conn) update(dir string, stored index) (index, error) {
 	if data.NumMessages > maxMessages {
 		return index{}, model.TooLarge.Errorf("the mailbox has over %d messages", maxMessages)
 	}
-	var present []message
-	if stored.State.Validity == data.UIDValidity && len(stored.Messages) > 0 {
+	if stored.State.Validity == data.UIDValidity {
 		ix.Messages = slices.Clone(stored.Messages)
-		if err := c.addArrivals(&ix); err != nil || ix.complete() {
-			return ix, err
-		}
-		if err := c.dropRemoved(&ix); err != nil || ix.complete() {
-			return ix, err
-		}
-		present, ix.Messages = ix.Messages, nil
 	}
-	err = c.addArrivals(&ix)
-	// A fetch may leave out what the server cannot read just now, and still end in OK.
-	ix.Messages = append(ix.Messages, present...)
-	slices.SortStableFunc(ix.Messages, byUID)
-	ix.Messages = slices.CompactFunc(ix.Messages, func(a, b message) bool { return a.UID == b.UID })
-	return ix, err
+	if err := c.addArrivals(&ix); err != nil || ix.complete() {
+		return ix, err
+	}
+	return ix, c.matchSearch(&ix)
 }
 
 func byUID(a, b message) int { return cmp.Compare(a.UID, b.UID) }
@@ -176,13 +164,24 @@ func (c *conn) addArrivals(ix *index) error {
 	return err
 }
 
-func (c *conn) dropRemoved(ix *index) error {
-	found, err := c.client.UIDSearch(&imap.SearchCriteria{}, nil).Wait()
+// matchSearch makes the index have the messages that a search finds. It drops those
+// that were removed, and adds those that a fetch has left out.
+func (c *conn) matchSearch(ix *index) error {
+	present, err := c.search(imap.SearchCriteria{})
 	if err != nil {
-		return refusal(err)
+		return err
 	}
-	present, _ := found.All.(imap.UIDSet)
 	ix.Messages = slices.DeleteFunc(ix.Messages, func(m message) bool { return !present.Contains(m.UID) })
+	known := len(ix.Messages)
+	for _, span := range present {
+		for uid := span.Start; uid != 0 && uid <= span.Stop && len(ix.Messages) < maxMessages; uid++ {
+			m := message{UID: uid, Size: -1}
+			if _, found := slices.BinarySearchFunc(ix.Messages[:known], m, byUID); !found {
+				ix.Messages = append(ix.Messages, m)
+			}
+		}
+	}
+	slices.SortFunc(ix.Messages, byUID)
 	return nil
 }
 
@@ -191,27 +190,4 @@ func (c *conn) dropRemoved(ix *index) error {
 func (ix index) complete() bool {
 	count, _ := slices.BinarySearchFunc(ix.Messages, ix.State.Next, func(m message, uid imap.UID) int { return cmp.Compare(m.UID, uid) })
 	return count == int(ix.State.Count)
-}
-
-// loadIndex returns an empty index in place of one that is missing or damaged.
-func loadIndex(file string) (ix index) {
-	data, err := os.Open(file)
-	if err != nil {
-		return index{}
-	}
-	if errors.Join(gob.NewDecoder(data).Decode(&ix), data.Close()) != nil {
-		return index{}
-	}
-	return ix
-}
-
-func (ix index) save(file string) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return remote.Explain(err)
-	}
-	out, err := os.Create(file)
-	if err != nil {
-		return remote.Explain(err)
-	}
-	return remote.Explain(errors.Join(gob.NewEncoder(out).Encode(ix), out.Close()))
 }

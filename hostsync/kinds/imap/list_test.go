@@ -46,8 +46,8 @@ func TestAMessageThatAFetchLeavesOutIsNotTakenForRemoved(t *testing.T) {
 	})
 	ix, err := c.update("INBOX", index{state{7, 3, 4}, []message{{UID: 1}, {UID: 2}, {UID: 3}}})
 	sourcetest.Must(t, err)
-	if len(ix.Messages) != 2 || ix.Messages[0].UID != 1 || ix.Messages[1].UID != 3 {
-		t.Errorf("got %v, want the messages 1 and 3", ix.Messages)
+	if len(ix.Messages) != 4 || ix.Messages[0].UID != 1 || ix.Messages[1].UID != 3 {
+		t.Errorf("got %v, want the messages 1, 3, 4 and 5", ix.Messages)
 	}
 }
 

@@ -108,7 +108,9 @@ func (d *daemon) Close() error {
 type arguments map[string]any
 
 func (d *daemon) call(ctx context.Context, method string, args arguments, answer any) error {
-	args["fs"], args["opt"] = alias, arguments{"noMimeType": true}
+	if strings.HasPrefix(method, "operations/") {
+		args["fs"], args["opt"] = alias, arguments{"noMimeType": true}
+	}
 	body, err := json.Marshal(args)
 	if err != nil {
 		return err
@@ -146,8 +148,16 @@ func (d *daemon) send(ctx context.Context, by func(*http.Request) (*http.Respons
 	return nil, complaint(cmp.Or(failure.Error, res.Status))
 }
 
+// throttling matches how the providers that rclone knows ask for fewer requests.
+var throttling = regexp.MustCompile(`(?i)too[ _]many[ _]requests|(error|status ?code:?) 429|rate ?limit ?exceeded|SlowDown|activityLimitReached`)
+
+// credentialsInURL matches a URL's query and password.
+var credentialsInURL = regexp.MustCompile(`(://)[^\s/@]*@|\?[^\s"]*=[^\s"]*`)
+
 // complaint passes on rclone's words, without the queries and passwords of any URL in them.
 func complaint(said string) error {
-	said = regexp.MustCompile(`(://)[^\s/@]*@|\?[^\s"]*=[^\s"]*`).ReplaceAllString(said, "$1")
-	return model.Unavailable.Errorf("rclone: %.600s", said)
+	if throttling.MatchString(said) {
+		return remote.Throttle(0, "the provider asks for fewer requests")
+	}
+	return model.Unavailable.Errorf("rclone: %.600s", credentialsInURL.ReplaceAllString(said, "$1"))
 }

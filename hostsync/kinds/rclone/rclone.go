@@ -90,11 +90,11 @@ func (h host) readDir(ctx context.Context, dir string) (entries []source.Entry, 
 		if err == nil {
 			err = d.call(ctx, "core/stats", arguments{"group": group}, &stats)
 		}
+		if err == nil && stats.Errors > 0 {
+			err = complaint(stats.LastError)
+		}
 		return err
 	})
-	if stats.Errors > 0 {
-		err = complaint(stats.LastError)
-	}
 	seen := map[string]bool{} // Google Drive allows two files of one name
 	for _, i := range answer.List {
 		if remote.IsSegment(i.Name) && !seen[i.Name] {

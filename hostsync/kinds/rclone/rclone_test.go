@@ -9,7 +9,10 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
+
+	"golang.org/x/net/webdav"
 
 	"inseam/hostsync/source"
 	"inseam/hostsync/sourcetest"
@@ -101,4 +104,38 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	sourcetest.Refused(t, Kind, untrusted, model.Forbidden, "admin")
 	t.Setenv("PATH", t.TempDir())
 	sourcetest.Refused(t, Kind, config(t, "disk:", ""), model.Unavailable, "must be installed")
+}
+
+// overFront is a host whose provider is a WebDAV server behind a front.
+func overFront(t *testing.T, wrap func(http.Handler) http.Handler) sourcetest.Host {
+	dir := t.TempDir()
+	front := sourcetest.NewFront(t, wrap(&webdav.Handler{FileSystem: webdav.Dir(dir), LockSystem: webdav.NewMemLS()}))
+	src := sourcetest.Open(t, Kind, config(t, "dav:", "[dav]\ntype = webdav\npacer_min_sleep = 0s\nurl = "+front.URL))
+	host := sourcetest.OnDisk(t, src, dir).Behind(front)
+	host.Cut = front.Cut
+	return host
+}
+
+// rclone itself reads Retry-After, where its backend knows how.
+func TestCopesWithFaults(t *testing.T) {
+	sourcetest.RunFaults(t, func(t *testing.T) sourcetest.Host {
+		return overFront(t, func(dav http.Handler) http.Handler { return dav })
+	}, sourcetest.Allowances{NoRetryAfter: true})
+}
+
+func TestAThrottledDownloadIsTriedAgain(t *testing.T) {
+	var downloads atomic.Int32
+	host := overFront(t, func(dav http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet && downloads.Add(1) <= 5 { // more than rclone's own tries
+				w.WriteHeader(http.StatusTooManyRequests)
+				return
+			}
+			dav.ServeHTTP(w, r)
+		})
+	})
+	host.Put(sourcetest.Files{"a.md": "a"})
+	if got, err := sourcetest.Read(t.Context(), host.Source, "a.md"); got != "a" {
+		t.Errorf("read %q (%v)", got, err)
+	}
 }

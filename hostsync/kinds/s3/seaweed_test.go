@@ -82,3 +82,16 @@ func TestOnSeaweedFS(t *testing.T) {
 		refused("s3://key:hunter2@docs", server.Settings, model.Invalid, "holds a password")
 	})
 }
+
+// rclone gives no ETag when it is told to hash nothing.
+func TestCopesWithFaultsOnRclone(t *testing.T) {
+	server := servers.RcloneS3(t)
+	sourcetest.RunFaults(t, func(t *testing.T) sourcetest.Host {
+		bucket, dir := server.NewRoot(t)
+		front, wire := sourcetest.NewFront(t, sourcetest.Relay(t, "http://"+server.Address)), new(sourcetest.Wire)
+		src := sourcetest.Open(t, Kind, sourcetest.Config(t, Kind, "s3://"+bucket, server.Settings.With("endpoint", front.URL), wire))
+		host := sourcetest.OnDisk(t, src, dir).Over(wire)
+		host.Throttle = front.Throttle
+		return host
+	}, sourcetest.Allowances{})
+}

@@ -95,3 +95,14 @@ func TestHostKeysAndCredentials(t *testing.T) {
 	connects(locked.With("passphrase", "open sesame"), false)
 	refused(locked.With("passphrase", "hunter2"), model.Invalid, "passphrase")
 }
+
+func TestCopesWithFaults(t *testing.T) {
+	server := servers.OpenSSH(t)
+	sourcetest.RunFaults(t, func(t *testing.T) sourcetest.Host {
+		_, dir := server.NewRoot(t)
+		wire := new(sourcetest.Wire)
+		host := sourcetest.OnDisk(t, sourcetest.Open(t, Kind, sourcetest.Config(t, Kind, "sftp://"+server.Address+dir, server.Settings, wire)), dir).Over(wire)
+		host.Throttle = wire.HangUp
+		return host
+	}, sourcetest.Allowances{NoRetryAfter: true})
+}

@@ -41,6 +41,7 @@ ssl_cert = <%s
 ssl_key = <%s
 passdb {
   driver = static
+  mechanisms = plain
   args = password=%s
 }
 userdb {
@@ -73,6 +74,17 @@ service imap-login {
 `, s.Dir, account.Username, group.Name, cert, key, Password, s.port(), tlsPort, extra)
 	s.start(t, syscall.SIGTERM, "dovecot", "-F", "-c", config)
 	return Mail{s, "127.0.0.1:" + tlsPort}
+}
+
+// DovecotWithOAuth also takes XOAUTH2, and asks the endpoint whose each token is.
+func DovecotWithOAuth(t *testing.T, introspection string) Mail {
+	settings := newServer(t).write(t, "oauth2.conf", `introspection_mode = post
+introspection_url = %s
+force_introspection = yes
+active_attribute = active
+active_value = true
+`, introspection)
+	return Dovecot(t, "auth_mechanisms = plain xoauth2\npassdb {\n  driver = oauth2\n  mechanisms = xoauth2\n  args = "+settings+"\n}")
 }
 
 // SignIn returns a mail program's connection.

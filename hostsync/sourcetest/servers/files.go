@@ -100,6 +100,15 @@ func Rclone(t *testing.T, protocol string) *Server {
 	return s
 }
 
+// RcloneS3 serves Dir's folders as buckets, and sees changes behind its back.
+func RcloneS3(t *testing.T) *Server {
+	s := newServer(t)
+	s.Settings = sourcetest.Settings{"access_key": accessKey, "secret_key": Password, "endpoint": "http://" + s.Address}
+	s.start(t, syscall.SIGKILL, "rclone", "serve", "s3", s.Dir, "--addr", s.Address, "--auth-key", accessKey+","+Password,
+		"--etag-hash=", "--dir-cache-time=0s", "--config=", "--cache-dir", filepath.Join(s.Dir, "cache"))
+	return s
+}
+
 // GitHTTP serves the repositories in Dir through `git http-backend`. /moved/NAME
 // redirects to /NAME.
 func GitHTTP(t *testing.T) *Server {
