@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,8 +37,8 @@ func (h *hostFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&h.secrets, "secret-file", nil, "read a credential from a file, as `NAME=PATH`; - is standard input")
 }
 
-// spec holds only what was given.
-func (h *hostFlags) spec(cmd *cobra.Command, kind, id, location string, ask bool) (spec ops.HostSpec, err error) {
+// spec holds only what was given. known is the host before a change, and empty for a new one.
+func (h *hostFlags) spec(cmd *cobra.Command, kind, id, location string, known *ops.HostDetail, ask bool) (spec ops.HostSpec, err error) {
 	flags := cmd.Flags()
 	blank := func(glob string) bool { return glob == "" }
 	spec = ops.HostSpec{
@@ -55,13 +57,20 @@ func (h *hostFlags) spec(cmd *cobra.Command, kind, id, location string, ask bool
 	if spec.Options, err = pairs("--option", h.options); err != nil {
 		return spec, err
 	}
-	var settings []source.Setting
+	var chosen source.Kind
 	for _, k := range hostsync.Kinds() {
 		if k.Name == kind {
-			settings = k.Settings
+			chosen = k
 		}
 	}
-	spec.Secrets, err = gatherSecrets(cmd.Context(), settings, h.secrets, ask)
+	options := map[string]string{}
+	maps.Copy(options, known.Options)
+	maps.Copy(options, spec.Options)
+	if ask && chosen.Authorize != nil && options[source.ClientID] != "" {
+		spec.Secrets, err = authorize(cmd.Context(), chosen, cmp.Or(location, known.Location), options, h.secrets)
+	} else {
+		spec.Secrets, err = gatherSecrets(cmd.Context(), chosen.Settings, h.secrets, ask)
+	}
 	return spec, err
 }
 
@@ -85,7 +94,7 @@ func hostAddCommand(a *app) *cobra.Command {
 			return names, cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			spec, err := flags.spec(cmd, args[0], args[1], args[2], true)
+			spec, err := flags.spec(cmd, args[0], args[1], args[2], new(ops.HostDetail), true)
 			if err != nil {
 				return err
 			}
@@ -116,11 +125,11 @@ func hostSetCommand(a *app) *cobra.Command {
 		Example: "  inseam host set notes --writable=false\n  inseam host set notes --exclude 'drafts/**' --exclude '**/*.log'\n  inseam host set mail --ask",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeHosts(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			host, err := control.HostStatus.Do(cmd.Context(), a.client, a.named(args[0]))
+			host, err := control.HostShow.Do(cmd.Context(), a.client, a.named(args[0]))
 			if err != nil {
 				return err
 			}
-			spec, err := flags.spec(cmd, host.Kind, host.ID, location, ask)
+			spec, err := flags.spec(cmd, host.Kind, host.ID, location, host, ask)
 			if err != nil {
 				return err
 			}
@@ -133,7 +142,7 @@ func hostSetCommand(a *app) *cobra.Command {
 	}
 	flags.add(cmd)
 	cmd.Flags().StringVar(&location, "location", "", "the new `location` of the same documents")
-	cmd.Flags().BoolVar(&ask, "ask", false, "prompt for new credentials")
+	cmd.Flags().BoolVar(&ask, "ask", false, "prompt for new credentials, or sign in again by OAuth")
 	return cmd
 }
 

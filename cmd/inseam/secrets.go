@@ -98,7 +98,7 @@ func gatherSecrets(ctx context.Context, settings []source.Setting, files []strin
 	for _, s := range settings {
 		switch {
 		case !ask || secrets[s.Name] != "":
-		case isTerminal(os.Stdin) && !s.Multiline && (s.Required || !scripted):
+		case isTerminal(os.Stdin) && !s.Multiline && !s.Unprompted && (s.Required || !scripted):
 			answer, err := prompt(ctx, s.Name+map[bool]string{false: " (Enter for none)"}[s.Required])
 			if err != nil {
 				return nil, err

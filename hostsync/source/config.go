@@ -53,6 +53,12 @@ type Kind struct {
 	Authorize func(ctx context.Context, cfg Config, back string, visit func(page string) (string, error)) (map[string]string, error)
 }
 
+// The settings that name a person's own OAuth app. A host with the first is one to Authorize.
+const (
+	ClientID     = "client_id"
+	ClientSecret = "client_secret"
+)
+
 // Setting is one option or credential of a kind.
 type Setting struct {
 	Name, Help string

@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	clientID     = source.Setting{Name: "client_id", Help: "To sign in by OAuth: the id of an app that you registered with Google or Microsoft"}
-	clientSecret = source.Setting{Name: "client_secret", Help: "That app's secret, if it has one", Secret: true, Unprompted: true}
+	clientID     = source.Setting{Name: source.ClientID, Help: "To sign in by OAuth: the id of an app that you registered with Google or Microsoft"}
+	clientSecret = source.Setting{Name: source.ClientSecret, Help: "That app's secret, if it has one", Secret: true, Unprompted: true}
 	refreshToken = source.Setting{Name: "refresh_token", Help: "OAuth refresh token; `inseam host add` gets one in your browser", Secret: true, Unprompted: true}
 	tenant       = source.Setting{Name: "tenant", Help: "Microsoft tenant id, if the app is for one organisation only"}
 	tokenURL     = source.Setting{Name: "token_url", Help: "OAuth token endpoint of a provider other than Google and Microsoft"}
