@@ -24,8 +24,8 @@ func (s *Upkeep) Ready(ctx context.Context) error {
 // Verify checks the store, and each index against it.
 func (s *Upkeep) Verify(ctx context.Context) (*storage.Report, error) {
 	report, err := s.store.Verify(ctx)
-	if err != nil {
-		return nil, err
+	if err != nil || report.Damaged {
+		return report, err
 	}
 	return report, s.eachNetwork(func(network model.NetworkID) error {
 		faults, err := s.index.Verify(ctx, network)

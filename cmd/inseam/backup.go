@@ -21,6 +21,9 @@ func backupCommand(a *app) *cobra.Command {
 		Long:    "The file holds documents and credentials, so only its owner may read it. A server may go on running. FILE may be - for standard output.",
 		Example: "  inseam backup inseam.backup", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := storage.CheckFiles(a.data); err != nil {
+				return err
+			}
 			if args[0] != "-" {
 				return a.done("Wrote", args[0], a.backup(cmd.Context(), args[0]))
 			}

@@ -40,6 +40,8 @@ type tableBlock struct {
 type tableEntry struct {
 	key []byte
 	y.ValueStruct
+	// afterGap says that entries before this one were lost.
+	afterGap bool
 }
 
 func (e tableEntry) deleted() bool { return e.Meta&1 != 0 }
@@ -150,16 +152,19 @@ func soundEntries(body []byte) (entries []tableEntry) {
 		}
 		end = start
 	}
+	slices.Reverse(entries)
 	return entries
 }
 
 // provenEntries returns the entries of a damaged block that pass their own checksum.
-// A delete has none, and is believed where it directly follows such an entry.
-func provenEntries(data, firstKey []byte) (entries []tableEntry) {
+// A delete has none, and is believed where it directly follows such an entry. complete
+// says that no more than the block's offsets and checksum follow the last one.
+func provenEntries(data, firstKey []byte) (entries []tableEntry, complete bool) {
 	if first, ok := cutEntry(data, nil); ok && firstKey == nil {
 		firstKey = first.key
 	}
-	for at, next := 0, 0; at < len(data); at = max(at+1, next) {
+	next := 0
+	for at := 0; at < len(data); at = max(at+1, next) {
 		e, ok := cutEntry(data[at:], firstKey)
 		size := 0
 		if ok && e.UserMeta == checked {
@@ -167,9 +172,10 @@ func provenEntries(data, firstKey []byte) (entries []tableEntry) {
 		}
 		// No store comes near 2^40 commits, so a larger version is damage.
 		if ok && y.ParseTs(e.key) < 1<<40 && (size > 0 || at == next && e.deleted() && e.UserMeta == 0) {
+			e.afterGap = at != next
 			next, e.Value = len(data)-len(e.Value)+size, e.Value[:size]
 			entries = append(entries, e)
 		}
 	}
-	return entries
+	return entries, len(data)-next <= 4*len(entries)+14
 }
