@@ -18,7 +18,8 @@ func TestSearchingNeverPushesAChangeOutOfTheAuditLog(t *testing.T) {
 		f.Audit(AuditEvent{Person: 1, Action: "search", Lookup: true, Detail: strings.Repeat("é", maxDetail)})
 	}
 	events, err := f.Activity(t.Context(), AuditQuery{Person: 1, Limit: 2 * auditLength})
-	if f.must(err); len(events) != auditLength+1 || events[auditLength].Action != "write" || len(events[0].Detail) > maxDetail {
+	f.must(err)
+	if len(events) != auditLength+1 || events[auditLength].Action != "write" || len(events[0].Detail) > maxDetail {
 		t.Errorf("%d events, the oldest %+v", len(events), events[len(events)-1])
 	}
 }
@@ -38,7 +39,8 @@ func TestActivitySelectsByAgentAndTime(t *testing.T) {
 				return grant != 0 && e.Grant != grant || !before.IsZero() && !e.At.Before(before)
 			})
 			got, err := f.Activity(t.Context(), AuditQuery{Person: 1, Grant: grant, Before: before, Limit: len(all)})
-			if f.must(err); !slices.Equal(got, want) {
+			f.must(err)
+			if !slices.Equal(got, want) {
 				t.Errorf("grant %d before %v: %d events, want %d", grant, before, len(got), len(want))
 			}
 		}
@@ -49,7 +51,8 @@ func TestAChangeIsAuditedBeforeItIsAcknowledged(t *testing.T) {
 	f := newFixture(t)
 	f.Audit(AuditEvent{Person: 1, Action: "write"})
 	events, err := f.killed().Activity(t.Context(), AuditQuery{Person: 1, Limit: 9})
-	if f.must(err); len(events) != 1 {
+	f.must(err)
+	if len(events) != 1 {
 		t.Errorf("after a kill the log has %v", events)
 	}
 }

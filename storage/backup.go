@@ -14,9 +14,6 @@ import (
 	"inseam/storage/model"
 )
 
-// IsBackup reports whether head is the start of a backup.
-func IsBackup(head []byte) bool { return backup.Is(head) }
-
 // Backup writes the store as of one moment, while commits go on. The result holds
 // the store's secret, and so must be kept private. A damaged store is refused, since
 // its backup would look whole.

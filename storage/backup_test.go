@@ -36,7 +36,8 @@ func TestARestoredBackupIsTheStoreUnderANewEpoch(t *testing.T) {
 	}
 	restored := openFixture(t, dir)
 	plain, err := restored.Unseal("credential", sealed)
-	if restored.sound(); restored.text("large") != large || string(plain) != "secret" || restored.Epoch() == f.Epoch() {
+	restored.sound()
+	if restored.text("large") != large || string(plain) != "secret" || restored.Epoch() == f.Epoch() {
 		t.Errorf("unsealed %q (%v), epochs %d and %d", plain, err, f.Epoch(), restored.Epoch())
 	}
 }
@@ -55,7 +56,8 @@ func TestDamageIsFoundAndIsNeverWrongText(t *testing.T) {
 	f.open(f.dir)
 	_, readErr := Look(f.Store, func(v *View) ([]byte, error) { return v.BlobBytes(r.Text) })
 	report, err := f.Verify(t.Context())
-	if f.must(err); !errors.Is(readErr, blob.ErrDamaged) || len(report.Faults) != 1 || !strings.Contains(report.Faults[0], ".sst is damaged") {
+	f.must(err)
+	if !errors.Is(readErr, blob.ErrDamaged) || len(report.Faults) != 1 || !strings.Contains(report.Faults[0], ".sst is damaged") {
 		t.Errorf("reading gives %v, and the report is %+v", readErr, report)
 	}
 	_, putErr := f.tryPut("c", "more")

@@ -17,7 +17,7 @@ func (tx *Tx) PutRecord(r *model.Record) error {
 	if err != nil {
 		return err
 	}
-	if err := tx.place(r); err != nil {
+	if err := place(tx, r); err != nil {
 		return err
 	}
 	if old != nil {
@@ -25,9 +25,13 @@ func (tx *Tx) PutRecord(r *model.Record) error {
 		tx.unlink(old)
 		tx.link(r)
 		logEdit(tx, old, r)
+		if r.Folder != "" {
+			// Only a write changes a pad folder's file, and that keeps these bytes in turn.
+			return chargeNewest(tx, r)
+		}
 		return nil
 	}
-	forward, err := tx.takeForward(r)
+	forward, err := takeForward(tx, r)
 	if err != nil {
 		return err
 	}
@@ -58,14 +62,14 @@ func logEdit(tx *Tx, old, r *model.Record) {
 // MoveRecord stores r as what became of old, which leaves a forward. r is on the
 // same host, at a path that has no record.
 func (tx *Tx) MoveRecord(old, r *model.Record) error {
-	if err := tx.place(r); err != nil {
+	if err := place(tx, r); err != nil {
 		return err
 	}
-	if _, err := tx.takeForward(r); err != nil {
+	if _, err := takeForward(tx, r); err != nil {
 		return err
 	}
 	r.ID = old.ID
-	tx.leaveForward(old, r.Path)
+	leaveForward(tx, old, r.Path)
 	tx.link(r)
 	tx.log(r, Change{Kind: Moved, Path: old.Path, MovedTo: r.Path})
 	return nil
@@ -73,7 +77,7 @@ func (tx *Tx) MoveRecord(old, r *model.Record) error {
 
 // DeleteRecord removes a record that this transaction read, leaving a forward.
 func (tx *Tx) DeleteRecord(r *model.Record) {
-	tx.leaveForward(r, "")
+	leaveForward(tx, r, "")
 	tx.garbage += r.Size
 	tx.log(r, Change{Kind: Deleted, Path: r.Path})
 }
@@ -98,7 +102,7 @@ func (tx *Tx) Forget(host model.HostID, path string) error {
 	return nil
 }
 
-func (tx *Tx) place(r *model.Record) error {
+func place(tx *Tx, r *model.Record) error {
 	host := tx.directory.Host(r.Host)
 	if host == nil {
 		return model.NotFound.Errorf("the host was removed")
@@ -107,7 +111,7 @@ func (tx *Tx) place(r *model.Record) error {
 	return nil
 }
 
-func (tx *Tx) takeForward(r *model.Record) (*model.Forward, error) {
+func takeForward(tx *Tx, r *model.Record) (*model.Forward, error) {
 	forward, err := tx.ForwardAt(r.Host, r.Path)
 	if forward != nil {
 		tx.kv.Delete(pathKey(kv.Forward, r.Host, r.Path))
@@ -115,7 +119,7 @@ func (tx *Tx) takeForward(r *model.Record) (*model.Forward, error) {
 	return forward, err
 }
 
-func (tx *Tx) leaveForward(r *model.Record, movedTo string) {
+func leaveForward(tx *Tx, r *model.Record, movedTo string) {
 	tx.unlink(r)
 	tx.kv.Put(pathKey(kv.Forward, r.Host, r.Path), &storedForward{ID: r.ID, MovedTo: movedTo, Digest: r.Digest, At: tx.now})
 }

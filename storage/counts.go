@@ -79,7 +79,7 @@ func (tx *Tx) count(space model.Space, delta Counts, sign int64) {
 	tx.counts[space] = n
 }
 
-func (tx *Tx) putCounts() {
+func putCounts(tx *Tx) {
 	for space, n := range tx.counts {
 		if n == (Counts{}) {
 			tx.kv.Delete(countsKey(space))

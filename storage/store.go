@@ -30,7 +30,7 @@ var ErrLocked = model.Unavailable.Errorf("another inseam has the store open")
 var ErrDamaged = model.ErrDamaged
 
 // ErrDiskFull is the cause of every refusal for lack of space.
-var ErrDiskFull = kv.ErrDiskFull
+var ErrDiskFull = model.ErrDiskFull
 
 // Options are for Open. The zero value opens a store that exists.
 type Options struct {

@@ -110,7 +110,8 @@ func (f *fixture) text(path string) string {
 	v := f.View()
 	defer v.Close()
 	r, err := v.RecordAt(f.host.ID, path)
-	if f.must(err); r == nil {
+	f.must(err)
+	if r == nil {
 		return "(none)"
 	}
 	data, err := v.BlobBytes(r.Text)
@@ -126,7 +127,8 @@ func (f *fixture) hasBlob(k model.BlobKey) bool {
 func (f *fixture) sound() *Report {
 	f.Helper()
 	report, err := f.Verify(f.Context())
-	if f.must(err); len(report.Faults) > 0 {
+	f.must(err)
+	if len(report.Faults) > 0 {
 		f.Errorf("faults: %q", report.Faults)
 	}
 	return report
@@ -216,10 +218,12 @@ func TestEitherUnicodeSpellingFindsADocument(t *testing.T) {
 		f.must(err)
 		return got
 	}
-	if f.put(mixed, "x"); spell(nfc) != mixed || spell(nfd) != mixed {
+	f.put(mixed, "x")
+	if spell(nfc) != mixed || spell(nfd) != mixed {
 		t.Errorf("found %+q and %+q", spell(nfc), spell(nfd))
 	}
-	if f.put(nfc, "y"); spell(nfc) != nfc || spell(mixed) != mixed {
+	f.put(nfc, "y")
+	if spell(nfc) != nfc || spell(mixed) != mixed {
 		t.Error("the exact spelling does not come first")
 	}
 }
@@ -247,7 +251,8 @@ func TestEmptyLogsOfACrashDoNotStopTheStore(t *testing.T) {
 	for _, name := range []string{"00009.mem", "000009.vlog"} {
 		f.must(os.WriteFile(filepath.Join(f.dir, badgerDir, name), nil, 0o600))
 	}
-	if f.open(f.dir); f.text("a") != "text" {
+	f.open(f.dir)
+	if f.text("a") != "text" {
 		t.Error("the text is gone")
 	}
 }

@@ -69,7 +69,8 @@ func TestASweepThatWasCutShortIsCompactedByTheNext(t *testing.T) {
 	}
 	f.askedForRoom = nil
 	f.free.Store(1 << 40)
-	if f.must(f.Sweep(t.Context())); f.onDisk(text) {
+	f.must(f.Sweep(t.Context()))
+	if f.onDisk(text) {
 		t.Error("the text is left on the disk")
 	}
 }
@@ -99,7 +100,8 @@ func TestAViewDuringASweepDelaysARemovalButDoesNotPreventIt(t *testing.T) {
 		t.Errorf("the view lost the blob: %v", err)
 	}
 	early.Close()
-	if f.must(f.Sweep(t.Context())); f.onDisk(text) {
+	f.must(f.Sweep(t.Context()))
+	if f.onDisk(text) {
 		t.Error("the text is left on the disk")
 	}
 }
@@ -113,10 +115,12 @@ func TestVersionsForwardsAndChangesExpire(t *testing.T) {
 		f.skew.Store(int64(d))
 		f.must(f.Sweep(t.Context()))
 	}
-	if sweepAfter(VersionLife - time.Hour); f.sound().Versions != 1 {
+	sweepAfter(VersionLife - time.Hour)
+	if f.sound().Versions != 1 {
 		t.Error("the version went early")
 	}
-	if sweepAfter(VersionLife + time.Hour); f.sound().Versions != 0 || f.onDisk(text) || f.Counts(r.Space()).Bytes != 0 {
+	sweepAfter(VersionLife + time.Hour)
+	if f.sound().Versions != 0 || f.onDisk(text) || f.Counts(r.Space()).Bytes != 0 {
 		t.Error("the version or its space is left")
 	}
 	if changes, err := f.changes(0); len(changes) != 2 {
@@ -159,7 +163,8 @@ func TestASweepNeverTakesABlobThatIsBeingReused(t *testing.T) {
 	defer close(done)
 	for i := range 300 {
 		text := noise(byte(i%2), 70<<10) + fmt.Sprint(i%3) // These share blocks.
-		if f.put("a", text); f.text("a") != text {
+		f.put("a", text)
+		if f.text("a") != text {
 			t.Fatalf("round %d has other text", i)
 		}
 	}

@@ -46,7 +46,7 @@ func (s *Store) Commit(ctx context.Context, priority Priority, apply func(*Tx) e
 		}
 		inner.OnCommit(func() { s.publish(tx) })
 		err := apply(tx)
-		tx.putCounts()
+		putCounts(tx)
 		if tx.directory != s.Directory() {
 			inner.EndGroup() // The next transaction starts from this directory.
 		}

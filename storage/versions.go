@@ -30,8 +30,8 @@ type Version struct {
 	HiddenBy string
 
 	serial uint64
-	// stored is how many bytes the version takes beside the next one of its document,
-	// and is 0 while there is none.
+	// stored is how many bytes the version takes beside the next state of its
+	// document, and is 0 while that is not known to be stored.
 	stored int64
 }
 
@@ -64,7 +64,7 @@ func versionsOfKey(id model.RecordID) kv.Key { return kv.NewKey(kv.VersionOf).Nu
 // left, so that they never crowd out documents.
 func (tx *Tx) KeepVersion(r *model.Record, by string) *Version {
 	v := &Version{Record: *r, By: by, At: tx.now, serial: tx.NewID()}
-	tx.kv.Fail(chargePrevious(tx, v))
+	tx.kv.Fail(chargeNewest(tx, r))
 	tx.putVersion(v)
 	taken := tx.counts[v.Space()].Versions
 	if free, err := tx.store.disk(); err == nil && uint64(taken) > free {
@@ -80,9 +80,9 @@ func (tx *Tx) putVersion(v *Version) {
 	tx.count(v.Space(), v.counts(), 1)
 }
 
-// chargePrevious counts the version before next at only what next does not share with
-// it. The oldest version expires first, so that is what its end will free.
-func chargePrevious(tx *Tx, next *Version) error {
+// chargeNewest counts a document's newest version at only what next, the state after it,
+// does not share with it. The oldest version expires first, so that is what its end will free.
+func chargeNewest(tx *Tx, next *model.Record) error {
 	return tx.kv.ScanBack(versionsOfKey(next.ID), func(_ kv.Key, at []byte) error {
 		v := new(Version)
 		loadErr := tx.kv.Load(at, v)
@@ -100,7 +100,7 @@ func chargePrevious(tx *Tx, next *Version) error {
 // ReviseVersion stores a version that the caller has changed, but for its id, host and
 // path, if it is still there. The caller has claimed any new blobs.
 func (tx *Tx) ReviseVersion(v *Version) {
-	if stored := tx.takeVersion(v); stored != nil {
+	if stored := takeVersion(tx, v); stored != nil {
 		v.stored = stored.stored
 		tx.putVersion(v)
 	}
@@ -109,7 +109,7 @@ func (tx *Tx) ReviseVersion(v *Version) {
 // HideVersion sets a version's HiddenBy, if it is still there. One that is shown again
 // gets a forward if its path has nothing else, so that it can be found.
 func (tx *Tx) HideVersion(v *Version, by string) error {
-	stored := tx.takeVersion(v)
+	stored := takeVersion(tx, v)
 	if stored == nil {
 		return nil
 	}
@@ -125,13 +125,13 @@ func (tx *Tx) HideVersion(v *Version, by string) error {
 
 // DropVersion removes a version, if it is still there.
 func (tx *Tx) DropVersion(v *Version) {
-	if stored := tx.takeVersion(v); stored != nil {
+	if stored := takeVersion(tx, v); stored != nil {
 		tx.garbage += stored.counts().Bytes
 	}
 }
 
 // takeVersion removes a version, and returns it as it is stored now, or nil.
-func (tx *Tx) takeVersion(v *Version) *Version {
+func takeVersion(tx *Tx, v *Version) *Version {
 	stored := new(Version)
 	stored, err := optional(stored, tx.kv.Load(v.key(), stored))
 	tx.kv.Fail(err)

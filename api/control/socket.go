@@ -53,7 +53,7 @@ func makeRunDir(dir string) error {
 }
 
 // viaShortPath calls use with a path of the socket that is short enough,
-// through a passing link where the real one is not.
+// through a temporary link where the real one is not.
 func viaShortPath[T any](dir string, use func(path string) (T, error)) (none T, err error) {
 	home := filepath.Join(dir, runDir)
 	if path := filepath.Join(home, socketFile); len(path) <= maxSocketPath {

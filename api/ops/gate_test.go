@@ -22,7 +22,8 @@ func TestOneTokenCannotTakeTheWholeServer(t *testing.T) {
 				}
 			}()
 		}
-		if synctest.Wait(); len(admitted) != 2 {
+		synctest.Wait()
+		if len(admitted) != 2 {
 			t.Fatalf("%d calls run at once", len(admitted))
 		}
 		if _, err := gate.Enter(ctx, greedy); !errors.Is(err, model.Unavailable) {
@@ -34,7 +35,8 @@ func TestOneTokenCannotTakeTheWholeServer(t *testing.T) {
 		}
 		leave()
 		(<-admitted)()
-		if synctest.Wait(); len(admitted) != 2 {
+		synctest.Wait()
+		if len(admitted) != 2 {
 			t.Fatal("no waiting call took the free place")
 		}
 		cancel()

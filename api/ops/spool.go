@@ -40,7 +40,7 @@ type Spool struct {
 // HaveRoom reports whether the disk has room to spare for a spool.
 func (s *Spools) HaveRoom() bool { return s.store.Room() == nil }
 
-// Fill copies a body to a new spool. Where it can, the file has no name, and so outlasts no crash.
+// Fill copies a body to a new spool. Where it can, the file has no name, so a crash leaves nothing behind.
 func (s *Spools) Fill(c Caller, body io.Reader) (*Spool, error) {
 	dir := filepath.Join(s.store.Dir(), "cache", "spool")
 	s.sweep.Do(func() { _ = os.RemoveAll(dir) }) // What stays is tried again at the next start.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -16,7 +15,7 @@ var ErrPrivateKey = model.Forbidden.Errorf("it is a private key, a list of passw
 // isPrivateKey judges a file by its first 100 bytes or more. A backup counts: it
 // has its store's key, and the text of every host.
 func isPrivateKey(head []byte) bool {
-	if storage.IsBackup(head) {
+	if model.IsBackup(head) {
 		return true
 	}
 	// Without its mark and its zeros, ASCII in UTF-16 is ASCII.

@@ -18,21 +18,12 @@ import (
 	"inseam/storage/model"
 )
 
-const magic = "inseam backup\n"
-
 var errDamaged = model.Invalid.Errorf("the backup is cut short or damaged")
 
 // Header is what a store holds besides its keys and values.
 type Header struct {
 	Format int
 	Secret []byte
-}
-
-// Is reports whether head is the start of a backup. The length of the first field
-// tells one from a text that begins with the same words.
-func Is(head []byte) bool {
-	rest, found := bytes.CutPrefix(head, []byte(magic))
-	return found && len(rest) > 0 && rest[0] < '\t'
 }
 
 // Write writes all that v sees.
@@ -45,7 +36,7 @@ func Write(ctx context.Context, w io.Writer, h Header, v *kv.View) error {
 		_, err := out.Write(field)
 		return err
 	}
-	_, _ = out.WriteString(magic)
+	_, _ = out.WriteString(model.BackupMagic)
 	_, _ = put([]byte(strconv.Itoa(h.Format))), put(h.Secret)
 	if err := v.Scan(nil, nil, func(k kv.Key, value []byte) error { return errors.Join(put(k), put(value), ctx.Err()) }); err != nil {
 		return err
@@ -65,8 +56,8 @@ type Reader struct {
 // NewReader reads a backup's header.
 func NewReader(in io.Reader) (*Reader, error) {
 	r := &Reader{in: bufio.NewReaderSize(in, 1<<20), sum: sha256.New()}
-	start := make([]byte, len(magic))
-	if _, err := io.ReadFull(r.in, start); err != nil || string(start) != magic {
+	start := make([]byte, len(model.BackupMagic))
+	if _, err := io.ReadFull(r.in, start); err != nil || string(start) != model.BackupMagic {
 		return nil, model.Invalid.Errorf("that file is not an inseam backup")
 	}
 	format, err := strconv.Atoi(string(r.field()))

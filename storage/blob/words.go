@@ -103,7 +103,8 @@ func hashWords(text []byte, humps bool, add func(hash uint64)) (ascii bool) {
 			}
 			whole, hump = whole.plus(letter), hump.plus(letter)
 		} else if whole.size > 0 {
-			if add(whole.hash()); hump != whole {
+			add(whole.hash())
+			if hump != whole {
 				add(hump.hash())
 			}
 			whole, hump = word{}, word{}

@@ -16,9 +16,6 @@ const (
 	OpenFloor = 1 << 20
 )
 
-// ErrDiskFull is the cause of every refusal for lack of space.
-var ErrDiskFull = model.Unavailable.Errorf("the server's disk is nearly full")
-
 // Disk returns how many bytes a disk has left.
 type Disk func() (uint64, error)
 
@@ -27,7 +24,7 @@ type Disk func() (uint64, error)
 func (d Disk) Need(bytes uint64) error {
 	if free, err := d(); err == nil && free < bytes {
 		return model.Unavailable.Errorf("%w (%d MB free, %d MB needed); syncs and writes go on once there is room",
-			ErrDiskFull, free>>20, bytes>>20)
+			model.ErrDiskFull, free>>20, bytes>>20)
 	}
 	return nil
 }

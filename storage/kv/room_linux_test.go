@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"inseam/storage/model"
+
 	"github.com/dgraph-io/badger/v4"
 )
 
@@ -34,7 +36,7 @@ func TestDocumentsThatFillADiskLeaveRoomToCompactThem(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
-	if checkErr := db.Check(t.Context()); !errors.Is(err, ErrDiskFull) || n < 500 || checkErr != nil {
+	if checkErr := db.Check(t.Context()); !errors.Is(err, model.ErrDiskFull) || n < 500 || checkErr != nil {
 		t.Errorf("document %d gives %v, and a check %v", n, err, checkErr)
 	}
 }

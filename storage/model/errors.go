@@ -53,3 +53,6 @@ func Describe(err error) string {
 
 // ErrDamaged marks what cannot be read back as it was stored.
 var ErrDamaged = errors.New("the store is damaged; `inseam verify` tells where, and `inseam repair DIR` saves the rest")
+
+// ErrDiskFull is the cause of every refusal for lack of space.
+var ErrDiskFull = Unavailable.Errorf("the server's disk is nearly full")

@@ -10,7 +10,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -62,7 +61,7 @@ func unpack(ctx context.Context, pack io.Reader, into objects) error {
 		buffer: make([]byte, 64<<10), instructions: bufio.NewReader(nil), result: bufio.NewWriterSize(nil, 64<<10),
 	}
 	err := u.readAll(packfile.NewScanner(pack))
-	if _, ourDisk := errors.AsType[*os.PathError](err); err == nil || ourDisk || ctx.Err() != nil || errors.Is(err, model.TooLarge) || errors.Is(err, storage.ErrDiskFull) {
+	if _, ourDisk := errors.AsType[*os.PathError](err); err == nil || ourDisk || ctx.Err() != nil || errors.Is(err, model.TooLarge) || errors.Is(err, model.ErrDiskFull) {
 		return err
 	}
 	return damaged(err)

@@ -17,7 +17,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
 	"inseam/hostsync/sourcetest"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -77,9 +76,9 @@ func nested(levels int, text string) (pack []byte, head plumbing.Hash) {
 func roomy() error { return nil }
 
 func TestAFetchStopsBeforeTheDiskIsFull(t *testing.T) {
-	c := openCache(t.TempDir(), func() error { return storage.ErrDiskFull })
+	c := openCache(t.TempDir(), func() error { return model.ErrDiskFull })
 	pack, head := nested(1, "text")
-	if err := c.receive(t.Context(), bytes.NewReader(pack), head); !errors.Is(err, storage.ErrDiskFull) || errors.Is(err, errDamaged) {
+	if err := c.receive(t.Context(), bytes.NewReader(pack), head); !errors.Is(err, model.ErrDiskFull) || errors.Is(err, errDamaged) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -145,7 +144,7 @@ func FuzzPack(f *testing.F) {
 		writes := 0
 		c := openCache(t.TempDir(), func() error {
 			if writes++; writes > 300 {
-				return storage.ErrDiskFull
+				return model.ErrDiskFull
 			}
 			return nil
 		})
