@@ -1,9 +1,11 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,7 +49,7 @@ func (s *Requests) ConnectHost(_ context.Context, c Caller, in ConnectInput) (*R
 			return nil, model.Invalid.Errorf("leave the password out of the location; the person enters it at the link")
 		}
 	}
-	kinds := kindInfos(c.Origin)
+	kinds := kindInfos(c.Origin, in.Location)
 	if in.Kind != "" {
 		i := slices.IndexFunc(kinds, func(k KindInfo) bool { return k.Kind == in.Kind })
 		if i < 0 {
@@ -64,12 +66,34 @@ func (s *Requests) ConnectHost(_ context.Context, c Caller, in ConnectInput) (*R
 	return out, nil
 }
 
-func kindInfos(origin string) []KindInfo {
+func kindInfos(origin, location string) []KindInfo {
 	var kinds []KindInfo
 	for _, k := range hostsync.Kinds() {
 		kinds = append(kinds, KindInfo{k.Name, k.Summary, fmt.Sprintf("inseam host add %s ID %s", k.Name, k.Example)})
 	}
-	return append(kinds, KindInfo{device.KindName, "A folder on another computer, searchable while that is off; run the command there", "inseam link " + origin + " FOLDER"})
+	return append(kinds, KindInfo{device.KindName, "A folder on another computer, searchable while that is off; run the command there", LinkCommand(origin, cmp.Or(location, "FOLDER"))})
+}
+
+var (
+	plainWord = regexp.MustCompile(`^[\pL\pN_./:+-]+$`)
+	// unquotable matches what some shell acts on even between double quotes.
+	unquotable = regexp.MustCompile("[\"“”„$`!%\\pC]|\\\\$")
+)
+
+// LinkCommand is the line that links a folder, for any shell. A name that cannot be
+// written safely is left for the person to fill in.
+func LinkCommand(origin, folder string) string {
+	rest, inHome := strings.CutPrefix(folder, "~/")
+	switch {
+	case unquotable.MatchString(folder) || strings.HasPrefix(folder, "-"):
+		folder = "FOLDER"
+	case plainWord.MatchString(rest):
+	case inHome:
+		folder = `~/"` + rest + `"`
+	default:
+		folder = `"` + folder + `"`
+	}
+	return "inseam link " + origin + " " + folder
 }
 
 func unknownKind(name string) error {
@@ -126,7 +150,7 @@ type StatusResult struct {
 
 // ConnectStatus tells an agent what became of its request.
 func (s *Requests) ConnectStatus(_ context.Context, c Caller, in StatusInput) (*StatusResult, error) {
-	r, found := s.requests.get(in.Request, s.store.Now())
+	r, found := s.current(in.Request)
 	if !found || r.Person != c.Person || r.Grant != c.Grant {
 		return nil, errNoRequest
 	}

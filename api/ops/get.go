@@ -73,6 +73,8 @@ type Version struct {
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified"`
 	By       string    `json:"by"`
+	// Successor is the etag that the change left, and "" after a delete.
+	Successor string `json:"-"`
 }
 
 // Get returns what the catalog has at an address, without the text's Structure.
@@ -110,8 +112,13 @@ func (s *Reader) Get(_ context.Context, c Caller, in GetInput) (*GetResult, erro
 	out.Address = s.address(p)
 	earlier, err := versions(v, c, p)
 	out.MoreVersions = max(len(earlier)-versionsListed, 0)
+	successor := ""
+	if record != nil {
+		successor = record.ETag()
+	}
 	for _, version := range earlier[:len(earlier)-out.MoreVersions] {
-		out.Versions = append(out.Versions, Version{version.ETag(), version.Size, shown(version.Modified), version.By})
+		out.Versions = append(out.Versions, Version{version.ETag(), version.Size, shown(version.Modified), version.By, successor})
+		successor = version.ETag()
 	}
 	s.auditLookup(c, "get", p, "")
 	return &GetResult{out}, err

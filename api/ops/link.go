@@ -93,7 +93,7 @@ func addLinked(tx *storage.Tx, p *identity.Person, g grant.Grant, offer device.O
 	if err != nil {
 		return nil, err
 	}
-	name := path.Base(strings.ReplaceAll(offer.Folder, `\`, "/"))
+	name := folderName(offer.Folder)
 	h.Title, h.Location, h.Writable = fmt.Sprintf("%.100s on %s", name, g.Name), g.Name+":"+offer.Folder, offer.Writable
 	if tx.Directory().HostNamed(g.Network, model.Slug(name, "folder")) != nil {
 		name = g.Name + " " + name
@@ -101,3 +101,6 @@ func addLinked(tx *storage.Tx, p *identity.Person, g grant.Grant, offer device.O
 	h.Name = hostsync.FreeName(tx.Directory(), g.Network, name)
 	return tx.PutHost(h)
 }
+
+// folderName is the last part of a path on any system.
+func folderName(folder string) string { return path.Base(strings.ReplaceAll(folder, `\`, "/")) }

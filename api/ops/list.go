@@ -76,38 +76,39 @@ func (s *Finder) parsePrefix(c Caller, verb, text string) (prefix, error) {
 
 // List returns the live documents under a prefix, in byte order.
 func (s *Finder) List(_ context.Context, c Caller, in ListInput) (*ListResult, error) {
-	p, err := s.parsePrefix(c, "list", in.Prefix)
-	if err != nil {
+	l := &lister{shallow: in.Shallow, room: cmp.Or(in.Limit, defaultLimit), bytes: pageBytes(in.Limit)}
+	if err := s.fill(l, c, in.Prefix, in.After); err != nil {
 		return nil, err
-	}
-	after, _, err := model.ParsePrefix(in.After, p.Network)
-	if err != nil || after.Network != p.Network {
-		return nil, model.Invalid.Errorf("after must be the next of an earlier list, or an address in the network %s", p.Network)
-	}
-	l := lister{
-		store: s.store, view: s.store.View(), caller: c, shallow: in.Shallow, room: cmp.Or(in.Limit, defaultLimit), bytes: pageBytes(in.Limit),
-		out: ListResult{Entries: []ListEntry{}},
-	}
-	defer l.view.Close()
-	if in.Shallow {
-		l.out.Folders = []string{}
-	}
-	for _, h := range s.store.Directory().Hosts(c.Network) {
-		if !p.hasHost(h) || !c.reaches(model.Search, h) || in.After != "" && h.Name+"/" < after.Host+"/" {
-			continue
-		}
-		if err := l.host(h, p, after); err != nil || l.err != nil {
-			return nil, cmp.Or(err, l.err)
-		}
-		if l.out.More {
-			break
-		}
-	}
-	if !l.out.More {
-		l.out.Next = ""
 	}
 	s.auditLookup(c, "list", place{}, in.Prefix)
 	return &l.out, nil
+}
+
+// fill gives a lister what lies under a prefix and comes after an address.
+func (s *Finder) fill(l *lister, c Caller, under, last string) error {
+	p, err := s.parsePrefix(c, "list", under)
+	if err != nil {
+		return err
+	}
+	after, _, err := model.ParsePrefix(last, p.Network)
+	if err != nil || after.Network != p.Network {
+		return model.Invalid.Errorf("after must be the next of an earlier list, or an address in the network %s", p.Network)
+	}
+	l.store, l.view, l.caller, l.out.Entries = s.store, s.store.View(), c, []ListEntry{}
+	defer l.view.Close()
+	if l.shallow {
+		l.out.Folders = []string{}
+	}
+	for _, h := range s.store.Directory().Hosts(c.Network) {
+		if !p.hasHost(h) || !c.reaches(model.Search, h) || last != "" && h.Name+"/" < after.Host+"/" {
+			continue
+		}
+		if err := l.host(h, p, after); err != nil || l.err != nil || l.out.More {
+			return cmp.Or(err, l.err)
+		}
+	}
+	l.out.Next = ""
+	return nil
 }
 
 // lister fills one page.
@@ -116,6 +117,8 @@ type lister struct {
 	view    *storage.View
 	caller  Caller
 	shallow bool
+	// addressesOnly leaves the rest of each entry empty.
+	addressesOnly bool
 	// room is how many more entries fit, and bytes how much more JSON.
 	room, bytes int
 	// err is why an entry could not be added.
@@ -191,6 +194,8 @@ func (l *lister) add(address string, id model.RecordID) bool {
 		return false
 	case id == 0:
 		l.out.Folders = append(l.out.Folders, address)
+	case l.addressesOnly:
+		l.out.Entries = append(l.out.Entries, ListEntry{Address: address})
 	default:
 		var r *model.Record
 		if r, l.err = l.view.Record(id); r == nil {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"inseam/hostsync/kinds/device"
 	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
@@ -53,8 +54,8 @@ type Request struct {
 	// Host is the one to remove, or the one that was added.
 	Host model.HostID
 
-	State RequestState
-	ends  time.Time
+	State      RequestState
+	made, ends time.Time
 }
 
 var errNoRequest = model.NotFound.Errorf("that request is unknown or over an hour old; the agent can make a new one")
@@ -66,7 +67,7 @@ type requests struct {
 }
 
 func (q *requests) add(r Request, now time.Time) string {
-	r.ID, r.State, r.ends = strings.ToLower(rand.Text()), Pending, now.Add(requestLife)
+	r.ID, r.State, r.made, r.ends = strings.ToLower(rand.Text()), Pending, now, now.Add(requestLife)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	own := 0
@@ -104,9 +105,27 @@ func (q *requests) settle(id string, state RequestState, host model.HostID, now 
 	}
 }
 
+// current returns a request. One for a device, or for any kind, is answered on another
+// computer, so it is settled here once the person has linked a folder.
+func (s *Requests) current(id string) (Request, bool) {
+	r, found := s.requests.get(id, s.store.Now())
+	if !found || r.State != Pending || r.Disconnect || r.Kind != "" && r.Kind != device.KindName {
+		return r, found
+	}
+	linked := slices.DeleteFunc(slices.Clone(s.store.Directory().Hosts(r.Network)), func(h *model.Host) bool {
+		return h.Kind != device.KindName || h.Owner != r.Person || h.Created.Before(r.made)
+	})
+	if len(linked) == 0 {
+		return r, true
+	}
+	suggested := slices.IndexFunc(linked, func(h *model.Host) bool { return folderName(h.Location) == folderName(r.Location) })
+	s.requests.settle(id, Added, linked[max(suggested, 0)].ID, s.store.Now())
+	return s.requests.get(id, s.store.Now())
+}
+
 // Get returns one of the requests that were made to a person.
 func (s *Requests) Get(p *identity.Person, id string) (Request, error) {
-	r, found := s.requests.get(id, s.store.Now())
+	r, found := s.current(id)
 	if !found || r.Person != p.ID || !p.In(r.Network) {
 		return Request{}, errNoRequest
 	}

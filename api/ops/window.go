@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"inseam/indexer/outline"
 	"inseam/query"
-	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
@@ -16,6 +16,8 @@ import (
 const (
 	windowBytes = 48 << 10
 	windowLines = 600
+	// A table or code block is known as one for openingReach bytes.
+	openingReach = 1 << 20
 )
 
 // Placing says where in a window its focus lies, in quarters.
@@ -41,6 +43,10 @@ type WindowInput struct {
 // Window is a stretch of a document's text. Offsets count from the text's start,
 // and only Marks from the window's.
 type Window struct {
+	// Details are those of the state that is shown. Stored says that its bytes are in the
+	// store. Without HasText, the rest is empty.
+	Details         *Details
+	Stored, HasText bool
 	// Text has a line feed at each line's end, even where the document has none.
 	Text  string
 	Marks []query.Span
@@ -49,29 +55,71 @@ type Window struct {
 	FirstLine, Lines   int
 	// Sections are the document's pages, slides or sheets.
 	Sections []blob.Section
+	Outline  *outline.Outline
+	// Opening is the first lines of the table or code block within which Text starts.
+	Opening string
 }
 
-// Window returns the text around a place, at a cost that does not grow with the
-// document. It is nil for a document that has no text.
+// Window returns the text around a place. Once the document's outline is made, its
+// cost does not grow with the document.
 func (s *Reader) Window(ctx context.Context, c Caller, in WindowInput) (*Window, error) {
 	record, err := s.recordToRead(ctx, c, in.Address, in.Version)
-	if err != nil || !record.HasText() {
+	if err != nil {
 		return nil, err
 	}
-	w, err := storage.Look(s.store, func(v *storage.View) (*Window, error) {
-		text, err := v.Blob(record.Text)
-		if err == nil && in.Line > 0 {
-			in.Offset, err = text.LineOffset(in.Line)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return cutWindow(text, min(max(in.Offset, 0), text.Size()), in.Placing)
-	})
-	if err == nil && strings.TrimSpace(in.Q) != "" {
+	p, err := s.placeOf(record)
+	if err != nil {
+		return nil, err
+	}
+	w := &Window{Details: details(p.host, record), Stored: !record.Source.IsZero(), HasText: record.HasText()}
+	if !w.HasText {
+		return w, nil
+	}
+	if err = s.fillWindow(ctx, w, record, in); err == nil && strings.TrimSpace(in.Q) != "" {
 		w.Marks, err = s.query.Marks(ctx, c.Access, in.Q, []byte(w.Text))
 	}
 	return w, err
+}
+
+func (s *Reader) fillWindow(ctx context.Context, w *Window, record *model.Record, in WindowInput) error {
+	v := s.store.View()
+	defer v.Close()
+	text, err := v.Blob(record.Text)
+	if err == nil && in.Line > 0 {
+		in.Offset, err = text.LineOffset(in.Line)
+	}
+	if err != nil {
+		return err
+	}
+	if w.Outline, err = s.outline(ctx, record, text); err != nil {
+		return err
+	}
+	if err := w.cut(text, min(max(in.Offset, 0), text.Size()), in.Placing); err != nil || w.Start == 0 {
+		return err
+	}
+	return w.findOpening(text, outline.SyntaxOf(record.Mime))
+}
+
+func (w *Window) findOpening(text *blob.Reader, syntax outline.Syntax) error {
+	switch syntax {
+	case outline.Delimited:
+		head, err := text.Range(0, min(w.Start, windowBytes))
+		if header, _, whole := bytes.Cut(head, []byte{text.LineEnd()}); whole {
+			w.Opening = string(header) + "\n"
+		}
+		return err
+	case outline.Markdown, outline.Mail:
+		from := 0
+		if n := w.Outline.At(w.Start); n >= 0 {
+			from = w.Outline.Sections[n].Start
+		}
+		before, err := text.Range(from, min(w.Start-from, openingReach))
+		if opening := outline.Opening(before, text.LineEnd()); len(opening) <= windowBytes {
+			w.Opening = string(opening)
+		}
+		return err
+	}
+	return nil
 }
 
 func (s *Reader) recordToRead(ctx context.Context, c Caller, address, version string) (*model.Record, error) {
@@ -82,14 +130,14 @@ func (s *Reader) recordToRead(ctx context.Context, c Caller, address, version st
 	return s.current(ctx, c, p, version)
 }
 
-func cutWindow(text *blob.Reader, focus int, placing Placing) (*Window, error) {
-	w := &Window{Focus: focus, Size: text.Size(), FirstLine: 1, Sections: text.Label().Sections}
+func (w *Window) cut(text *blob.Reader, focus int, placing Placing) error {
+	w.Focus, w.Size, w.FirstLine, w.Sections = focus, text.Size(), 1, text.Label().Sections
 	if w.Size == 0 {
-		return w, nil
+		return nil
 	}
 	lines, err := countLines(text)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	w.Lines = lines
 	lineEnd := text.LineEnd()
@@ -103,13 +151,13 @@ func cutWindow(text *blob.Reader, focus int, placing Placing) (*Window, error) {
 	base, line := text.Start(text.BlockAt(min(max(focus-lead, 0), w.Size-1)))
 	data, err := text.Range(base, focus-base+windowBytes-lead+utf8.UTFMax)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	start := windowStart(data, focus-base, lead, leadLines, lineEnd)
 	end := windowEnd(data, focus-base, windowBytes-lead, windowLines-leadLines, lineEnd)
 	w.Text, w.Start, w.FirstLine = string(data[start:end]), base+start, line+bytes.Count(data[:start], []byte{lineEnd})
 	w.Text = strings.ReplaceAll(w.Text, string(lineEnd), "\n")
-	return w, nil
+	return nil
 }
 
 // windowStart goes back from focus, to the start of a line if one is within reach.

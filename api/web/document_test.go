@@ -93,7 +93,7 @@ func TestBrowsingPagesThroughFolders(t *testing.T) {
 	}
 	f.host("notes", files)
 	v := f.signedIn("first")
-	root := v.follow(v.get(browsePath), `><span[^>]*></span><bdi>notes`).is(http.StatusOK, "n000.txt").lacks("n099.txt", "deep.md")
+	root := v.follow(v.get(browsePath), `><span[^>]*></span><bdi>notes`).is(http.StatusOK, "n000.txt", "2 folders", "1 to 100 of 102").lacks("n099.txt", "deep.md")
 	v.follow(root, ` rel="next"`).is(http.StatusOK, "n099.txt").lacks("n000.txt")
 	inside := v.follow(v.follow(root, `><span[^>]*></span><bdi>a \[1`).is(http.StatusOK, "deep.md"), ">Search in here")
 	v.get("/search?q=heron&path="+url.QueryEscape(inside.find(`name="path" value="(.*?)"`))).is(http.StatusOK, "deep.md").lacks("other.md")
@@ -129,4 +129,35 @@ func TestAPictureIsShownFromItsHost(t *testing.T) {
 	if r.body != picture.String() || r.header.Get("Content-Type") != "image/png" {
 		t.Errorf("got %d bytes with %v", len(r.body), r.header)
 	}
+}
+
+func TestBrowsingSortsAsPeopleDo(t *testing.T) {
+	f := newFixture(t)
+	f.host("notes", texts{"b10.md": "", "b2.md": "", "Zoo.md": "", "Äpfel.md": "", "z/a.md": ""})
+	if got := fmt.Sprint(f.signedIn("first").get("/browse?address=notes/").all(`</span><bdi>(.*?)<`)); got != "[z Äpfel.md b2.md b10.md Zoo.md]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestALongDocumentIsRenderedWhereverItIsOpened(t *testing.T) {
+	f := newFixture(t)
+	rows := strings.Repeat("| a | b |\n", 1500)
+	f.host("notes", texts{
+		"trips/log.md": "# Log\n\nSee [the map](../map.md) and ![it](map.png).\n\n## Birds\n\n| Bird | Place |\n|---|---|\n" + rows + "| heron | pond |\n" + rows +
+			"\n## Code\n\n```go\n" + strings.Repeat("# no heading\n", 1500) + "func heron()\n```\n",
+		"costs.csv": "What;Cost\n" + strings.Repeat("tea;2\n", 1500) + "\"heron; stuffed\";90\n",
+	})
+	v := f.signedIn("first")
+	top := v.get("/document?address=notes/trips/log.md&q=heron").is(http.StatusOK, "notes%2Fmap.md", `<img src="/download?address=inseam%3A%2F%2Fhome%2Fnotes%2Ftrips%2Fmap.png`, ">Code</a>")
+	first := v.land(v.follow(top, ` data-step="1"`)).is(http.StatusOK, ">Place</th>", `<mark id="hit">heron</mark></td>`, "data-in-view>Birds<")
+	second := v.land(v.follow(first, ` data-step="1"`)).is(http.StatusOK, "# no heading\nfunc <mark")
+	v.land(v.follow(second, ` data-step="-1"`)).is(http.StatusOK, `<mark id="hit">heron</mark></td>`)
+	v.land(v.follow(second, ` data-step="1"`)).is(http.StatusOK, `<mark id="hit">heron</mark></td>`)
+	v.follow(first, ">Plain text").is(http.StatusOK, `| <mark id="hit">heron</mark> | pond |`)
+	v.get("/document?address=notes/costs.csv&line=1502").is(http.StatusOK, ">Cost</th>", ">heron; stuffed</td>")
+}
+
+func TestTheManualIsAPage(t *testing.T) {
+	v := newFixture(t).signedIn("first")
+	v.follow(v.get(connectPath+"?client=chatgpt"), ">the manual").is(http.StatusOK, "<table>").lacks("\n## ")
 }

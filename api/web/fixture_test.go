@@ -116,7 +116,8 @@ func (v *visitor) submit(path, form string) reply {
 // land follows redirects.
 func (v *visitor) land(r reply) reply {
 	for r.location() != "" {
-		r = v.get(r.location())
+		location, _, _ := strings.Cut(r.location(), "#")
+		r = v.get(location)
 	}
 	return r
 }

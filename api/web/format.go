@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"inseam/api/ops"
+	"inseam/hostsync/status"
 	"inseam/oauth/identity"
-	"inseam/query"
 	"inseam/storage/model"
 )
 
@@ -31,6 +31,8 @@ var functions = template.FuncMap{
 	"badge":       badge,
 	"crumbs":      crumbs,
 	"sentence":    sentence,
+	"why":         why,
+	"linkCommand": ops.LinkCommand,
 	"comma":       humanize.Comma,
 	"several":     several,
 	"size":        func(n int64) string { return humanize.Bytes(uint64(max(n, 0))) },
@@ -51,6 +53,37 @@ func several(n int64, noun string) string {
 func shortAddress(address string) string {
 	_, short, _ := strings.Cut(strings.TrimPrefix(address, model.Scheme), "/")
 	return short
+}
+
+// hostOf is the host's id in a full address.
+func hostOf(address string) string {
+	host, _, _ := strings.Cut(shortAddress(address), "/")
+	return host
+}
+
+// reasonKinds start the reason for which a document has no text.
+var reasonKinds = regexp.MustCompile(`^(no-text|encrypted|too-large|failed): `)
+
+// why is such a reason without its kind.
+func why(reason string) string { return reasonKinds.ReplaceAllString(reason, "") }
+
+// Stale tells of a host that is not being synced, and how old its copy is. It is "" for any other.
+func (dot view) Stale(h ops.HostInfo) template.HTML {
+	var state string
+	switch status.State(h.State) {
+	case status.Offline:
+		state = "is offline"
+	case status.Error:
+		state = "cannot be synced"
+	default:
+		return ""
+	}
+	age := template.HTML("Its first sync is not finished.")
+	if !h.SyncedAt.IsZero() {
+		age = "This is its copy from " + dot.When(h.SyncedAt) + "."
+	}
+	// Ids have only letters, digits and hyphens.
+	return template.HTML(fmt.Sprintf(`<a href="%s">%s</a> %s. `, hostPath(dot.Network.Name, h.ID), h.ID, state)) + age
 }
 
 // badge is the few letters on a document's icon.
@@ -77,26 +110,6 @@ func crumbs(address string) (trail []crumb) {
 		rest = below
 		trail = append(trail, crumb{name, address[:len(address)-len(rest)]})
 	}
-}
-
-// marked writes text[from:to] as HTML, with the marks that lie in it. The first
-// one that starts at hit or later, unless that is negative, is the place to scroll
-// to. It returns the marks that are left.
-func marked(text string, from, to int, marks []query.Span, hit int) (template.HTML, []query.Span) {
-	var out strings.Builder
-	for ; len(marks) > 0 && marks[0].Start < to; marks = marks[1:] {
-		start, end, tag := max(marks[0].Start, from), min(marks[0].End, to), "<mark>"
-		if start >= end {
-			continue
-		}
-		if hit >= 0 && start >= hit {
-			tag, hit = `<mark id="hit">`, -1
-		}
-		out.WriteString(template.HTMLEscapeString(text[from:start]) + tag + template.HTMLEscapeString(text[start:end]) + "</mark>")
-		from = end
-	}
-	out.WriteString(template.HTMLEscapeString(text[from:to]))
-	return template.HTML(out.String()), marks
 }
 
 // When tells a time relative to now.

@@ -82,7 +82,11 @@ func (s *hostPages) showNewHost(v *visit) error {
 }
 
 func (s *hostPages) addHost(v *visit) error {
-	h, err := s.hosts.Add(v.ctx, v.person, v.in.ID, readHost(v, v.form.Get("kind")))
+	spec, err := readNewHost(v)
+	if err != nil {
+		return err
+	}
+	h, err := s.hosts.Add(v.ctx, v.person, v.in.ID, spec)
 	if err != nil {
 		return err
 	}
@@ -91,18 +95,30 @@ func (s *hostPages) addHost(v *visit) error {
 
 const addedNotice = "Added. You can search it while it syncs."
 
-// readHost reads a posted hostForm.
-func readHost(v *visit, kind string) ops.HostSpec {
+func readNewHost(v *visit) (ops.HostSpec, error) {
+	spec, err := readHost(v, &ops.HostDetail{HostInfo: ops.HostInfo{Kind: v.form.Get("kind")}})
+	if err != nil {
+		return spec, err
+	}
+	return spec, checkIsNew(v, spec)
+}
+
+// readHost reads a posted hostForm. Of a new host, old has only the kind.
+func readHost(v *visit, old *ops.HostDetail) (ops.HostSpec, error) {
 	ticked := func(name string) *bool { return new(v.form.Get(name) != "") }
 	spec := ops.HostSpec{
-		Kind: kind, ID: strings.TrimSpace(v.form.Get("id")), Location: strings.TrimSpace(v.form.Get("location")),
+		Kind: old.Kind, ID: strings.TrimSpace(v.form.Get("id")), Location: strings.TrimSpace(v.form.Get("location")),
 		Writable: ticked("writable"), KeepOriginals: ticked("originals"), OCR: ticked("ocr"), ShowSecrets: ticked("unmasked"), Shared: ticked("shared"),
-		Include: new(v.form.lines("include")), Exclude: new(v.form.lines("exclude")), Options: map[string]string{}, Secrets: map[string]string{},
+		Options: map[string]string{}, Secrets: map[string]string{},
 	}
 	spec.Title = cmp.Or(strings.TrimSpace(v.form.Get("title")), spec.ID, titleOf(spec.Location))
-	chosen := fillHostForm(v, kind, nil).Kind
-	if chosen == nil {
-		return spec
+	roots := hostRoots(v, old.Kind, old.ID, cmp.Or(spec.Location, old.Location))
+	include, includeErr := hostPatterns(v, "include", old.Include, roots...)
+	exclude, excludeErr := hostPatterns(v, "exclude", old.Exclude, roots...)
+	spec.Include, spec.Exclude = &include, &exclude
+	chosen := fillHostForm(v, old.Kind, nil).Kind
+	if err := cmp.Or(includeErr, excludeErr); err != nil || chosen == nil {
+		return spec, err
 	}
 	for _, setting := range chosen.Settings {
 		// Browsers end the lines of a text area with CRLF.
@@ -113,7 +129,7 @@ func readHost(v *visit, kind string) ops.HostSpec {
 			spec.Secrets[setting.Name] = value
 		}
 	}
-	return spec
+	return spec, nil
 }
 
 // titleOf is the last part of a location, and never a user's name or password in it.
@@ -152,9 +168,13 @@ func (s *hostPages) changeHost(v *visit) error {
 	if err != nil {
 		return err
 	}
-	spec := readHost(v, h.Kind)
+	spec, err := readHost(v, h)
+	if err != nil {
+		return err
+	}
+	spec.ID = h.ID
 	// A host that is writable by a flag of the server stays so only as long as the flag.
-	if spec.ID = h.ID; *spec.Writable == h.Writable || h.Kind == device.KindName {
+	if *spec.Writable == h.Writable || h.Kind == device.KindName {
 		spec.Writable = nil
 	}
 	if err := s.hosts.Change(v.ctx, v.person, v.in.ID, spec); err != nil {

@@ -31,6 +31,7 @@ func (s *hostPages) pages() []page {
 		{path: hostsPath, tab: "Hosts", show: inNetwork(s.showHosts)},
 		{path: hostsPath + "/new", show: inNetwork(s.showNewHost), actions: actions{"add": inNetwork(s.addHost)}},
 		{path: oneHostPath, show: inNetwork(s.showHost), actions: actions{"sync": inNetwork(s.syncHost), "confirm": inNetwork(s.confirmDeletion)}},
+		{path: oneHostPath + "/name-only", show: inNetwork(s.showNameOnly)},
 		{path: oneHostPath + "/settings", show: inNetwork(s.showHostSettings), actions: actions{"save": inNetwork(s.changeHost)}},
 		{path: oneHostPath + "/remove", show: inNetwork(s.showHostRemoval), actions: actions{"remove": inNetwork(s.removeHost)}},
 	}
@@ -71,9 +72,16 @@ func (s *hostPages) showHost(v *visit) error {
 	}
 	data := struct {
 		*ops.HostDetail
-		Root   string
-		Paging paging
+		Root string
+		// Missing are the first of the documents that vanished, and Unlisted counts the rest.
+		Missing  []string
+		Unlisted int64
+		Paging   paging
 	}{HostDetail: h, Root: model.Address{Network: v.in.Name, Host: h.ID}.String()}
+	if data.Missing, err = s.hosts.Vanished(v.person, v.in.ID, h.ID); err != nil {
+		return err
+	}
+	data.Unlisted = h.Vanished - int64(len(data.Missing))
 	// What went wrong comes before what was left out on purpose.
 	slices.SortStableFunc(h.Problems, func(a, b status.Problem) int {
 		return slices.Index(outcomes, a.Outcome) - slices.Index(outcomes, b.Outcome)
@@ -83,6 +91,23 @@ func (s *hostPages) showHost(v *visit) error {
 }
 
 var outcomes = []string{status.Unread, status.Failed, status.NameOnly, status.Skipped}
+
+func (s *hostPages) showNameOnly(v *visit) (err error) {
+	data := struct {
+		Host, Root string
+		Files      []status.Problem
+		Paging     paging
+	}{Host: v.pathVar("host")}
+	data.Root = model.Address{Network: v.in.Name, Host: data.Host}.String()
+	if data.Files, err = s.hosts.NameOnly(v.person, v.in.ID, data.Host, v.query.Get("after"), problemsPerPage+1); err != nil {
+		return err
+	}
+	if len(data.Files) > problemsPerPage {
+		data.Files = data.Files[:problemsPerPage]
+		data.Paging.Next = v.with("after", data.Files[problemsPerPage-1].Path)
+	}
+	return v.render("name-only", data)
+}
 
 func (s *hostPages) syncHost(v *visit) error {
 	if err := s.hosts.Sync(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {

@@ -2,6 +2,8 @@ package web
 
 import (
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -14,6 +16,8 @@ import (
 
 	"inseam/api/ops"
 	"inseam/hostsync"
+	"inseam/hostsync/kinds/device"
+	"inseam/oauth/grant"
 	"inseam/storage/model"
 )
 
@@ -61,7 +65,7 @@ func TestAHeldDeletionWaitsForItsButton(t *testing.T) {
 	}
 	check(os.RemoveAll(filepath.Join(f.host("notes", files), "old")))
 	v := f.signedIn("first")
-	v.post("/hosts/home/notes", "do=sync").is(http.StatusConflict, "30 documents vanished", `value="confirm"`)
+	v.post("/hosts/home/notes", "do=sync").is(http.StatusConflict, "30 documents vanished", `value="confirm"`, "<bdi>old/29.md").lacks("inseam host")
 	f.member("second").get("/hosts/home/notes").is(http.StatusOK, "30 documents vanished").lacks(`value="confirm"`)
 	v.get("/search?q=walrus").is(http.StatusOK, "notes/old/", `rel="next"`)
 	v.post("/hosts/home/notes", "do=confirm").is(http.StatusSeeOther)
@@ -134,7 +138,59 @@ func TestSavingAHostKeepsItsCredentialUnlessAskedTo(t *testing.T) {
 	if r := v.post(page+"/settings", form+"&do=save&forget.password=on"); r.status < 400 {
 		t.Errorf("a host without its password is saved with %d", r.status)
 	}
+	again := v.post(page+"/settings", form+"&do=save&setting.password=new+one&exclude=%5B").is(http.StatusBadRequest, "Type it again").lacks("new one")
+	if again.find(`name="setting.password"[^>]*( required)`) == "" {
+		t.Error("a password that was not saved may be left out")
+	}
 	v.post(page+"/settings", form+"&do=save&setting.password=").is(http.StatusSeeOther)
 	v.post(page, "do=sync").is(http.StatusSeeOther)
 	v.get("/search?q=puffin").is(http.StatusOK, "cloud/a.md")
+}
+
+func TestAHostsFormSavesNothingThatWouldNotWork(t *testing.T) {
+	f := newFixture(t)
+	dir := f.host("notes", texts{"a.md": "otter", "drafts/b.md": "badger", "old/c.md": "vole", "x, y.md": "stoat"})
+	v, settings := f.signedIn("first"), "/hosts/home/notes/settings"
+	v.post("/hosts/new?kind=folder", "do=add&kind=folder&title=Again&location="+url.QueryEscape(dir+"/drafts/..")).is(http.StatusConflict, "already")
+	v.post(settings, "do=save&title=notes&exclude=drafts,+old").is(http.StatusBadRequest, "on a line of its own")
+	v.post(settings, "do=save&title=notes&exclude=~/elsewhere").is(http.StatusBadRequest, "not within this host")
+	v.submit(settings, "do=save&title=notes&exclude="+url.QueryEscape(filepath.Join(dir, "drafts")+"\ninseam://home/notes/old/\nx\\, y.{md,txt}"))
+	v.submit("/hosts/home/notes", "do=sync")
+	v.get("/search?q=otter+badger+vole+stoat").is(http.StatusOK, "a.md").lacks("b.md", "c.md", "y.md")
+}
+
+func TestFilesThatAreFoundByNameAloneAreListed(t *testing.T) {
+	f := newFixture(t)
+	f.host("notes", texts{"a.md": "otter", "b.bin": "\x00\x01\x02", "torn.docx": "PK\x03\x04torn"})
+	v := f.signedIn("first")
+	v.follow(v.get("/hosts/home/notes"), ">1</a>").is(http.StatusOK, "b.bin", "No text is read from").lacks("a.md", "torn.docx")
+}
+
+func TestAHostThatIsOffSaysSoWhereverItsDocumentsShow(t *testing.T) {
+	f := newFixture(t)
+	var picture strings.Builder
+	check(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	dir := f.host("notes", texts{"a.md": "otter", "dot.png": picture.String()})
+	check(os.Rename(dir, filepath.Join(t.TempDir(), "unplugged")))
+	v := f.signedIn("first")
+	v.post("/hosts/home/notes", "do=sync").is(http.StatusServiceUnavailable, "Offline since").lacks("Z: ")
+	for _, page := range []string{"/browse?address=notes/", "/document?address=notes/a.md", "/document?address=notes/dot.png"} {
+		v.get(page).is(http.StatusOK, "notes</a> is offline. This is its copy from <time")
+	}
+	v.get(browsePath).is(http.StatusOK, ">offline<")
+	v.follow(v.get("/document?address=notes/a.md"), ">Download").is(http.StatusOK, "otter")
+	v.get("/document?address=notes/dot.png").is(http.StatusOK, "until the host is back").lacks(downloadPath)
+}
+
+func TestLinkingADeviceAnswersTheRequestForOne(t *testing.T) {
+	f := newFixture(t)
+	agent, v := f.agent("scout"), f.signedIn("first")
+	asked := must(f.Ops.Requests.ConnectHost(t.Context(), agent, ops.ConnectInput{Kind: "device", Location: "~/Papers"}))
+	v.get(asked.URL).is(http.StatusOK, "inseam link "+f.server.URL+" ~/Papers")
+	link := grant.Grant{Name: "laptop", Terms: grant.Terms{Person: agent.Person, Network: f.home}, Link: &grant.Link{Folders: []string{"/home/me/Papers"}}}
+	must(f.Ops.Hosts.Linked(t.Context(), link, device.Offer{Folder: "/home/me/Papers"}))
+	if got := must(f.Ops.Requests.ConnectStatus(t.Context(), agent, ops.StatusInput{Request: asked.Request})); !got.Added {
+		t.Errorf("the request is %s", got.State)
+	}
+	v.get(asked.URL).is(http.StatusOK, "The host is added")
 }

@@ -27,12 +27,19 @@ func (v *visit) with(name, value string) string {
 }
 
 // paging links to the pages around one. A link is empty where there is none.
-type paging struct{ Previous, Next string }
+type paging struct {
+	Previous, Next string
+	// The page has the items from First to Last of Total, where that is known.
+	First, Last, Total int64
+}
 
 // pageOf cuts out the part of all that the query's "from" asks for.
 func pageOf[T any](v *visit, all []T, size int) ([]T, paging) {
 	from := min(v.query.count("from"), len(all))
-	return all[from:min(from+size, len(all))], v.paging(from, size, from+size < len(all))
+	to := min(from+size, len(all))
+	p := v.paging(from, size, to < len(all))
+	p.First, p.Last, p.Total = int64(from+1), int64(to), int64(len(all))
+	return all[from:to], p
 }
 
 func (v *visit) paging(from, size int, more bool) (p paging) {

@@ -1,10 +1,13 @@
 package web
 
 import (
+	"fmt"
 	"html"
 	"net/http"
 	"strings"
 	"testing"
+
+	"inseam/storage/model"
 )
 
 func TestOwnersInviteChangeAndRemoveMembers(t *testing.T) {
@@ -32,7 +35,7 @@ func TestOwnersInviteChangeAndRemoveMembers(t *testing.T) {
 	guest.get("/search?q=lantern").is(http.StatusOK, "payroll/b.md")
 	owner.post(pages[1], "do=remove").is(http.StatusBadRequest)
 	owner.post(pages[1], "do=remove&sure=on").is(http.StatusSeeOther)
-	guest.get("/search?q=lantern").is(http.StatusForbidden, "not a member")
+	guest.get("/search?q=lantern").is(http.StatusForbidden, "not a member", "Your account")
 	guest.get(accountPath).is(http.StatusOK)
 }
 
@@ -64,4 +67,36 @@ func TestEachClientGetsItsLinesAndTheFirstCallShows(t *testing.T) {
 	f.member("second").get(connectPath+"?client=claude-desktop").is(http.StatusOK, "custom connector").lacks("--data")
 	f.agent("scout")
 	v.get(connectPath).is(http.StatusOK, "scout</bdi></b> is connected")
+}
+
+func TestAMembersRightsAreShownAsTheyHold(t *testing.T) {
+	f := newFixture(t)
+	f.host("notes", nil)
+	owner, member := f.signedIn("first"), f.member("second")
+	id := must(f.Auth.People.Named("second")).ID
+	must(f.Store.AddHost(t.Context(), model.Host{Network: f.home, Name: "theirs", Kind: "webdav", Owner: id, Shared: true}))
+	page := fmt.Sprint("/members/home/", id)
+	owner.get(page).is(http.StatusOK, "disabled>theirs", `name="write" value="pad" checked`).lacks(`name="see" value="notes" checked`)
+	const rights = "eads notes, theirs, and writes to no host"
+	owner.submit(page, "do=save&role=member&see=notes&write=pad").is(http.StatusOK, "second r"+rights, "R"+rights)
+	member.get(membersPath).is(http.StatusOK, rights)
+}
+
+func TestAUsedInvitationIsNotCalledWithdrawn(t *testing.T) {
+	f := newFixture(t)
+	owner := f.signedIn("first")
+	link := owner.submit("/members/invite", "do=invite&role=member&sees=all").find(`(/invite/[^<]+)<`)
+	id := owner.get(membersPath).find(`name="invitation" value="(\d+)"`)
+	f.visitor().submit(link, "do=create&name=guest&password="+password)
+	owner.post(membersPath, "do=withdraw&invitation="+id).is(http.StatusConflict, "no longer open", "<bdi>guest")
+}
+
+func TestANewTokenIsForTheChosenNetworkAndReachesSomething(t *testing.T) {
+	v := newFixture(t).signedIn("first")
+	v.submit(membersPath, "do=add-network&name=work")
+	v.get("/agents/token").is(http.StatusOK, `name="network" value="work" checked`)
+	const form = "do=create&name=script&network=work&duration=never"
+	v.post("/agents/token", form+"&scope=read&hosts.work=some").is(http.StatusBadRequest, "Pick at least one host")
+	v.post("/agents/token", form+"&scope=write&hosts.work=all").is(http.StatusBadRequest, "Pick a host that it may write to")
+	v.submit("/agents/token", form).is(http.StatusOK, "only its own pad folder")
 }

@@ -59,7 +59,14 @@ func (s *requestPages) showRequest(v *visit, r ops.Request) error {
 }
 
 func (s *requestPages) acceptRequest(v *visit, r ops.Request) error {
-	h, err := s.requests.Accept(v.ctx, v.person, r.ID, readHost(v, v.form.Get("kind")))
+	var spec ops.HostSpec
+	if !r.Disconnect {
+		var err error
+		if spec, err = readNewHost(v); err != nil {
+			return err
+		}
+	}
+	h, err := s.requests.Accept(v.ctx, v.person, r.ID, spec)
 	switch {
 	case err != nil:
 		return err

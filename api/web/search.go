@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"inseam/api/ops"
+	"inseam/api/web/markup"
+	"inseam/indexer/outline"
 	"inseam/oauth/grant"
 	"inseam/query"
 	"inseam/storage"
@@ -111,11 +113,11 @@ func (p *searchPage) describe(v *visit, in ops.SearchInput) {
 	p.Paging = v.paging(in.Offset, hitsPerPage, len(hits) > hitsPerPage && in.Offset+hitsPerPage <= query.MaxOffset)
 	for _, hit := range hits[:min(len(hits), hitsPerPage)] {
 		shown := shownHit{Hit: hit, Link: ops.DocumentLink(hit.Address)}
-		if isProse(hit.Meta.Mime) {
+		if outline.SyntaxOf(hit.Meta.Mime).Prose() {
 			// Spaces keep the marks in place.
 			hit.Snippet = headingSigns.ReplaceAllStringFunc(hit.Snippet, func(signs string) string { return strings.Repeat(" ", len(signs)) })
 		}
-		shown.Marked, _ = marked(hit.Snippet, 0, len(hit.Snippet), hit.Marks, -1)
+		shown.Marked = markup.Marked(hit.Snippet, hit.Marks)
 		if len(hit.Marks) > 0 {
 			shown.Link = link(documentPath, "address", hit.Address, "at", strconv.Itoa(hit.Offset+hit.Marks[0].Start), "q", words) + "#hit"
 		}

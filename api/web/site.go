@@ -68,8 +68,8 @@ func New(c Config) *Site {
 	terms := &termsReader{store, auth.Grants, service.Members}
 	s.pages = slices.Concat(
 		(&searchPages{store, auth.Grants, service.Finder, service.Hosts}).pages(),
-		(&browsePages{service.Finder, service.Reader}).pages(),
-		(&documentPages{service.Reader, service.Writer, c.Log}).pages(),
+		(&browsePages{service.Finder, service.Reader, service.Hosts}).pages(),
+		(&documentPages{service.Reader, service.Writer, service.Hosts, c.Log}).pages(),
 		(&hostPages{service.Hosts}).pages(),
 		(&requestPages{store, service.Hosts, service.Requests}).pages(),
 		(&agentPages{store, auth.Grants, auth.People, terms}).pages(),
@@ -80,6 +80,7 @@ func New(c Config) *Site {
 		(&enrolPages{store, auth.People, auth.Logins, auth.Invitations}).pages(),
 		(&approvalPages{auth.Protocol, terms}).pages(),
 		s.results.pages(),
+		manualPages(),
 	)
 	for _, p := range s.pages {
 		if p.tab != "" {

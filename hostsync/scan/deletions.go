@@ -18,6 +18,8 @@ const (
 	// holdWindow needs a person's word.
 	holdCount  = 20
 	holdWindow = 10 * time.Minute
+	// heldListed is how many paths of a held deletion are kept to show.
+	heldListed = 500
 	// deferLimit is how long deletions wait for a burst of events to end.
 	deferLimit = 1500 * time.Millisecond
 	// More than holdCount of them wait until their number has stood for steadyTime,
@@ -47,7 +49,10 @@ func (p *pass) commitDeletions(ctx context.Context, missing []string) error {
 // mayDelete decides between deleting now, waiting a moment and holding.
 func (p *pass) mayDelete(missing []string) bool {
 	held, deleted := p.before.Held, p.before.Deleted
-	defer p.status.Update(func(c *status.Checkpoint) { c.Held, c.Deleted = held, deleted })
+	listed := p.before.HeldPaths
+	defer p.status.Update(func(c *status.Checkpoint) {
+		c.Held, c.Deleted, c.HeldPaths = held, deleted, listed[:min(len(listed), held)]
+	})
 	missing = slices.DeleteFunc(slices.Clone(missing), p.touched.has)
 	switch {
 	case held > 0 && !p.full():
@@ -73,7 +78,8 @@ func (p *pass) mayDelete(missing []string) bool {
 		if held == 0 {
 			p.host.Log.Warn("a mass deletion is held until it is confirmed", "documents", len(missing))
 		}
-		held = len(missing)
+		slices.Sort(missing)
+		held, listed = len(missing), slices.Clone(missing[:min(len(missing), heldListed)])
 		p.schedule.RetryLater()
 		return false
 	}

@@ -35,6 +35,8 @@ type Checkpoint struct {
 	// Held is how many deletions await a person; Deleted, the recent ones.
 	Held    int        `json:"held,omitempty"`
 	Deleted []Deletion `json:"deleted,omitempty"`
+	// HeldPaths are the first of the held deletions.
+	HeldPaths []string `json:"heldPaths,omitempty"`
 }
 
 // Deletion is the documents deleted in about one minute.

@@ -42,8 +42,9 @@ type Status struct {
 	Pending, Unread, Stale int64
 	// Skipped counts files and whole folders.
 	Skipped int64
-	// Held is how many deletions await a person.
-	Held int64
+	// Held is how many deletions await a person, and HeldPaths are the first of them.
+	Held      int64
+	HeldPaths []string
 	// Confirmable says that Confirm has something to accept.
 	Confirmable bool
 }
@@ -76,7 +77,7 @@ func (t *Tracker) Status(scanning bool) Status {
 	s := Status{
 		State: Online, Reason: unread.reason, SyncedAt: t.now.SyncedAt, FirstSynced: t.now.FirstSynced, Listed: t.now.Listed,
 		Pending: int64(waiting.Files), Unread: int64(unread.Files), Stale: int64(waiting.Stale + unread.Stale),
-		Skipped: int64(t.skippedCount()), Held: int64(t.now.Held), Confirmable: t.now.Held > 0 || unread.unmounted,
+		Skipped: int64(t.skippedCount()), Held: int64(t.now.Held), HeldPaths: t.now.HeldPaths, Confirmable: t.now.Held > 0 || unread.unmounted,
 	}
 	switch f := t.now.Failure; {
 	case f != nil && f.Offline:

@@ -9,8 +9,14 @@ import (
 )
 
 // markdown returns the headings and tables outside front matter and fenced code.
-func markdown(text []byte, lineEnd byte) (headings []heading, tables []Table) {
-	var fence, previous []byte
+func markdown(text []byte, lineEnd byte) ([]heading, []Table) {
+	headings, tables, _ := scanMarkdown(text, lineEnd)
+	return headings, tables
+}
+
+// scanMarkdown also returns the fence that is still open at the end, if one is.
+func scanMarkdown(text []byte, lineEnd byte) (headings []heading, tables []Table, fence []byte) {
+	var previous []byte
 	var previousAt Span
 	paragraph := 0 // how many lines the paragraph that ends with previous has
 	for at, line := range lines(text, lineEnd) {
@@ -41,7 +47,7 @@ func markdown(text []byte, lineEnd byte) (headings []heading, tables []Table) {
 		}
 		previous, previousAt = line, at
 	}
-	return headings, tables
+	return headings, tables, fence
 }
 
 // marked returns the level of a heading that starts with up to six marks and a space, or 0.

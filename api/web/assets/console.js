@@ -7,6 +7,7 @@
 const typingPause = 60;
 const busyPause = 700;
 const calmPause = 2000;
+const patience = 30000;
 
 /** Fresh parts get this again, so that one in which nothing is new is the same. */
 const formToken = document.querySelector("[name=csrf]")?.getAttribute("value") ?? "none";
@@ -22,36 +23,47 @@ async function refresh(url) {
   underWay?.abort();
   const own = (underWay = new AbortController());
   try {
-    const response = await fetch(url, { headers: { "Inseam-Live": formToken }, signal: own.signal });
+    const response = await fetch(url, { headers: { "Inseam-Live": formToken }, signal: AbortSignal.any([own.signal, AbortSignal.timeout(patience)]) });
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (response.status >= 500) return false;
-    if (response.redirected || !response.ok) {
+    if (response.status >= 500) throw new Error(response.statusText);
+    const parts = [...document.querySelectorAll("[data-swap]")];
+    if (response.redirected || !response.ok || parts.some((part) => !fresh.getElementById(part.id))) {
       location.assign(url); // The whole page tells why: signed out, say.
       return false;
     }
+    showOutage(false);
     document.title = fresh.title;
-    for (const part of document.querySelectorAll("[data-swap]")) swap(part, fresh.getElementById(part.id));
+    for (const part of parts) swap(part, /** @type {Element} */ (fresh.getElementById(part.id)));
     return true;
   } catch {
-    return false; // It was overtaken, or the server is restarting.
+    if (!own.signal.aborted) showOutage(true);
+    return false;
   } finally {
     if (underWay === own) underWay = undefined;
   }
 }
 
 /**
- * Keeps the focus on the link or button at the same position.
+ * @param {boolean} out
+ * @returns {void}
+ */
+function showOutage(out) {
+  /** @type {HTMLElement} */ (document.getElementById("unreachable")).hidden = !out;
+}
+
+/**
+ * Keeps the focus on the same link or button, if that is still there.
  * @param {Element} part
- * @param {Element | null} fresh
+ * @param {Element} fresh
  * @returns {void}
  */
 function swap(part, fresh) {
-  if (!fresh) return;
+  part.classList.remove("outdated");
   if (!fresh.hasAttribute("data-live")) part.removeAttribute("data-live");
   if (part.innerHTML === fresh.innerHTML) return;
-  const focused = controls(part).findIndex((control) => control === document.activeElement);
+  const focused = controls(part).find((control) => control === document.activeElement);
   part.replaceChildren(...fresh.childNodes);
-  controls(part)[focused]?.focus({ preventScroll: true });
+  if (focused) controls(part).find((control) => control.cloneNode().isEqualNode(focused.cloneNode()))?.focus({ preventScroll: true });
 }
 
 /**
@@ -66,8 +78,9 @@ function controls(within) {
 async function keepLive() {
   const part = document.querySelector("[data-live]");
   if (!part) return;
-  const selecting = getSelection()?.type === "Range";
-  if (!document.hidden && !underWay && !selecting) {
+  // Nothing may move while a person selects, ticks or aims at a button.
+  const inUse = getSelection()?.type === "Range" || part.querySelector(":checked, :is(button, input):hover");
+  if (!document.hidden && !underWay && !inUse && !part.matches(".outdated")) {
     // A value names the network, which another tab may have switched.
     const url = new URL(location.href);
     const network = part.getAttribute("data-live");
@@ -89,7 +102,15 @@ function answerAtOnce(form) {
     fields.unshift(["key", document.documentElement.dataset.key ?? ""]); // The page's links depend on it.
     const url = new URL(form.action);
     url.search = new URLSearchParams(fields.filter(([, value]) => value)).toString();
-    if (await refresh(url.href)) history.replaceState(null, "", url);
+    const asking = refresh(url.href);
+    const own = underWay;
+    if (await asking) history.replaceState(null, "", url);
+    else if (!own?.signal.aborted) {
+      // What is shown answers another question.
+      for (const part of document.querySelectorAll("[data-swap]")) part.classList.add("outdated");
+      clearTimeout(timer);
+      timer = setTimeout(ask, calmPause);
+    }
   };
   form.addEventListener("input", (event) => {
     clearTimeout(timer);
@@ -117,10 +138,12 @@ function onKey(event) {
   const list = document.querySelector("[data-walk]");
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!list || !step) return;
-  const stops = box ? [box, ...controls(list)] : controls(list);
-  if (!stops.includes(target)) return;
+  const links = /** @type {HTMLElement[]} */ ([...list.querySelectorAll(list.getAttribute("data-walk") || "a")]);
+  const stops = box ? [box, ...links] : links;
+  // After Enter or Back nothing has the focus. A long list of folders is then scrolled as usual.
+  if (!stops.includes(target) && !(target === document.body && box && stops.length > 1)) return;
   event.preventDefault();
-  stops[stops.indexOf(target) + step]?.focus();
+  stops[Math.max(stops.indexOf(target), 0) + step]?.focus();
 }
 
 /**
@@ -137,7 +160,20 @@ function showBusy(event) {
   addEventListener("pageshow", () => Object.assign(button, { textContent: label, ariaDisabled: null }), { once: true });
 }
 
+/**
+ * Shows the words after a picture in its place, if it fails to load.
+ * @param {HTMLImageElement} picture
+ * @returns {void}
+ */
+function explainFailure(picture) {
+  picture.decode().catch(() => {
+    picture.hidden = true;
+    /** @type {HTMLElement} */ (picture.nextElementSibling).hidden = false;
+  });
+}
+
 document.querySelectorAll("form[data-instant]").forEach((form) => answerAtOnce(/** @type {HTMLFormElement} */ (form)));
 document.addEventListener("keydown", onKey);
 document.addEventListener("submit", showBusy);
-setTimeout(keepLive, busyPause);
+document.querySelectorAll("img[data-fallible]").forEach((picture) => explainFailure(/** @type {HTMLImageElement} */ (picture)));
+setTimeout(keepLive, document.querySelector("[data-unfinished]") ? 0 : busyPause);

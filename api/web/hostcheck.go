@@ -1,0 +1,86 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"inseam/api/ops"
+	"inseam/hostsync/kinds/device"
+	"inseam/hostsync/kinds/folder"
+	"inseam/storage/model"
+)
+
+// braces matches the alternatives of a pattern, and an escaped character.
+var braces = regexp.MustCompile(`\\.|\{[^}]*\}|\[[^\]]*\]`)
+
+// hostPatterns reads the patterns in a field of the host's form. One that starts with
+// the host's own location or address becomes a path from its root. kept are those that
+// the host has already, which stay as they are.
+func hostPatterns(v *visit, field string, kept []string, roots ...string) ([]string, error) {
+	patterns := v.form.lines(field)
+	for i, pattern := range patterns {
+		if slices.Contains(kept, pattern) {
+			continue
+		}
+		if strings.Contains(braces.ReplaceAllString(pattern, ""), ",") {
+			return nil, model.Invalid.Errorf(`put each pattern of %q on a line of its own; for a comma within a name, write \,`, pattern)
+		}
+		for _, root := range roots {
+			root = strings.TrimRight(slashed(root), "/") + "/"
+			if rest, below := strings.CutPrefix(slashed(pattern), root); below && root != "/" {
+				patterns[i] = "/" + pattern[len(pattern)-len(rest):]
+				if strings.Contains(pattern[:len(root)], `\`) {
+					patterns[i] = "/" + rest
+				}
+			}
+		}
+		if patterns[i] == pattern && fullPath.MatchString(pattern) {
+			return nil, model.Invalid.Errorf("%q is not within this host; give a path from the host's own folder, such as drafts/", pattern)
+		}
+	}
+	return patterns, nil
+}
+
+// fullPath matches what can be no path from a host's root.
+var fullPath = regexp.MustCompile(`^(~[/\\]|[A-Za-z]:[/\\]|\w+://)`)
+
+func slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }
+
+// hostRoots are the ways in which a person may write where a host's documents are.
+func hostRoots(v *visit, kind, id, location string) []string {
+	roots := []string{location, model.Address{Network: v.in.Name, Host: id}.String()}
+	switch u, err := url.Parse(location); {
+	case kind == device.KindName:
+		_, path, _ := strings.Cut(location, ":")
+		roots = append(roots, path)
+	case kind == folder.Kind.Name && v.person.Admin:
+		real, _ := folder.RealPath(location) // Adding the host tells what is wrong with it.
+		roots = append(roots, real)
+	case err == nil:
+		roots = append(roots, u.Path)
+	}
+	return roots
+}
+
+// checkIsNew refuses a host that would have the same documents as one that the person has.
+func checkIsNew(v *visit, spec ops.HostSpec) error {
+	place := func(location string) string {
+		if spec.Kind == folder.Kind.Name && v.person.Admin {
+			real, _ := folder.RealPath(location)
+			return cmp.Or(real, location)
+		}
+		return strings.TrimRight(location, "/")
+	}
+	options, wanted := maps.Clone(spec.Options), place(spec.Location)
+	maps.DeleteFunc(options, func(_, value string) bool { return value == "" })
+	for _, h := range v.site.Store.Directory().Hosts(v.in.ID) {
+		if h.Kind == spec.Kind && v.person.Manages(h) && maps.Equal(h.Options, options) && slices.Equal(h.Include, *spec.Include) && place(h.Location) == wanted {
+			return model.Conflict.Errorf("that is the host %q already; change its settings instead", cmp.Or(h.Title, h.Name))
+		}
+	}
+	return nil
+}
