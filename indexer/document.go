@@ -7,25 +7,39 @@ import (
 	"hash/fnv"
 	"path"
 	"strings"
-	"sync"
+	"unicode/utf8"
 
 	"inseam/indexer/analysis"
 	"inseam/indexer/extract"
+	"inseam/indexer/outline"
+	"inseam/indexer/passage"
+	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
 
-var blockBuffers = sync.Pool{New: func() any { return new([]byte) }}
+// textSource gives a record's text when it is needed.
+type textSource func() ([]byte, blob.Label, error)
 
-// pieces is a text in parts of a size that a processor's cache holds.
-type pieces interface {
-	Blocks() int
-	AppendBlock(dst []byte, n int) ([]byte, error)
+func storedText(view *storage.View, r *model.Record) textSource {
+	return func() ([]byte, blob.Label, error) {
+		reader, err := view.Blob(r.Text)
+		if err != nil {
+			return nil, blob.Label{}, err
+		}
+		text, err := reader.Bytes()
+		return text, reader.Label(), err
+	}
 }
 
 // Prepare lets the index analyse a record that is about to be committed, while the
-// caller has its text in memory. It changes no result, only saves time.
+// caller has in memory the text and label that it stores. It changes no result,
+// only saves time.
 func (x *Indexer) Prepare(ctx context.Context, network model.NetworkID, r *model.Record, text []byte) {
+	// Only the stored label has the pages and bookmarks of a format that was extracted.
+	if !r.Textual {
+		return
+	}
 	f := x.follower(network)
 	index, release, err := f.acquire()
 	if err != nil {
@@ -33,50 +47,90 @@ func (x *Indexer) Prepare(ctx context.Context, network model.NetworkID, r *model
 	}
 	defer release()
 	if preparer, ok := index.(Preparer); ok {
-		preparer.Prepare(ctx, f.document(r, func() (pieces, error) { return blob.CutText(text), nil }))
+		preparer.Prepare(ctx, f.document(r, func() ([]byte, blob.Label, error) { return text, blob.Label{}, nil }))
 	}
 }
 
-// document describes a record, whose text is opened when it is needed.
-func (f *follower) document(r *model.Record, open func() (pieces, error)) Document {
+// document describes a record to an engine.
+func (f *follower) document(r *model.Record, open textSource) Document {
 	d := Document{
 		ID: r.ID, Space: r.Space(), Path: r.Path, Modified: r.Modified,
-		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: stamp(r), Size: len(r.Path),
+		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: Stamp(r), Size: len(r.Path),
 	}
 	if r.HasText() {
 		d.Size += int(r.Size)
 	}
-	d.Analyze = func(ctx context.Context, a *analysis.Analyzer) error {
-		a.Add(analysis.Path, []byte(r.Path))
-		title := r.Title
-		if title == "" {
-			title = strings.TrimSuffix(r.Name(), path.Ext(r.Path))
-		}
-		a.Add(analysis.Title, []byte(title))
+	d.Analyze = func(ctx context.Context, a *analysis.Analyzer) (passage.Layout, error) {
 		if !r.HasText() {
-			return nil
+			return analyze(ctx, a, r, nil, blob.Label{})
 		}
-		if GrepKey(r) != r.Text {
-			a.AddOpaque()
-		}
-		text, err := open()
-		if err == nil {
-			err = addText(ctx, a, text)
-		}
+		text, label, err := open()
 		if errors.Is(err, blob.ErrDamaged) {
 			// One bad blob must not stop the index. As a candidate for every grep,
 			// the document shows its damage instead of passing for a miss.
 			f.log.Warn("stored text is damaged, so it is not searchable", "path", r.Path, "error", err)
-			a.AddOpaque()
-			return nil
+		} else if err != nil {
+			return nil, err
 		}
-		return err
+		if err != nil || GrepKey(r) != r.Text {
+			a.AddOpaque()
+		}
+		return analyze(ctx, a, r, text, label)
 	}
 	return d
 }
 
-// GrepKey names the blob that grep searches: a document's source where that is
-// text of its own, as in HTML, and otherwise its text.
+// analyze adds each passage of a text, with its document's names and its headings.
+func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []byte, label blob.Label) (passage.Layout, error) {
+	o := outline.Of(r.Mime, text, label)
+	passages := passage.Cut(text, o)
+	title := r.Title
+	if title == "" {
+		title = strings.TrimSuffix(r.Name(), path.Ext(r.Path))
+	}
+	boilerplate := o.Boilerplate
+	var headings []byte
+	for _, p := range passages {
+		a.Add(analysis.Path, []byte(r.Path))
+		a.Add(analysis.Title, []byte(title))
+		headings = headings[:0]
+		for s := range o.Overlapping(p) {
+			if s.Title != title && !o.OnlyPages {
+				headings = append(append(headings, s.Title...), '\n')
+			}
+		}
+		a.Add(analysis.Heading, headings)
+		boilerplate = addText(a, text, p, boilerplate)
+		// Where a passage must end inside a word, its terms do not tell all that grep finds.
+		if tail := text[max(p.End-utf8.UTFMax, 0):p.End]; p.End < len(text) && analysis.LastBreak(tail) < len(tail) {
+			a.AddOpaque()
+		}
+		a.EndPassage()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+	return passage.NewLayout(passages, o), nil
+}
+
+// addText adds a passage's text, and returns the boilerplate that goes on after it.
+func addText(a *analysis.Analyzer, text []byte, p outline.Span, boilerplate []outline.Span) []outline.Span {
+	for len(boilerplate) > 0 && boilerplate[0].Start < p.End {
+		start, end := max(boilerplate[0].Start, p.Start), min(boilerplate[0].End, p.End)
+		a.Add(analysis.Body, text[p.Start:start])
+		a.Add(analysis.Boilerplate, text[start:end])
+		p.Start = end
+		if boilerplate[0].End > p.End {
+			break
+		}
+		boilerplate = boilerplate[1:]
+	}
+	a.Add(analysis.Body, text[p.Start:p.End])
+	return boilerplate
+}
+
+// GrepKey names the blob that grep searches first: a document's source where that
+// is text of its own, as in HTML, and otherwise its text.
 func GrepKey(r *model.Record) model.BlobKey {
 	if !r.Source.IsZero() && r.Source != r.Text {
 		if format, _ := extract.ForMime(r.Mime, extract.Options{}); format.Source {
@@ -86,35 +140,12 @@ func GrepKey(r *model.Record) model.BlobKey {
 	return r.Text
 }
 
-func addText(ctx context.Context, a *analysis.Analyzer, text pieces) (err error) {
-	buffer := blockBuffers.Get().(*[]byte)
-	defer blockBuffers.Put(buffer)
-	piece := (*buffer)[:0]
-	defer func() { *buffer = piece }()
-	for n := range text.Blocks() {
-		if piece, err = text.AppendBlock(piece, n); err != nil {
-			return err
-		}
-		// A block may end inside a long line, and so inside an identifier.
-		end := len(piece)
-		if n+1 < text.Blocks() {
-			if end = analysis.LastBreak(piece); end == 0 {
-				end = len(piece)
-				a.AddOpaque()
-			}
-		}
-		a.Add(analysis.Body, piece[:end])
-		if piece = append(piece[:0], piece[end:]...); ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	return nil
-}
-
-func stamp(r *model.Record) uint64 {
+// Stamp returns a number that changes with anything that is indexed of a record,
+// and with Version.
+func Stamp(r *model.Record) uint64 {
 	h := fnv.New64a()
-	fixed := binary.AppendVarint(binary.AppendUvarint(nil, uint64(r.Host)), r.Modified.UnixNano())
-	for _, part := range [][]byte{fixed, r.Digest[:], r.Text[:], r.Source[:], []byte(r.Path), {0}, []byte(r.Title)} {
+	fixed := binary.AppendVarint(binary.AppendUvarint([]byte{Version}, uint64(r.Host)), r.Modified.UnixNano())
+	for _, part := range [][]byte{fixed, r.Digest[:], r.Text[:], r.Source[:], []byte(r.Path), {0}, []byte(r.Title), {0}, []byte(r.Mime)} {
 		_, _ = h.Write(part) // It never fails.
 	}
 	return h.Sum64()

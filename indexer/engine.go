@@ -2,8 +2,10 @@
 //
 // The catalog is the truth. An index follows the change log, with its
 // checkpoint in the same batch as the documents, and reads each record as it is
-// now, so replaying is harmless. An index that is missing, damaged, of another
-// version or of another store's history is rebuilt from the catalog.
+// now, so replaying is harmless. An index that is missing, damaged or of another
+// store's history is rebuilt from the catalog.
+//
+// What an index holds and scores are passages. It hands them out by document.
 //
 // This file is what an engine implements; query/searchtest holds the behaviour that
 // every engine must show.
@@ -14,12 +16,14 @@ import (
 	"time"
 
 	"inseam/indexer/analysis"
+	"inseam/indexer/passage"
 	"inseam/storage/model"
 )
 
-// Version changes whenever the same document would give other terms. That
-// rebuilds every index, and touches nothing in the store.
-const Version = 3
+// Version changes whenever the same document would give other terms or passages.
+// Every document is then indexed afresh from the store, and until its turn comes
+// it is found by its old terms.
+const Version = 4
 
 // Engine keeps the indexes. Its methods are safe for concurrent use.
 type Engine interface {
@@ -85,9 +89,10 @@ type Document struct {
 	Stamp uint64
 	// Size is about how many bytes Analyze reads.
 	Size int
-	// Analyze adds the document's fields to a, for the engine to Finish. It may be
-	// called from any goroutine until Apply or Prepare returns.
-	Analyze func(ctx context.Context, a *analysis.Analyzer) error
+	// Analyze adds the document's passages to a, for the engine to Finish, and returns
+	// the layout for it to keep. It may be called from any goroutine until Apply or
+	// Prepare returns.
+	Analyze func(ctx context.Context, a *analysis.Analyzer) (passage.Layout, error)
 }
 
 // View answers queries about the documents of some spaces. Nothing outside
@@ -105,10 +110,12 @@ type View interface {
 	// Candidates returns, in order, the first limit ids from from on of the
 	// documents that pass the filter.
 	Candidates(ctx context.Context, filter Filter, from model.RecordID, limit int) ([]model.RecordID, error)
+	// Lookup returns those of some documents that the view has, without scores or passages.
+	Lookup(ctx context.Context, ids []model.RecordID) ([]Hit, error)
 	Close()
 }
 
-// Clause is some terms that are scored as one: their counts in a document add up.
+// Clause is some terms that are scored as one: their counts in a passage add up.
 type Clause struct {
 	// Terms may hold both a stem and analysis.StemMark followed by that stem.
 	Terms []string
@@ -122,19 +129,36 @@ type Clause struct {
 
 // Ranking is the answer to Rank.
 type Ranking struct {
-	// Documents counts the view's documents, and Matches those that match each
+	// Passages counts the view's passages, and Matches those that match each
 	// clause, whatever its weight. Neither is narrowed by the filter.
-	Documents int
-	Matches   []int
+	Passages int
+	Matches  []int
 	// Next returns the next n hits, or fewer at the end: the best first, and
 	// equals in the order of their ids.
 	Next func(ctx context.Context, n int) ([]Hit, error)
 }
 
+// MaxPassages is the most passages that a Hit has.
+const MaxPassages = 12
+
+// ScoredPassage is a passage, by its number in the layout. Its score includes
+// its document's share.
+type ScoredPassage struct {
+	Number int
+	Score  float64
+}
+
 // Hit is a ranked document.
 type Hit struct {
-	ID    model.RecordID
+	ID model.RecordID
+	// Stamp tells which state of the record was indexed.
+	Stamp uint64
+	// Score is that of the best passage.
 	Score float64
+	// Passages has the MaxPassages best that match, best first and equals in order.
+	Passages []ScoredPassage
+	// Layout is nil for a document that an earlier Version indexed whole.
+	Layout passage.Layout
 	// Alone promises that no other document has the same Content, which saves
 	// asking the catalog. An engine need not know.
 	Alone bool

@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -9,19 +10,27 @@ import (
 
 // Filter narrows a query. The zero Filter passes every document.
 //
-// Callers check Glob and the times again on each record, so there an engine may
+// Callers check the globs and the times again on each record, so there an engine may
 // pass too much, at a cost in speed. It must never pass too little.
 type Filter struct {
-	// Glob is a valid doublestar pattern in NFC, for the path in NFC.
-	Glob string
+	// A document passes if its FoldPath matches Glob and not NotGlob. Each is a valid
+	// doublestar pattern, or empty.
+	Glob, NotGlob string
 	// A document passes if it was modified at After or later, and before Before.
 	After, Before time.Time
 	Need          Need
 }
 
-// PassesPath applies Glob.
+// FoldPath returns a path or a glob in the form in which the two are compared.
+func FoldPath(path string) string { return strings.ToLower(norm.NFC.String(path)) }
+
+// PassesPath applies the globs.
 func (f *Filter) PassesPath(path string) bool {
-	return f.Glob == "" || doublestar.MatchUnvalidated(f.Glob, norm.NFC.String(path))
+	if f.Glob == "" && f.NotGlob == "" {
+		return true
+	}
+	path = FoldPath(path)
+	return (f.Glob == "" || doublestar.MatchUnvalidated(f.Glob, path)) && (f.NotGlob == "" || !doublestar.MatchUnvalidated(f.NotGlob, path))
 }
 
 // PassesTime applies After and Before.

@@ -111,6 +111,10 @@ func (f *follower) open(ctx context.Context) (Index, checkpoint, error) {
 		return index, at, err
 	}
 	if json.Unmarshal(stored, &at) == nil && f.continues(at) {
+		if at.Version != Version {
+			f.log.Info("indexing every document afresh from the store; searches go on")
+			at.Version, at.Building, at.Scanned = Version, true, 0
+		}
 		f.persisted(at.Seq)
 		return index, at, nil
 	}
@@ -141,7 +145,7 @@ func (f *follower) continues(at checkpoint) bool {
 	view := f.store.View()
 	defer view.Close()
 	err := view.Changes(f.network, at.Seq, func(storage.Change) bool { return false })
-	return at.Version == Version && at.Epoch == f.store.Epoch() && at.Seq <= f.reachable && !errors.Is(err, storage.ErrTrimmed)
+	return at.Version <= Version && at.Epoch == f.store.Epoch() && at.Seq <= f.reachable && !errors.Is(err, storage.ErrTrimmed)
 }
 
 func (f *follower) follow(ctx context.Context, index Index, at checkpoint) error {

@@ -60,7 +60,7 @@ func (f *follower) compare(ctx context.Context, index Index, view *storage.View)
 		case directory.Host(r.Host) == nil: // about to be swept
 		case !present:
 			differences[r.ID] = "the index lacks " + directory.Address(r.Host, r.Path)
-		case indexed != stamp(r):
+		case indexed != Stamp(r):
 			differences[r.ID] = "the index has an old state of " + directory.Address(r.Host, r.Path)
 		}
 		return ctx.Err() == nil

@@ -58,7 +58,7 @@ func loadCollection(t testing.TB, name string) *collection {
 	paths := map[string]string{}
 	for i, d := range readItems(t, filepath.Join(dir, "corpus.jsonl.gz")) {
 		paths[d.ID] = fmt.Sprintf("d%06d.md", i)
-		files = append(files, searchtest.File{Path: paths[d.ID], Title: d.Title, Text: "# " + d.Title + "\n\n" + d.Text})
+		files = append(files, searchtest.File{Path: paths[d.ID], Mime: "text/markdown", Title: d.Title, Text: "# " + d.Title + "\n\n" + d.Text})
 	}
 	c.world.Put(files...)
 	judgements, err := os.ReadFile(filepath.Join(dir, "qrels.tsv"))

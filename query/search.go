@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
-	"inseam/indexer"
 	"inseam/indexer/cores"
-	"inseam/storage"
+	"inseam/query/parse"
+	"inseam/query/rank"
+	"inseam/query/retrieve"
 	"inseam/storage/model"
 )
 
@@ -19,6 +18,10 @@ const (
 	DefaultTopK = 10
 	MaxTopK     = 100
 	MaxOffset   = 10000
+	// The snippets of a search have CharsPerHit for each hit that was asked for,
+	// unless it gives a number up to MaxChars.
+	CharsPerHit = 400
+	MaxChars    = 40000
 )
 
 // SearchRequest asks for ranked documents.
@@ -28,8 +31,10 @@ type SearchRequest struct {
 	Hosts []model.HostID
 	// TopK is DefaultTopK if 0.
 	TopK, Offset int
-	// Path is a glob on the path within a host.
-	Path string
+	// MaxChars bounds the characters of all snippets together.
+	MaxChars int
+	// A document must match Path and not NotPath, which are patterns as in a host's includes.
+	Path, NotPath string
 	// Exclude has words that a document must not have.
 	Exclude string
 	// A document must be modified at ModifiedAfter or later, and before
@@ -49,22 +54,32 @@ type SearchResult struct {
 	NoPath, NoPhrase bool
 }
 
-// Hit is a document that was found.
+// Unmatched is a word of the query that no searched document has.
+type Unmatched = parse.Unmatched
+
+// Hit is a document that was found, with its best passage.
 type Hit struct {
 	Record *model.Record
 	Score  float64
+	Passage
+	// More has further passages, best first.
+	More []Passage
+	// AlsoAt has some identical copies that the search also covers.
+	AlsoAt []*model.Record
+}
+
+// Passage is what is shown of one place in a document.
+type Passage struct {
 	// Snippet is a stretch of the text, unchanged. Marks are the matched words in
 	// it, in order and apart.
 	Snippet string
 	Marks   []Span
-	// Line and Page count from 1. They are 0 where there is no text, or no pages.
-	Line, Page int
-	// Offset is where the snippet starts in the text, in bytes.
-	Offset int
-	// AlsoAt has up to maxCopies identical copies that the search also covers.
-	AlsoAt []*model.Record
-
-	phraseAt int // where a required phrase is in the text, or -1
+	// Offset is where the snippet starts in the text, in bytes. Line and Page count
+	// from 1, and are 0 where there is no text, or no pages.
+	Offset, Line, Page int
+	// Section is the path of headings around the match. Header is the first line of
+	// the table that it is in.
+	Section, Header string
 }
 
 func (r *SearchRequest) check() error {
@@ -73,10 +88,12 @@ func (r *SearchRequest) check() error {
 		return model.Invalid.Errorf("q is empty; give some words to search for")
 	case r.TopK < 0 || r.TopK > MaxTopK:
 		return model.Invalid.Errorf("topK must be from 1 to %d", MaxTopK)
+	case r.MaxChars < 0 || r.MaxChars > MaxChars:
+		return model.Invalid.Errorf("maxChars must be from 1 to %d", MaxChars)
 	case r.Offset < 0 || r.Offset > MaxOffset:
 		return model.Invalid.Errorf("offset must be from 0 to %d; narrow the search to see more", MaxOffset)
 	}
-	return cmp.Or(checkLength("q", r.Q), checkLength("exclude", r.Exclude))
+	return cmp.Or(retrieve.CheckLength("q", r.Q), retrieve.CheckLength("exclude", r.Exclude))
 }
 
 // Search ranks the documents that access may search.
@@ -85,12 +102,12 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 		return nil, err
 	}
 	cores.Want()
-	scope, err := s.scope(access, model.Search, request.Hosts, request.Path)
+	scope, err := retrieve.NewScope(s.store.Directory(), access, model.Search, request.Hosts, request.Path, request.NotPath)
 	if err != nil {
 		return nil, err
 	}
-	scope.filter.After, scope.filter.Before = request.ModifiedAfter, request.ModifiedBefore
-	index, err := s.indexer.View(ctx, access.Network, scope.spaces())
+	scope.Filter.After, scope.Filter.Before = request.ModifiedAfter, request.ModifiedBefore
+	index, err := s.indexer.View(ctx, access.Network, scope.Spaces())
 	if err != nil {
 		return nil, err
 	}
@@ -100,123 +117,57 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 
 	limited, cancel := context.WithTimeout(ctx, s.budget)
 	defer cancel()
-	c := &search{scope: scope, catalog: catalog, seen: map[model.Digest]bool{}, indexed: map[model.RecordID]indexer.Hit{}}
-	ranking, err := c.rankInTime(limited, index, request, s.budget)
+	retriever := retrieve.New(scope, index, catalog)
+	err = retriever.Start(limited, request.Q, request.Exclude, s.budget)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return nil, model.Unavailable.Errorf("the index did not answer in time; try again, and if q and exclude are long, with fewer words")
 	} else if err != nil {
 		return nil, err
 	}
-	if err := c.fill(limited, ranking, request.Offset, request.Offset+cmp.Or(request.TopK, DefaultTopK)); err != nil {
-		return nil, err
-	}
-	if len(c.seen) == 0 && !c.Incomplete {
-		c.NoPath, c.NoPhrase = c.globMisses(limited, index), c.plan.required != nil
-	}
-	return &c.SearchResult, ctx.Err()
-}
-
-// search is one call of Search.
-type search struct {
-	SearchResult
-	*scope
-	catalog *storage.View
-	plan    *plan
-	seen    map[model.Digest]bool
-	indexed map[model.RecordID]indexer.Hit
-	phrases phraseFinder
-	veto    *veto // nil while the index checks all of exclude
-}
-
-// effort is how much of a search's prefixes the index is asked about.
-type effort struct {
-	// prefixes is how many of the query's stay prefixes.
-	prefixes int
-	// veto leaves the excluded ones to be looked for in each candidate.
-	veto bool
-}
-
-// rankInTime asks less and less about the prefixes, whose cost only the index
-// knows, until that leaves time for the hits.
-func (c *search) rankInTime(ctx context.Context, index indexer.View, request SearchRequest, budget time.Duration) (*indexer.Ranking, error) {
-	inQuery := strings.Contains(request.Q, "*")
-	if !inQuery && !strings.Contains(request.Exclude, "*") {
-		return c.rank(ctx, index, request, effort{})
-	}
-	for _, try := range []struct {
-		effort
-		time time.Duration
-	}{{effort{MaxQuery, false}, budget * 6 / 10}, {effort{1, true}, budget / 4}} {
-		brief, cancel := context.WithTimeout(ctx, try.time)
-		ranking, err := c.rank(brief, index, request, try.effort)
-		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
-			return ranking, err
-		}
-		c.Incomplete = inQuery
-	}
-	return c.rank(ctx, index, request, effort{0, true})
-}
-
-// rank plans the query and has the index rank it, once more if words were respelled.
-func (c *search) rank(ctx context.Context, index indexer.View, request SearchRequest, effort effort) (*indexer.Ranking, error) {
-	languages, err := index.Languages(ctx)
+	request.TopK = cmp.Or(request.TopK, DefaultTopK)
+	found, err := retriever.Best(limited, max(request.Offset+request.TopK, rank.Depth(retriever.Plan)))
 	if err != nil {
 		return nil, err
 	}
-	excluded := slices.Compact(slices.Sorted(strings.FieldsSeq(request.Exclude)))
-	if effort.veto {
-		c.veto, excluded = newVeto(excluded)
+	result := &SearchResult{Unmatched: retriever.Unmatched, Incomplete: retriever.Incomplete}
+	if len(found) == 0 && !result.Incomplete {
+		result.NoPath, result.NoPhrase = scope.PathMisses(limited, index), retriever.Plan.Required != nil
 	}
-	rank := func(pieces []piece) (*indexer.Ranking, error) {
-		c.plan = newPlan(pieces, languages)
-		c.plan.keepPrefixes(effort.prefixes)
-		c.filter.Need = c.plan.need(excluded)
-		return index.Rank(ctx, c.plan.clauses, c.filter)
-	}
-	ranking, err := rank(parse(request.Q))
+
+	ranker := rank.New(retriever.Plan, catalog)
+	defer ranker.Close()
+	page, err := rankPage(ranker, found, rank.Depth(retriever.Plan), request)
 	if err != nil {
 		return nil, err
 	}
-	var respelled []piece
-	if c.Unmatched, respelled, err = respell(ctx, index, c.plan, ranking.Matches); respelled != nil {
-		ranking, err = rank(respelled)
+	result.Hits = make([]Hit, len(page))
+	for i, d := range page {
+		result.Hits[i] = Hit{Record: d.Record, Score: d.Score}
+		if result.Hits[i].AlsoAt, err = retriever.Copies(d.Document); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	c.plan.appraise(ranking)
-	return ranking, nil
+	err = addSnippets(ranker, page, result.Hits, cmp.Or(request.MaxChars, CharsPerHit*request.TopK))
+	return result, cmp.Or(err, ctx.Err())
 }
 
-// fill sets Hits to those from start up to end.
-func (c *search) fill(ctx context.Context, ranking *indexer.Ranking, start, end int) error {
-	depth := c.plan.rerankDepth()
-	if err := c.pull(ctx, ranking, max(end, depth)); errors.Is(err, context.DeadlineExceeded) {
-		c.Incomplete = true
-	} else if err != nil {
-		return err
+// rankPage orders the first depth documents by their text, and returns the page that
+// was asked for, with each document's best passages read.
+func rankPage(ranker *rank.Ranker, found []*retrieve.Document, depth int, request SearchRequest) ([]*rank.Document, error) {
+	documents := make([]*rank.Document, len(found))
+	for i, d := range found {
+		documents[i] = &rank.Document{Document: d}
 	}
-	r := newReader(c.plan)
-	buffer := buffers.Get().(*[]byte)
-	r.block = *buffer
-	defer func() { *buffer = r.block; buffers.Put(buffer) }()
-	for i := range c.Hits {
-		if reranked := i < depth && start < depth; reranked || i >= start && i < end {
-			closeness, err := c.show(ctx, r, &c.Hits[i])
-			if err != nil {
-				return err
-			}
-			if reranked {
-				c.Hits[i].Score *= 1 + closenessGain*closeness
-			}
+	if request.Offset < depth {
+		if err := ranker.Rerank(documents[:min(depth, len(documents))]); err != nil {
+			return nil, err
 		}
 	}
-	slices.SortStableFunc(c.Hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
-	c.Hits = c.Hits[min(start, len(c.Hits)):min(end, len(c.Hits))]
-	for i := range c.Hits {
-		if err := c.addCopies(&c.Hits[i]); err != nil {
-			return err
+	page := documents[min(request.Offset, len(documents)):min(request.Offset+request.TopK, len(documents))]
+	for _, d := range page {
+		if err := ranker.ReadBest(d); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return page, nil
 }

@@ -47,11 +47,9 @@ func FuzzTheFastPathsAgreeWithThePlainOnes(f *testing.F) {
 			plain.Add(Body, piece)
 			filtering.Add(Body, piece)
 		}
-		filtering.Finish()
-		filter := BigramFilter(filtering.AppendBigramFilter(nil))
+		filter := filtering.Finish().Passages[0].Bigrams
 		got, want := map[string]int{}, map[string]int{}
-		postings, _ := plain.Finish()
-		for _, p := range postings {
+		for _, p := range plain.Finish().Passages[0].Postings {
 			if term := string(plain.Term(p.Term)); term != Opaque && !strings.HasPrefix(term, StemMark) {
 				got[term] = p.Counts.In(Body)
 			}
@@ -81,7 +79,7 @@ func TestStopWordsTellTheLanguage(t *testing.T) {
 	} {
 		a := NewAnalyzer()
 		a.Add(Body, []byte(text))
-		if _, summary := a.Finish(); stemmers[summary.Language].code != want {
+		if summary := a.Finish(); stemmers[summary.Language].code != want {
 			t.Errorf("%.40q is %s, want %s", text, stemmers[summary.Language].code, want)
 		}
 	}

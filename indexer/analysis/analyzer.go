@@ -8,20 +8,8 @@ import (
 	"inseam/storage/chunk"
 )
 
-// Posting is a term of one document. Analyzer.Term spells it.
-type Posting struct {
-	Term   uint32
-	Counts Counts
-}
-
-// Summary describes an analysed document.
-type Summary struct {
-	Lengths  [Fields]uint32 // in words, apart from stop words
-	Language Language
-}
-
-// Analyzer counts the terms of one document after another, and numbers them
-// across all. It serves one goroutine.
+// Analyzer counts the terms of each passage of one document after another, and
+// numbers them across all. It serves one goroutine.
 type Analyzer struct {
 	table    table
 	states   []termState
@@ -31,14 +19,14 @@ type Analyzer struct {
 	edges    []int32
 	scratch  []byte
 
-	field    Field
-	summary  Summary
-	present  []uint32 // the terms of this document
-	postings []Posting
+	field     Field
+	lengths   [Fields]uint32
+	present   []uint32 // the terms of this passage
+	unstemmed unstemmed
 }
 
 type termState struct {
-	counts   Counts // in this document
+	counts   Counts // in this passage
 	stopWord Languages
 	stem     uint32   // the stem's term, or this term if it has none
 	stemmed  Language // the language of stem, plus one
@@ -46,7 +34,7 @@ type termState struct {
 
 // NewAnalyzer returns an analyzer that knows no terms.
 func NewAnalyzer() *Analyzer {
-	a := &Analyzer{table: newTable()}
+	a := &Analyzer{table: newTable(), unstemmed: unstemmed{stopWords: map[uint32]int{}}}
 	a.memo.reset()
 	return a
 }
@@ -60,7 +48,7 @@ func (a *Analyzer) Term(n uint32) []byte { return a.table.Term(n) }
 // Spellings returns the terms that have a number by now.
 func (a *Analyzer) Spellings() Spellings { return a.table.Spellings }
 
-// Add counts text as part of a field of the current document. A field may come
+// Add counts text as part of a field of the current passage. A field may come
 // in pieces that are cut between words.
 func (a *Analyzer) Add(f Field, text []byte) {
 	if f != a.field {
@@ -89,7 +77,7 @@ func (a *Analyzer) addChunks(text []byte, edges []int32) {
 			keys[short%lookAhead] = chunkKey(text, start, end)
 			short++
 		} else {
-			a.summary.Lengths[a.field] += a.split(text[start:end], func(term uint32) { a.count(term, 1) })
+			a.lengths[a.field] += a.split(text[start:end], func(term uint32) { a.count(term, 1) })
 		}
 		if end < len(text) {
 			next := text[end]
@@ -126,7 +114,7 @@ func (a *Analyzer) addSigned(text []byte, start, end int) {
 	}
 }
 
-// AddOpaque gives the current document the term Opaque.
+// AddOpaque gives the current passage the term Opaque.
 func (a *Analyzer) AddOpaque() { a.count(a.number([]byte(Opaque)), 1) }
 
 // addKeys counts short chunks in the memo.
@@ -219,11 +207,11 @@ func (a *Analyzer) settle() {
 	for _, i := range a.memo.touched {
 		slot := &a.memo.slots[i]
 		if slot.terms&oneWord != 0 {
-			a.summary.Lengths[a.field] += slot.count
+			a.lengths[a.field] += slot.count
 			a.count(slot.terms&^oneWord, slot.count)
 		} else {
 			entry := a.memo.terms[slot.terms:]
-			a.summary.Lengths[a.field] += entry[0] * slot.count
+			a.lengths[a.field] += entry[0] * slot.count
 			for _, term := range entry[2 : 2+entry[1]] {
 				a.count(term, slot.count)
 			}
@@ -231,56 +219,4 @@ func (a *Analyzer) settle() {
 		slot.count = 0
 	}
 	a.memo.touched = a.memo.touched[:0]
-}
-
-// Finish ends the current document and returns its terms, stems included. They
-// are valid until the next Finish.
-func (a *Analyzer) Finish() ([]Posting, Summary) {
-	a.settle()
-	var votes ballot
-	for _, term := range a.present {
-		if state := a.states[term]; state.stopWord != 0 && len(a.Term(term)) > 1 {
-			votes.add(state.stopWord, state.counts.In(Body))
-		}
-	}
-	summary := a.summary
-	summary.Language = votes.winner(int(summary.Lengths[Body]))
-	for _, term := range a.present {
-		if state := a.states[term]; state.stopWord.Has(summary.Language) {
-			for f := range Field(Fields) {
-				summary.Lengths[f] -= min(uint32(state.counts.In(f)), summary.Lengths[f])
-			}
-		}
-	}
-	for _, term := range a.present {
-		if stem := a.stem(term, summary.Language); stem != term {
-			if a.states[stem].counts == 0 {
-				a.present = append(a.present, stem)
-			}
-			a.states[stem].counts = a.states[stem].counts.Plus(a.states[term].counts)
-		}
-	}
-	a.postings = a.postings[:0]
-	for _, term := range a.present {
-		a.postings = append(a.postings, Posting{term, a.states[term].counts})
-		a.states[term].counts = 0
-	}
-	a.present, a.summary = a.present[:0], Summary{}
-	return a.postings, summary
-}
-
-func (a *Analyzer) stem(term uint32, l Language) uint32 {
-	if state := a.states[term]; state.stemmed == l+1 {
-		return state.stem
-	}
-	result := term
-	if spelling := a.Term(term); spelling[0] >= 'a' {
-		word := string(spelling)
-		if stem := StemTerm(word, Stem(word, l), l); stem != "" {
-			a.scratch = append(a.scratch[:0], stem...)
-			result = a.number(a.scratch)
-		}
-	}
-	a.states[term].stem, a.states[term].stemmed = result, l+1
-	return result
 }

@@ -13,10 +13,10 @@ const (
 	minFilterWords = 4
 )
 
-// BigramFilter is a Bloom filter of one document's bigrams. It takes a tenth of
+// BigramFilter is a Bloom filter of one passage's bigrams. It takes a tenth of
 // the room that they would as terms, where in source code they outnumber all
 // others. About one answer in fifty is a false yes, so it is asked only about
-// documents that have the words on both sides.
+// passages that have the words on both sides.
 type BigramFilter []byte
 
 // BigramHash is a bigram as a BigramFilter is asked about it.
@@ -39,7 +39,7 @@ func (h BigramHash) place(words int) (word int, mask uint64) {
 	return int(h>>16) & (words - 1), 1<<(h>>58) | 1<<(h>>52&63) | 1<<(h>>46&63) | 1<<(h>>40&63)
 }
 
-// MayHave reports whether the document may have a bigram.
+// MayHave reports whether the passage may have a bigram.
 func (f BigramFilter) MayHave(h BigramHash) bool {
 	if len(f) < 8 {
 		return false
@@ -48,10 +48,10 @@ func (f BigramFilter) MayHave(h BigramHash) bool {
 	return binary.LittleEndian.Uint64(f[8*word:])&mask == mask
 }
 
-// bigramSet gathers a document's bigrams.
+// bigramSet gathers a passage's bigrams.
 type bigramSet struct {
 	hashes []BigramHash
-	// recent drops most repeats, so that hashes stays short in a large document.
+	// recent drops most repeats, so that hashes stays short in a long passage.
 	recent [1 << 10]BigramHash
 	words  []uint64
 }
@@ -93,12 +93,9 @@ func (s *bigramSet) appendFilter(dst []byte) []byte {
 	return dst
 }
 
-// FilterBigrams makes the analyzer gather bigrams for AppendBigramFilter, instead of
+// FilterBigrams makes the analyzer gather bigrams in a filter for each passage, instead of
 // giving them as terms.
 func (a *Analyzer) FilterBigrams() { a.bigrams = new(bigramSet) }
-
-// AppendBigramFilter appends the BigramFilter of the document that was just finished.
-func (a *Analyzer) AppendBigramFilter(dst []byte) []byte { return a.bigrams.appendFilter(dst) }
 
 // addBigram takes the bytes next to a joiner, as many as a bigram keeps.
 func (a *Analyzer) addBigram(text []byte, start, joiner, end int) {

@@ -47,8 +47,8 @@ func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 	return x.add(ctx, batch, ready)
 }
 
-// share divides documents into runs of about equal work, each fit for one segment,
-// and returns their bounds.
+// share divides documents into runs of about equal work, and
+// returns their bounds.
 func share(documents []indexer.Document, ready []*analysed) (cuts []int) {
 	cost := func(i int) int {
 		if ready[i] != nil {
@@ -63,16 +63,36 @@ func share(documents []indexer.Document, ready []*analysed) (cuts []int) {
 	each := total / max(1, min(total/minShare, cores.Count))
 	cuts, work := []int{0}, 0
 	for i := range documents {
-		if work += cost(i); work >= each || i+1-cuts[len(cuts)-1] == maxDocuments || i+1 == len(documents) {
+		if work += cost(i); work >= each || i+1 == len(documents) {
 			cuts, work = append(cuts, i+1), 0
 		}
 	}
 	return cuts
 }
 
-// add makes one segment of a batch's documents, and hands it to scorch with the
-// rest of the batch.
+// add makes segments of a batch's documents, and hands the last to scorch together
+// with the rest of the batch.
 func (x *Index) add(ctx context.Context, batch indexer.Batch, ready []*analysed) error {
+	if len(batch.Put) == 0 {
+		return x.addSegment(ctx, batch, nil)
+	}
+	for {
+		segment, count, err := build(ctx, batch.Put, ready)
+		if err != nil {
+			return err
+		}
+		if count == len(batch.Put) {
+			return x.addSegment(ctx, batch, segment)
+		}
+		if err := x.addSegment(ctx, indexer.Batch{Put: batch.Put[:count]}, segment); err != nil {
+			return err
+		}
+		batch.Put, ready = batch.Put[count:], ready[count:]
+	}
+}
+
+// addSegment hands scorch a batch, whose documents, if it has any, are in built.
+func (x *Index) addSegment(ctx context.Context, batch indexer.Batch, built *built) error {
 	ops := index.NewBatch()
 	for _, id := range batch.Delete {
 		ops.Delete(documentKey(id))
@@ -87,11 +107,7 @@ func (x *Index) add(ctx context.Context, batch indexer.Batch, ready []*analysed)
 		}
 		close(onDisk)
 	})
-	if len(batch.Put) > 0 {
-		built, err := build(ctx, batch.Put, ready)
-		if err != nil {
-			return err
-		}
+	if built != nil {
 		for i := range batch.Put {
 			ops.Delete(documentKey(batch.Put[i].ID))
 		}

@@ -8,31 +8,33 @@ import (
 	"inseam/indexer/cores"
 )
 
-// maxDocuments keeps a new segment's document numbers within 16 bits.
-const maxDocuments = 1 << 16
+// maxPassages keeps the numbers of a new segment's passages within 16 bits.
+const maxPassages = 1 << 16
 
 // Fewer documents than bulkDocuments are changes that someone waits for.
 const bulkDocuments = 64
 
-// build makes a segment of documents. It analyses those that are not ready.
-func build(ctx context.Context, documents []indexer.Document, ready []*analysed) (*built, error) {
+// build makes a segment of the first documents, as many as fit, and returns their
+// number. It analyses those that are not ready.
+func build(ctx context.Context, documents []indexer.Document, ready []*analysed) (segment *built, count int, err error) {
 	run := cores.Share
 	if len(documents) < bulkDocuments {
 		run = func(work func()) { work() }
 	}
-	own := sync.OnceValue(newAnalyst)
-	for i := range documents {
-		if ready[i] == nil {
-			var err error
-			if run(func() { ready[i], err = own().analyse(ctx, &documents[i]) }); err != nil {
-				return nil, err
+	own := sync.OnceValue(newAnalyzer)
+	for passages := 0; count < len(documents); count++ {
+		if ready[count] == nil {
+			run(func() { ready[count], err = own().analyse(ctx, &documents[count]) })
+			if err != nil {
+				return nil, 0, err
 			}
 		}
+		if passages += len(ready[count].Passages); passages > maxPassages {
+			break
+		}
 	}
-	var segment *built
-	var err error
-	run(func() { segment, err = write(documents, ready) })
-	return segment, err
+	run(func() { segment, err = write(documents[:count], ready[:count]) })
+	return segment, count, err
 }
 
 // write makes the segment, and lets go of ready.
@@ -40,13 +42,16 @@ func write(documents []indexer.Document, ready []*analysed) (*built, error) {
 	in := invert(ready)
 	size := 4*len(in.postings) + 20*len(in.terms) + 256
 	for i := range documents {
-		size += len(documents[i].Path) + len(ready[i].bigrams) + 96
+		size += len(documents[i].Path) + len(ready[i].layout) + 96
+		for _, p := range ready[i].Passages {
+			size += len(p.Bigrams) + 24
+		}
 	}
 	w := &writer{out: make([]byte, 0, size)}
 	var entry []byte
 	for i := range documents {
-		entry = appendEntry(entry[:0], &documents[i], ready[i].summary, ready[i].bigrams)
-		w.document(documentKey(documents[i].ID), entry)
+		entry = appendEntry(entry[:0], &documents[i], ready[i])
+		w.document(documentKey(documents[i].ID), entry, len(ready[i].Passages))
 	}
 	clear(ready)
 	return w.finish(in)

@@ -1,6 +1,7 @@
 package bleve
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"time"
@@ -9,12 +10,18 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
+	"inseam/indexer/passage"
 	"inseam/storage/model"
 )
 
-// entry is what a segment stores about each document. It replaces the
-// stored id, the one value that zap hands out without decoding or copying, so
-// its slices point into the segment.
+// entry is what a segment stores about a document, with its first passage. The
+// other passages follow that, and store nothing. It replaces the stored id, the one
+// value that zap hands out without decoding or copying, so its slices point into
+// the segment.
+//
+// It is the first passage's bigram filter, ten numbers, the folder and the path.
+// Unless the document was indexed whole, before Version 4, a zero, the layout and
+// each further passage's length and filter follow.
 type entry struct {
 	bigrams        analysis.BigramFilter
 	id             model.RecordID
@@ -22,51 +29,78 @@ type entry struct {
 	folder, path   []byte
 	modified       int64 // in seconds
 	content, stamp uint64
-	analysis.Summary
+	language       analysis.Language
+	lengths        analysis.Lengths
+	layout         passage.Layout
+	further        decoder
 }
 
-func appendEntry(dst []byte, d *indexer.Document, summary analysis.Summary, bigrams []byte) []byte {
-	dst = append(appendNumbers(dst, uint64(len(bigrams))), bigrams...)
-	dst = appendNumbers(dst,
-		uint64(d.ID), uint64(d.Space.Host), uint64(d.Modified.Unix()), d.Content, d.Stamp, uint64(summary.Language),
-		uint64(summary.Lengths[0]), uint64(summary.Lengths[1]), uint64(summary.Lengths[2]), uint64(len(d.Space.Folder)))
-	return append(append(dst, d.Space.Folder...), d.Path...)
+func appendSized(dst, value []byte) []byte {
+	return append(appendNumbers(dst, uint64(len(value))), value...)
+}
+
+func appendEntry(dst []byte, d *indexer.Document, a *analysed) []byte {
+	lengths := a.Lengths()
+	dst = appendNumbers(appendSized(dst, a.Passages[0].Bigrams),
+		uint64(d.ID), uint64(d.Space.Host), uint64(d.Modified.Unix()), d.Content, d.Stamp, uint64(a.Language),
+		uint64(lengths[0]), uint64(lengths[1]), uint64(lengths[2]), uint64(len(d.Space.Folder)))
+	dst = appendSized(append(append(append(dst, d.Space.Folder...), d.Path...), 0), a.layout)
+	for _, p := range a.Passages[1:] {
+		dst = appendSized(appendNumbers(dst, uint64(p.Lengths[analysis.Body])), p.Bigrams)
+	}
+	return dst
+}
+
+// decoder reads values from the front. After a read past the end it is short, and gives zeros.
+type decoder struct {
+	rest  []byte
+	short bool
+}
+
+func (d *decoder) number() uint64 {
+	value, size := binary.Uvarint(d.rest)
+	d.rest, d.short = d.rest[max(size, 0):], d.short || size <= 0
+	return value
+}
+
+func (d *decoder) sized() (value []byte) {
+	size := d.number()
+	if d.short = d.short || size > uint64(len(d.rest)); !d.short {
+		value, d.rest = d.rest[:size], d.rest[size:]
+	}
+	return value
 }
 
 var errEntry = errors.New("a document's entry cannot be read")
 
-func readEntry(s segment.Segment, doc uint32) (entry, error) {
-	value, err := s.DocID(uint64(doc))
-	length, size := binary.Uvarint(value)
-	if err != nil || size <= 0 || length > uint64(len(value)-size) {
+// readEntry reads the entry of the document that starts with a passage.
+func readEntry(s segment.Segment, first uint32) (entry, error) {
+	value, err := s.DocID(uint64(first))
+	in := decoder{rest: value}
+	e := entry{
+		bigrams: in.sized(), id: model.RecordID(in.number()), host: model.HostID(in.number()), modified: int64(in.number()),
+		content: in.number(), stamp: in.number(), language: analysis.Language(in.number()),
+		lengths: analysis.Lengths{uint32(in.number()), uint32(in.number()), uint32(in.number())}, folder: in.sized(),
+	}
+	e.path, in.rest, _ = bytes.Cut(in.rest, []byte{0})
+	if len(in.rest) > 0 {
+		e.layout = in.sized()
+	}
+	if err != nil || in.short {
 		return entry{}, errors.Join(errEntry, err)
 	}
-	bigrams, value := value[size:][:length], value[size:][length:]
-	var n [10]uint64
-	for i := range n {
-		if n[i], size = binary.Uvarint(value); size <= 0 {
-			return entry{}, errEntry
-		}
-		value = value[size:]
-	}
-	if n[9] > uint64(len(value)) {
-		return entry{}, errEntry
-	}
-	return entry{
-		bigrams: bigrams, id: model.RecordID(n[0]), host: model.HostID(n[1]), folder: value[:n[9]], path: value[n[9]:],
-		modified: int64(n[2]), content: n[3], stamp: n[4],
-		Summary: analysis.Summary{
-			Language: analysis.Language(n[5]), Lengths: [analysis.Fields]uint32{uint32(n[6]), uint32(n[7]), uint32(n[8])},
-		},
-	}, nil
+	e.further = in
+	return e, nil
 }
 
-// passes applies a filter's path and times, the latter to the second.
+func (p *part) entry(doc uint32) (entry, error) { return readEntry(p.segment, p.documents[doc].first) }
+
+// passes applies a filter's globs and times, the latter to the second.
 func (p *part) passes(filter *indexer.Filter, doc uint32) (bool, error) {
-	if filter.Glob == "" && filter.After.IsZero() && filter.Before.IsZero() {
+	if filter.Glob == "" && filter.NotGlob == "" && filter.After.IsZero() && filter.Before.IsZero() {
 		return true, nil
 	}
-	e, err := readEntry(p.segment, doc)
+	e, err := p.entry(doc)
 	return (filter.After.IsZero() || e.modified >= filter.After.Unix()) &&
 		(filter.Before.IsZero() || time.Unix(e.modified, 0).Before(filter.Before)) && filter.PassesPath(string(e.path)), err
 }

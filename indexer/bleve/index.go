@@ -53,10 +53,10 @@ type Index struct {
 	cache     cache
 	prepared  *prepared
 
-	used    chan struct{}
-	closing context.Context
-	stop    context.CancelFunc
-	tending sync.WaitGroup
+	used        chan struct{}
+	closing     context.Context
+	stop        context.CancelFunc
+	maintaining sync.WaitGroup
 }
 
 func openIndex(path string, log *slog.Logger) (*Index, error) {
@@ -70,7 +70,7 @@ func openIndex(path string, log *slog.Logger) (*Index, error) {
 	err := x.start()
 	if x.opened.Store(true); err == nil {
 		if err = x.failure(); err == nil {
-			x.tending.Go(x.tend)
+			x.maintaining.Go(x.maintain)
 			return x, nil
 		}
 		err = errors.Join(err, x.scorch.Close())
@@ -169,7 +169,7 @@ func (x *Index) Stamps(ctx context.Context) (stamps map[model.RecordID]uint64, e
 			if p.dead.has(uint32(doc)) {
 				continue
 			}
-			e, err := readEntry(p.segment, uint32(doc))
+			e, err := p.entry(uint32(doc))
 			if err != nil {
 				return nil, x.fail(err)
 			}
@@ -186,7 +186,7 @@ func (x *Index) Stamps(ctx context.Context) (stamps map[model.RecordID]uint64, e
 // Close implements indexer.Index.
 func (x *Index) Close() error {
 	x.stop()
-	x.tending.Wait()
+	x.maintaining.Wait()
 	select {
 	case <-x.lastBatch:
 	case <-x.damaged:

@@ -8,24 +8,24 @@ import (
 	"inseam/indexer/analysis"
 )
 
-// posting is one document of a term in a new segment.
-type posting struct {
-	doc    uint16
-	counts analysis.Counts
+// newPosting is a posting in a new segment, at half the size.
+type newPosting struct {
+	passage uint16
+	counts  analysis.Counts
 }
 
 // inverted is analysed documents, arranged by term.
 type inverted struct {
 	vocabularies []vocabulary
 	terms        []sortKey // in byte order
-	postings     []posting
+	postings     []newPosting
 	ends         []uint32 // term n has postings[ends[n]:ends[n+1]]
 }
 
-// vocabulary is one analyst's terms.
+// vocabulary is one analyzer's terms.
 type vocabulary struct {
 	analysis.Spellings
-	// numbers has, for each, how many documents use it, and later its place in terms.
+	// numbers has, for each, how many passages use it, and later its place in terms.
 	numbers []uint32
 }
 
@@ -37,32 +37,38 @@ type sortKey struct {
 
 func (in *inverted) spelling(k sortKey) []byte { return in.vocabularies[k.vocabulary].Term(k.term) }
 
-// invert is a counting sort by term, which keeps documents in order.
+// invert is a counting sort by term, which keeps passages in order.
 func invert(documents []*analysed) *inverted {
 	in := new(inverted)
-	byAnalyst := map[uint64]int{}
+	byAnalyzer := map[uint64]int{}
 	for _, d := range documents {
-		n, known := byAnalyst[d.analyst]
+		n, known := byAnalyzer[d.analyzer]
 		if !known {
-			n, byAnalyst[d.analyst] = len(byAnalyst), len(byAnalyst)
+			n, byAnalyzer[d.analyzer] = len(byAnalyzer), len(byAnalyzer)
 			in.vocabularies = append(in.vocabularies, vocabulary{})
 		}
 		v := &in.vocabularies[n]
 		if lacking := d.spellings.Terms() - len(v.numbers); lacking > 0 {
 			v.Spellings, v.numbers = d.spellings, append(v.numbers, make([]uint32, lacking)...)
 		}
-		for _, p := range d.postings {
-			v.numbers[p.Term]++
+		for _, passage := range d.Passages {
+			for _, p := range passage.Postings {
+				v.numbers[p.Term]++
+			}
 		}
 	}
 	in.unite(in.sorted())
 	next := in.ends[1:]
-	for doc, d := range documents {
-		numbers := in.vocabularies[byAnalyst[d.analyst]].numbers
-		for _, p := range d.postings {
-			at := &next[numbers[p.Term]]
-			in.postings[*at] = posting{uint16(doc), p.Counts}
-			*at++
+	var number uint16
+	for _, d := range documents {
+		numbers := in.vocabularies[byAnalyzer[d.analyzer]].numbers
+		for _, passage := range d.Passages {
+			for _, p := range passage.Postings {
+				at := &next[numbers[p.Term]]
+				in.postings[*at] = newPosting{number, p.Counts}
+				*at++
+			}
+			number++
 		}
 	}
 	return in
@@ -80,7 +86,7 @@ func (in *inverted) unite(keys []sortKey) {
 		number := &in.vocabularies[k.vocabulary].numbers[k.term]
 		total, *number = total+*number, uint32(len(in.terms)-1)
 	}
-	in.postings = make([]posting, total)
+	in.postings = make([]newPosting, total)
 }
 
 // compareRest compares two terms whose first bytes agree. No term has a zero byte.

@@ -21,9 +21,9 @@ func (v *view) meet(ctx context.Context, need indexer.Need) (bitset, error) {
 		return v.meetAll(ctx, need.Of)
 	}
 	if isBigram(need) {
-		return v.keepJoined(ctx, nil, need.Text)
+		return v.keepWithBigram(ctx, nil, need.Text)
 	}
-	found := newBitset(v.size + 1)
+	found := newBitset(v.documents + 1)
 	if all, err := v.collect(ctx, need, found); all || err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (v *view) meetAll(ctx context.Context, needs []indexer.Need) (found bitset,
 			break
 		}
 		if isBigram(need) {
-			if found, err = v.keepJoined(ctx, found, need.Text); err != nil {
+			if found, err = v.keepWithBigram(ctx, found, need.Text); err != nil {
 				return nil, err
 			}
 			continue
@@ -68,13 +68,14 @@ func isBigram(need indexer.Need) bool {
 	return need.Op == indexer.HasTerm && strings.HasPrefix(need.Text, analysis.BigramMark)
 }
 
-// keepJoined returns those of some documents, or of all if nil, that may have a bigram.
-func (v *view) keepJoined(ctx context.Context, among bitset, bigram string) (bitset, error) {
-	found, hash := newBitset(v.size+1), analysis.HashBigram(bigram)
+// keepWithBigram returns those of some documents, or of all if nil, that may have a bigram.
+func (v *view) keepWithBigram(ctx context.Context, among bitset, bigram string) (bitset, error) {
+	found, hash := newBitset(v.documents+1), analysis.HashBigram(bigram)
 	for _, p := range v.parts {
-		for doc := range uint32(len(p.rows)) {
-			if (among == nil || among.has(p.base+doc)) && p.bigrams[doc].MayHave(hash) {
-				found.add(p.base + doc)
+		for doc, d := range p.documents {
+			number := p.firstDocument + uint32(doc)
+			if (among == nil || among.has(number)) && slices.ContainsFunc(p.bigrams[d.first:d.end], func(f analysis.BigramFilter) bool { return f.MayHave(hash) }) {
+				found.add(number)
 			}
 		}
 	}
@@ -93,23 +94,25 @@ func (v *view) collect(ctx context.Context, need indexer.Need, found bitset) (al
 			found[i] |= next[i]
 		}
 	}
-	var postings []termHits
-	if need.Op == indexer.HasTerm {
-		if postings, err = v.postings(need.Text); err != nil {
-			return false, err
-		}
+	var lists []postingList
+	switch need.Op {
+	case indexer.HasTerm:
+		lists, err = v.postings.ofTerms(need.Text)
+	case indexer.HasPrefix:
+		lists, err = v.postings.ofClause(ctx, indexer.Clause{Prefix: need.Text})
+	}
+	if err != nil {
+		return false, err
 	}
 	for n, p := range v.parts {
-		add := func(hits []hit) {
-			for _, h := range hits {
-				found.add(p.base + h.doc)
+		add := func(postings []posting) {
+			for _, in := range postings {
+				found.add(p.firstDocument + p.passages[in.passage].document)
 			}
 		}
 		switch need.Op {
-		case indexer.HasTerm:
-			add(postings[n].hits)
-		case indexer.HasPrefix:
-			err = v.withPrefix(ctx, n, need.Text, add)
+		case indexer.HasTerm, indexer.HasPrefix:
+			add(lists[n].postings)
 		case indexer.HasSuffix:
 			all, err = v.withInfix(ctx, n, need.Text+"\n", add)
 		case indexer.HasInfix:
@@ -129,22 +132,22 @@ func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from model
 		return nil, err
 	}
 	type candidate struct {
-		id  model.RecordID
-		doc uint32
+		id   model.RecordID
+		part *part
+		doc  uint32
 	}
 	var all []candidate
 	for _, p := range v.parts {
 		for doc := range uint32(len(p.ids)) {
-			if (needed == nil || needed.has(p.base+doc)) && p.ids[doc] >= from && v.sees(p, doc) {
-				all = append(all, candidate{p.ids[doc], p.base + doc})
+			if (needed == nil || needed.has(p.firstDocument+doc)) && p.ids[doc] >= from && v.sees(p, doc) {
+				all = append(all, candidate{p.ids[doc], p, doc})
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b candidate) int { return cmp.Compare(a.id, b.id) })
 	var ids []model.RecordID
 	for i := 0; i < len(all) && len(ids) < limit && ctx.Err() == nil; i++ {
-		p, doc := v.part(all[i].doc)
-		if passes, err := p.passes(&filter, doc); err != nil {
+		if passes, err := all[i].part.passes(&filter, all[i].doc); err != nil {
 			return nil, v.index.fail(err)
 		} else if passes {
 			ids = append(ids, all[i].id)

@@ -3,97 +3,140 @@ package bleve
 import (
 	"context"
 	"slices"
+	"strings"
 
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	zap "github.com/blevesearch/zapx/v17"
 
+	"inseam/indexer"
 	"inseam/indexer/analysis"
 )
 
-// hit is one document of a term.
-type hit struct {
-	doc    uint32
-	counts analysis.Counts
+// posting is one passage of a term. Lists of them are in the order of the passages.
+type posting struct {
+	passage uint32
+	counts  analysis.Counts
 }
 
-// termHits is a term's documents in one segment, whether seen or not.
-type termHits struct {
-	segment uint64
-	hits    []hit
+// postingList is the passages of some terms in one segment, whether visible or not.
+type postingList struct {
+	segment  uint64
+	postings []posting
 }
 
-// postings returns a term's documents in each part. They come from the cache,
-// except for the segments that are new since it was last asked for.
-func (v *view) postings(term string) ([]termHits, error) {
-	key := cacheKey{kind: cachedPostings, text: term}
-	cached, _ := v.index.cache.get(key).([]termHits)
-	if slices.EqualFunc(cached, v.parts, func(t termHits, p *part) bool { return t.segment == p.id }) {
-		return cached, nil
+// postingsReader reads the dictionaries and postings of a snapshot's parts.
+type postingsReader struct {
+	index        *Index
+	parts        []*part
+	dictionaries []segment.TermDictionary // by part, opened as needed
+
+	list     segment.PostingsList
+	iterator segment.PostingsIterator
+	term     []byte
+	scratch  []posting
+}
+
+// ofClause returns a list for each part, with the counts of a clause's terms added up.
+func (r *postingsReader) ofClause(ctx context.Context, clause indexer.Clause) ([]postingList, error) {
+	if clause.Prefix == "" {
+		return r.ofTerms(clause.Terms...)
 	}
-	all, bytes := make([]termHits, len(v.parts)), 0
-	for n, p := range v.parts {
-		if i := slices.IndexFunc(cached, func(t termHits) bool { return t.segment == p.id }); i >= 0 {
-			all[n] = cached[i]
-		} else {
-			hits, err := v.appendHits(nil, n, term)
+	return r.cached(clause.Prefix+"*", func(n int) (postings []posting, err error) {
+		counts := make([]analysis.Counts, len(r.parts[n].passages))
+		err = r.terms(ctx, n, clause.Prefix, clause.Prefix+"\xff", func(term string) error {
+			ofTerm, err := r.uncached(n, term)
+			for _, p := range ofTerm {
+				counts[p.passage] = counts[p.passage].Plus(p.counts)
+			}
+			return err
+		})
+		for number, c := range counts {
+			if c != 0 {
+				postings = append(postings, posting{uint32(number), c})
+			}
+		}
+		return postings, err
+	})
+}
+
+func (r *postingsReader) ofTerms(terms ...string) ([]postingList, error) {
+	return r.cached(strings.Join(terms, " "), func(n int) (postings []posting, err error) {
+		for _, term := range terms {
+			ofTerm, err := r.uncached(n, term)
 			if err != nil {
 				return nil, err
 			}
-			all[n] = termHits{p.id, hits}
+			postings = union(postings, ofTerm)
 		}
-		bytes += 32 + 8*cap(all[n].hits)
+		return postings, nil
+	})
+}
+
+// cached returns a list for each part. It reads only those of the segments that are
+// new since the name was last asked for.
+func (r *postingsReader) cached(name string, read func(n int) ([]posting, error)) ([]postingList, error) {
+	key := cacheKey{kind: cachedPostings, text: name}
+	known, _ := r.index.cache.get(key).([]postingList)
+	if slices.EqualFunc(known, r.parts, func(l postingList, p *part) bool { return l.segment == p.id }) {
+		return known, nil
 	}
-	v.index.cache.put(key, all, bytes)
+	all, bytes := make([]postingList, len(r.parts)), 0
+	for n, p := range r.parts {
+		if i := slices.IndexFunc(known, func(l postingList) bool { return l.segment == p.id }); i >= 0 {
+			all[n] = known[i]
+		} else {
+			postings, err := read(n)
+			if err != nil {
+				return nil, err
+			}
+			all[n] = postingList{p.id, postings}
+		}
+		bytes += 32 + 8*cap(all[n].postings)
+	}
+	r.index.cache.put(key, all, bytes)
 	return all, nil
 }
 
-// appendHits decodes a term's documents in part n.
-func (v *view) appendHits(hits []hit, n int, term string) ([]hit, error) {
-	dictionary, err := v.dictionary(n)
+// uncached decodes a term's postings in part n. They are valid until the next call.
+func (r *postingsReader) uncached(n int, term string) ([]posting, error) {
+	dictionary, err := r.dictionary(n)
 	if err != nil {
 		return nil, err
 	}
-	v.term = append(v.term[:0], term...)
-	list, err := dictionary.PostingsList(v.term, nil, v.list)
+	r.term = append(r.term[:0], term...)
+	list, err := dictionary.PostingsList(r.term, nil, r.list)
 	if err != nil {
-		return nil, v.index.fail(err)
+		return nil, r.index.fail(err)
 	}
 	if list.Count() == 0 {
-		return hits, nil
+		return nil, nil
 	}
-	v.list, v.iterator = list, list.Iterator(true, true, false, v.iterator)
-	for hits = slices.Grow(hits, int(list.Count())); ; {
-		next, err := v.iterator.Next()
+	r.list, r.iterator = list, list.Iterator(true, true, false, r.iterator)
+	for r.scratch = slices.Grow(r.scratch[:0], int(list.Count())); ; {
+		next, err := r.iterator.Next()
 		if err != nil {
-			return nil, v.index.fail(err)
+			return nil, r.index.fail(err)
 		}
 		if next == nil {
-			return hits, nil
+			return r.scratch, nil
 		}
 		p := next.(*zap.Posting)
-		hits = append(hits, hit{uint32(p.Number()), max(1, analysis.Counts(p.NormUint64()))})
+		r.scratch = append(r.scratch, posting{uint32(p.Number()), max(1, analysis.Counts(p.NormUint64()))})
 	}
 }
 
-// passingHits is appendHits for one of many terms, which would crowd the cache.
-// The result is valid until the next call.
-func (v *view) passingHits(n int, term string) (_ []hit, err error) {
-	v.passing, err = v.appendHits(v.passing[:0], n, term)
-	return v.passing, err
-}
-
-func (v *view) dictionary(n int) (d segment.TermDictionary, err error) {
-	if v.dictionaries[n] == nil {
-		if v.dictionaries[n], err = v.parts[n].segment.Dictionary(termsField); err != nil {
-			return nil, v.index.fail(err)
+func (r *postingsReader) dictionary(n int) (d segment.TermDictionary, err error) {
+	if r.dictionaries[n] == nil {
+		if r.dictionaries[n], err = r.parts[n].segment.Dictionary(termsField); err != nil {
+			return nil, r.index.fail(err)
 		}
 	}
-	return v.dictionaries[n], nil
+	return r.dictionaries[n], nil
 }
 
 // terms visits the terms of part n from start up to end, or with no end if that is "".
-func (v *view) terms(ctx context.Context, n int, start, end string, visit func(term string) error) error {
-	dictionary, err := v.dictionary(n)
+func (r *postingsReader) terms(ctx context.Context, n int, start, end string, visit func(term string) error) error {
+	dictionary, err := r.dictionary(n)
 	if err != nil {
 		return err
 	}
@@ -108,7 +151,7 @@ func (v *view) terms(ctx context.Context, n int, start, end string, visit func(t
 	for terms, seen := zapped.AutomatonIteratorOmitCount(nil, []byte(start), limit), 0; ; seen++ {
 		next, err := terms.Next()
 		if err != nil {
-			return v.index.fail(err)
+			return r.index.fail(err)
 		}
 		if next == nil {
 			return nil
@@ -122,11 +165,42 @@ func (v *view) terms(ctx context.Context, n int, start, end string, visit func(t
 	}
 }
 
-// withPrefix visits the postings of each term of part n that starts with prefix.
-func (v *view) withPrefix(ctx context.Context, n int, prefix string, visit func([]hit)) error {
-	return v.terms(ctx, n, prefix, prefix+"\xff", func(term string) error {
-		hits, err := v.passingHits(n, term)
-		visit(hits)
-		return err
-	})
+// union returns a with the postings of b added, and keeps no part of b.
+func union(a, b []posting) []posting {
+	if len(b) == 0 {
+		return a
+	}
+	both := make([]posting, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].passage < b[0].passage:
+			both, a = append(both, a[0]), a[1:]
+		case a[0].passage > b[0].passage:
+			both, b = append(both, b[0]), b[1:]
+		default:
+			both, a, b = append(both, posting{a[0].passage, a[0].counts.Plus(b[0].counts)}), a[1:], b[1:]
+		}
+	}
+	return append(append(both, a...), b...)
+}
+
+// intersect appends the passages that are in both lists, with the lesser counts.
+func intersect(both, few, many []posting) []posting {
+	const stride = 8
+	if len(few) > len(many) {
+		few, many = many, few
+	}
+	i := 0
+	for _, p := range few {
+		for i+stride < len(many) && many[i+stride].passage <= p.passage {
+			i += stride
+		}
+		for i < len(many) && many[i].passage < p.passage {
+			i++
+		}
+		if i < len(many) && many[i].passage == p.passage {
+			both = append(both, posting{p.passage, p.counts.Min(many[i].counts)})
+		}
+	}
+	return both
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,50 +11,53 @@ import (
 	"inseam/indexer"
 	"inseam/indexer/analysis"
 	"inseam/indexer/cores"
+	"inseam/indexer/passage"
 )
 
 const (
-	// An analyst with maxTerms takes about 20 MB, and then starts afresh.
-	maxAnalysts, maxTerms = 6, 300_000
+	// An analyzer with maxTerms takes about 20 MB, and then starts afresh.
+	maxAnalyzers, maxTerms = 6, 300_000
 	// maxPrepared bounds the bytes of analysed documents that wait for their batch.
 	maxPrepared = 64 << 20
 	// A document that has waited this long was not committed after all.
 	preparedLife = 20 * time.Second
 )
 
-// analysed is a document's terms, in the numbers of the analyst that found them.
+// analysed is a document's terms, in the numbers of the analyzer that found them.
 type analysed struct {
-	analyst   uint64
+	analyzer  uint64
 	spellings analysis.Spellings
-	postings  []analysis.Posting
-	bigrams   []byte
-	summary   analysis.Summary
-	at        time.Time
+	analysis.Document
+	layout passage.Layout
+	at     time.Time
 }
 
-func (a *analysed) size() int { return 8*len(a.postings) + len(a.bigrams) + 256 }
+func (a *analysed) size() int {
+	size := len(a.layout) + 192
+	for _, p := range a.Passages {
+		size += 8*len(p.Postings) + len(p.Bigrams) + 64
+	}
+	return size
+}
 
-// analyst is an analyzer, with a number by which its terms are told from others'.
-type analyst struct {
+// analyzer has a number by which its terms are told from others'.
+type analyzer struct {
 	*analysis.Analyzer
 	id uint64
 }
 
-var lastAnalyst atomic.Uint64
+var lastAnalyzer atomic.Uint64
 
-func newAnalyst() *analyst {
-	a := &analyst{analysis.NewAnalyzer(), lastAnalyst.Add(1)}
+func newAnalyzer() *analyzer {
+	a := &analyzer{analysis.NewAnalyzer(), lastAnalyzer.Add(1)}
 	a.FilterBigrams()
 	return a
 }
 
-func (a *analyst) analyse(ctx context.Context, d *indexer.Document) (*analysed, error) {
-	err := d.Analyze(ctx, a.Analyzer)
-	postings, summary := a.Finish()
-	return &analysed{
-		analyst: a.id, spellings: a.Spellings(), postings: slices.Clone(postings),
-		bigrams: a.AppendBigramFilter(nil), summary: summary, at: time.Now(),
-	}, cmp.Or(err, ctx.Err())
+func (a *analyzer) analyse(ctx context.Context, d *indexer.Document) (*analysed, error) {
+	layout, err := d.Analyze(ctx, a.Analyzer)
+	document := a.Finish()
+	return &analysed{analyzer: a.id, spellings: a.Spellings(), Document: document, layout: layout, at: time.Now()}, cmp.Or(err, ctx.Err())
 }
 
 type preparedKey struct {
@@ -65,21 +67,21 @@ type preparedKey struct {
 
 func keyOf(d *indexer.Document) preparedKey { return preparedKey{d.Path, d.Content, d.Stamp} }
 
-// prepared holds the documents that were analysed as they were fetched. Its analysts
+// prepared holds the documents that were analysed as they were fetched. Its analyzers
 // outlast a segment, so a sync folds, splits and stems each word about once.
 type prepared struct {
-	working chan struct{} // has a value for each analyst at work
+	working chan struct{} // has a value for each analyzer at work
 
 	mu        sync.Mutex
-	resting   []*analyst
+	idle      []*analyzer
 	documents map[preparedKey]*analysed
 	bytes     int
-	// weeded is when those that waited too long were last dropped.
-	weeded time.Time
+	// expired is when those that waited too long were last dropped.
+	expired time.Time
 }
 
 func newPrepared() *prepared {
-	return &prepared{working: make(chan struct{}, min(cores.Count, maxAnalysts)), documents: map[preparedKey]*analysed{}}
+	return &prepared{working: make(chan struct{}, min(cores.Count, maxAnalyzers)), documents: map[preparedKey]*analysed{}}
 }
 
 // Prepare implements indexer.Preparer.
@@ -91,7 +93,7 @@ func (x *Index) Prepare(ctx context.Context, d indexer.Document) {
 	case <-ctx.Done():
 		return
 	}
-	a := p.engage()
+	a := p.acquire()
 	if a == nil {
 		return
 	}
@@ -103,26 +105,26 @@ func (x *Index) Prepare(ctx context.Context, d indexer.Document) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if a.Terms() < maxTerms {
-		p.resting = append(p.resting, a)
+		p.idle = append(p.idle, a)
 	}
 	if key := keyOf(&d); err == nil && p.documents[key] == nil {
 		p.documents[key], p.bytes = result, p.bytes+result.size()
 	}
 }
 
-// engage returns the analyst that rested last, whose tables the processor's cache
+// acquire returns the analyzer that worked last, whose tables the processor's cache
 // still has, or nil if there is no room for its work.
-func (p *prepared) engage() (a *analyst) {
+func (p *prepared) acquire() (a *analyzer) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	last := len(p.resting) - 1
+	last := len(p.idle) - 1
 	switch {
 	case p.bytes >= maxPrepared:
 		return nil
 	case last < 0:
-		return newAnalyst()
+		return newAnalyzer()
 	}
-	a, p.resting[last], p.resting = p.resting[last], nil, p.resting[:last]
+	a, p.idle[last], p.idle = p.idle[last], nil, p.idle[:last]
 	return a
 }
 
@@ -139,8 +141,8 @@ func (p *prepared) take(documents []indexer.Document) []*analysed {
 			delete(p.documents, key)
 		}
 	}
-	if before := time.Now().Add(-preparedLife); p.weeded.Before(before) {
-		p.weeded = time.Now()
+	if before := time.Now().Add(-preparedLife); p.expired.Before(before) {
+		p.expired = time.Now()
 		maps.DeleteFunc(p.documents, func(_ preparedKey, a *analysed) bool {
 			stale := a.at.Before(before)
 			if stale {
@@ -155,5 +157,5 @@ func (p *prepared) take(documents []indexer.Document) []*analysed {
 func (p *prepared) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.resting, p.documents, p.bytes = nil, map[preparedKey]*analysed{}, 0
+	p.idle, p.documents, p.bytes = nil, map[preparedKey]*analysed{}, 0
 }

@@ -40,7 +40,7 @@ func TestPreparedDocumentsRankAsOthersDo(t *testing.T) {
 			mixed.Prepare(t.Context(), earlier)
 		}
 		if given = append(given, d); id%100 == 0 {
-			mixed.prepared.resting = nil // The next analyst numbers its terms in another way.
+			mixed.prepared.idle = nil // The next analyzer numbers its terms in another way.
 		}
 	}
 	must(t, plain.Apply(t.Context(), indexer.Batch{Put: documents}))

@@ -11,143 +11,125 @@ import (
 	"inseam/indexer/analysis"
 )
 
-// board holds a query's working numbers for every document of a snapshot.
-type board struct {
+// accumulator sums up one kind of score, for every document or every passage of a snapshot.
+type accumulator struct {
 	scores  []float32
-	counts  []analysis.Counts // all zero between clauses
-	present []uint32          // the documents of one part whose count is not zero
-	uses    int               // of the clause in the matched documents
-	both    []hit
-	matched []match
+	matches []match // of the current clause
+	model   indexer.Model
 }
 
-// match is a document of the clause in hand.
+// match is a document or passage, by its number in the snapshot, and its score before the clause's weight.
 type match struct {
-	doc    uint32
-	weight float32
+	number uint32
+	score  float32
 }
 
-var boards = sync.Pool{New: func() any { return new(board) }}
+func (a *accumulator) reset(size int) {
+	a.scores, a.matches = slices.Grow(a.scores[:0], size)[:size], a.matches[:0]
+	clear(a.scores)
+}
 
-// Rank scores one clause after another into an array of all documents.
+// endClause adds the matches to the scores.
+func (a *accumulator) endClause(weight float64) {
+	for _, m := range a.matches {
+		a.scores[m.number] += float32(weight) * m.score
+	}
+	a.matches = a.matches[:0]
+}
+
+// scorer holds a query's working memory.
+type scorer struct {
+	documents, passages accumulator
+	intersection        []posting
+}
+
+var scorers = sync.Pool{New: func() any { return new(scorer) }}
+
+// Rank scores one clause after another.
 func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexer.Filter) (_ *indexer.Ranking, err error) {
 	defer v.index.guard(&err, debug.SetPanicOnFault(true))
-	b := v.board
-	if b == nil {
-		b = boards.Get().(*board)
+	if v.scorer == nil {
+		v.scorer = scorers.Get().(*scorer)
 	}
-	v.board = nil // After a failure its counts are not zero, so it is not used again.
-	b.scores, b.counts = slices.Grow(b.scores[:0], v.size)[:v.size], slices.Grow(b.counts[:0], v.size)[:v.size]
-	clear(b.scores)
+	s := v.scorer
+	s.documents.reset(v.documents)
+	s.passages.reset(v.passages)
+	s.documents.model, s.passages.model = v.sum.Models()
 
-	ranking := &indexer.Ranking{Documents: v.sum.documents, Matches: make([]int, len(clauses))}
-	bm25 := indexer.NewModel(v.sum.documents, v.sum.lengths)
+	ranking := &indexer.Ranking{Passages: v.sum.Passages, Matches: make([]int, len(clauses))}
 	for i, clause := range clauses {
-		b.matched, b.uses = b.matched[:0], 0
-		if err := cmp.Or(v.gather(ctx, b, clause, &bm25), ctx.Err()); err != nil {
+		uses, err := v.matchClause(ctx, clause)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		ranking.Matches[i] = len(b.matched)
-		weight := float32(clause.Weight * indexer.Rarity(len(b.matched), v.sum.documents) * indexer.Topicality(len(b.matched), b.uses))
-		for _, m := range b.matched {
-			b.scores[m.doc] += weight * m.weight
-		}
+		frequency := indexer.Frequency{Documents: len(s.documents.matches), Passages: len(s.passages.matches), Uses: uses}
+		inDocument, inPassage := v.sum.Weights(clause, frequency)
+		s.documents.endClause(inDocument)
+		s.passages.endClause(inPassage)
+		ranking.Matches[i] = frequency.Passages
 	}
-	v.board = b
 	needed, err := v.meet(ctx, filter.Need)
 	if err != nil {
 		return nil, err
 	}
-	ranking.Next = (&selection{view: v, scores: b.scores, needed: needed, filter: filter}).next
+	ranking.Next = (&collector{view: v, needed: needed, filter: filter, done: newBitset(v.documents)}).next
 	return ranking, nil
 }
 
-// gather adds the documents that match a clause to b.matched.
-func (v *view) gather(ctx context.Context, b *board, clause indexer.Clause, bm25 *indexer.Model) error {
-	terms, bigram := clause.Terms, clause.Sides[0] != ""
-	if bigram {
-		terms = clause.Sides[:]
-	}
-	lists := make([][]termHits, 0, 4)
-	for _, term := range terms {
-		list, err := v.postings(term)
-		if err != nil {
-			return err
+// matchClause gives the scorer the matches of a clause, and returns its uses.
+func (v *view) matchClause(ctx context.Context, clause indexer.Clause) (uses int, err error) {
+	if clause.Sides[0] == "" {
+		lists, err := v.postings.ofClause(ctx, clause)
+		for n, list := range lists {
+			uses += v.scorer.match(v.parts[n], list.postings, v.visible)
 		}
-		lists = append(lists, list)
+		return uses, err
 	}
+	left, leftErr := v.postings.ofTerms(clause.Sides[0])
+	right, rightErr := v.postings.ofTerms(clause.Sides[1])
+	if err := cmp.Or(leftErr, rightErr); err != nil {
+		return 0, err
+	}
+	bigram := analysis.HashBigram(clause.Terms[0])
 	for n, p := range v.parts {
-		counts := b.counts[p.base : int(p.base)+len(p.rows)]
-		b.present = b.present[:0]
-		switch {
-		case bigram:
-			b.addJoined(p, counts, lists[0][n].hits, lists[1][n].hits, analysis.HashBigram(clause.Terms[0]))
-		case clause.Prefix != "":
-			if err := v.withPrefix(ctx, n, clause.Prefix, func(hits []hit) { b.add(counts, hits) }); err != nil {
-				return err
-			}
-		default:
-			for _, list := range lists {
-				b.add(counts, list[n].hits)
-			}
-		}
-		v.weigh(b, p, counts, bm25)
+		// A bigram is taken to be in a passage as often as the rarer of its words.
+		both := intersect(v.scorer.intersection[:0], left[n].postings, right[n].postings)
+		v.scorer.intersection = slices.DeleteFunc(both, func(in posting) bool { return !p.bigrams[in.passage].MayHave(bigram) })
+		uses += v.scorer.match(p, v.scorer.intersection, v.visible)
 	}
-	return nil
+	return uses, nil
 }
 
-func (b *board) add(counts []analysis.Counts, hits []hit) {
-	present := b.present
-	for _, h := range hits {
-		if before := counts[h.doc]; before != 0 {
-			counts[h.doc] = before.Plus(h.counts)
-		} else {
-			counts[h.doc], present = h.counts, append(present, h.doc)
-		}
-	}
-	b.present = present
-}
-
-// addJoined adds the documents that have two words and their bigram, which is
-// taken to be there as often as the rarer of them.
-func (b *board) addJoined(p *part, counts []analysis.Counts, few, many []hit, bigram analysis.BigramHash) {
-	if len(few) > len(many) {
-		few, many = many, few
-	}
-	if len(few) == 0 {
-		return
-	}
-	for _, h := range few {
-		counts[h.doc] = h.counts
-	}
-	both := b.both[:0]
-	for _, h := range many {
-		if other := counts[h.doc]; other != 0 {
-			both = append(both, hit{h.doc, min(h.counts, other)})
-		}
-	}
-	for _, h := range few {
-		counts[h.doc] = 0
-	}
-	b.both = slices.DeleteFunc(both, func(h hit) bool { return !p.bigrams[h.doc].MayHave(bigram) })
-	b.add(counts, b.both)
-}
-
-// weigh turns the counts of a part's documents into matches, and zeroes them.
-func (v *view) weigh(b *board, p *part, counts []analysis.Counts, bm25 *indexer.Model) {
-	matched, uses := slices.Grow(b.matched, len(b.present)), b.uses
-	rows, visible, dead, base := p.rows, v.visible, p.dead, p.base
-	for _, doc := range b.present {
-		r, c := &rows[doc], counts[doc]
-		if counts[doc] = 0; !visible[r.space] || dead.has(doc) {
+// match scores the postings of one part, and the documents that they add up to.
+func (s *scorer) match(p *part, postings []posting, visible []bool) (uses int) {
+	documents, passages := slices.Grow(s.documents.matches, len(postings)), slices.Grow(s.passages.matches, len(postings))
+	rows := p.passages
+	for i := 0; i < len(postings); {
+		doc := rows[postings[i].passage].document
+		d := &p.documents[doc]
+		if !visible[d.space] || p.dead.has(doc) {
+			i++
 			continue
 		}
-		if uses += int(c & analysis.BodyOnly); c <= analysis.BodyOnly {
-			matched = append(matched, match{base + doc, bm25.InBody(c, r.body)})
+		var whole analysis.DocumentCounts
+		for ; i < len(postings) && postings[i].passage < d.end; i++ {
+			number, counts := postings[i].passage, postings[i].counts
+			whole = whole.With(counts)
+			if counts <= analysis.BodyOnly {
+				passages = append(passages, match{p.firstPassage + number, s.passages.model.InBody(uint16(counts), rows[number].body)})
+			} else {
+				score := s.passages.model.Score(uint16(counts&analysis.BodyOnly), counts, d.lengths(rows[number].body))
+				passages = append(passages, match{p.firstPassage + number, score})
+			}
+		}
+		uses += int(whole.Body)
+		if whole.Rest == 0 {
+			documents = append(documents, match{p.firstDocument + doc, s.documents.model.InBody(whole.Body, d.body)})
 		} else {
-			uses += c.In(analysis.Title)
-			matched = append(matched, match{base + doc, bm25.Weigh(c, [...]uint32{r.body, uint32(r.title), uint32(r.path)})})
+			uses += whole.Rest.In(analysis.Title)
+			documents = append(documents, match{p.firstDocument + doc, s.documents.model.Score(whole.Body, whole.Rest, d.lengths(d.body))})
 		}
 	}
-	b.matched, b.uses = matched, uses
+	s.documents.matches, s.passages.matches = documents, passages
+	return uses
 }

@@ -2,64 +2,30 @@ package bleve
 
 import (
 	"maps"
-	"math"
-	"math/bits"
 	"slices"
-	"sort"
 	"sync"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 
+	"inseam/indexer"
 	"inseam/indexer/analysis"
 	"inseam/storage/model"
 )
 
-// bitset is a set of small numbers. Those past its end are not in it.
-type bitset []uint64
-
-func newBitset(size int) bitset    { return make(bitset, (size+63)/64) }
-func (b bitset) add(n uint32)      { b[n/64] |= 1 << (n % 64) }
-func (b bitset) has(n uint32) bool { return int(n/64) < len(b) && b[n/64]&(1<<(n%64)) != 0 }
-
-func (b bitset) count() (n int) {
-	for _, word := range b {
-		n += bits.OnesCount64(word)
-	}
-	return n
+// spaceTotals sums up the live documents of one space.
+type spaceTotals struct {
+	space uint32
+	indexer.Totals
 }
 
-// row is what scoring needs of a document.
-type row struct {
-	space       uint32
-	body        uint32
-	title, path uint16
-	language    analysis.Language
-}
-
-// table is a segment's entries, by document number.
-type table struct {
-	rows     []row
-	ids      []model.RecordID
-	bigrams  []analysis.BigramFilter // which point into the segment
-	contents []uint64
-	ordered  []uint64 // contents, sorted
-}
-
-// totals sums up the live documents of one space.
-type totals struct {
-	space     uint32
-	documents int
-	lengths   [analysis.Fields]int
-	languages analysis.Languages
-}
-
-func (t *totals) add(other totals) {
-	t.documents += other.documents
-	t.languages |= other.languages
-	for f := range t.lengths {
-		t.lengths[f] += other.lengths[f]
+func addTotals(sum *indexer.Totals, more indexer.Totals) {
+	sum.Documents += more.Documents
+	sum.Passages += more.Passages
+	sum.Languages |= more.Languages
+	for f := range sum.Lengths {
+		sum.Lengths[f] += more.Lengths[f]
 	}
 }
 
@@ -68,32 +34,29 @@ type part struct {
 	*table
 	id      uint64
 	segment segment.Segment
-	base    uint32 // the snapshot's number for its first document
-	dead    bitset
-	live    uint64
-	totals  []totals
+	// The snapshot numbers its documents and its passages from these on.
+	firstDocument, firstPassage uint32
+
+	dead   bitset // of documents
+	live   uint64 // passages
+	totals []spaceTotals
 }
 
 // snapshot is one state of the index, ready for scoring. It does not change. Its
 // segments may be read only while a reader of the same state is open.
 type snapshot struct {
-	of     *scorch.IndexSnapshot
-	parts  []*part
-	size   int
-	spaces map[model.Space]uint32
-	totals []totals // by space
-}
-
-func (s *snapshot) part(doc uint32) (*part, uint32) {
-	p := s.parts[sort.Search(len(s.parts), func(i int) bool { return s.parts[i].base > doc })-1]
-	return p, doc - p.base
+	of                  *scorch.IndexSnapshot
+	parts               []*part
+	documents, passages int
+	spaces              map[model.Space]uint32
+	totals              []indexer.Totals // by space
 }
 
 // alone reports whether just one document, live or not, has this content.
 func (s *snapshot) alone(content uint64) bool {
 	seen := 0
 	for _, p := range s.parts {
-		for i, _ := slices.BinarySearch(p.ordered, content); i < len(p.ordered) && p.ordered[i] == content; i++ {
+		for i, _ := slices.BinarySearch(p.contents, content); i < len(p.contents) && p.contents[i] == content; i++ {
 			if seen++; seen > 1 {
 				return false
 			}
@@ -136,7 +99,7 @@ func (s *snapshot) successor(of *scorch.IndexSnapshot) (snapshot, error) {
 		if i := slices.IndexFunc(s.parts, func(old *part) bool { return old.segment == source.Segment() }); i >= 0 {
 			*p = *s.parts[i]
 		}
-		p.segment, p.base = source.Segment(), uint32(next.size)
+		p.segment, p.firstDocument, p.firstPassage = source.Segment(), uint32(next.documents), uint32(next.passages)
 		if p.table == nil {
 			if err := next.load(p); err != nil {
 				return next, err
@@ -144,69 +107,51 @@ func (s *snapshot) successor(of *scorch.IndexSnapshot) (snapshot, error) {
 		}
 		if live := source.Count(); live != p.live {
 			p.live = live
-			p.tally(source, len(next.spaces))
+			p.sumUp(source, len(next.spaces))
 		}
-		next.parts, next.size = append(next.parts, p), next.size+len(p.rows)
+		next.parts, next.documents, next.passages = append(next.parts, p), next.documents+len(p.documents), next.passages+len(p.passages)
 	}
-	next.totals = make([]totals, len(next.spaces))
+	next.totals = make([]indexer.Totals, len(next.spaces))
 	for _, p := range next.parts {
 		for _, t := range p.totals {
-			next.totals[t.space].add(t)
+			addTotals(&next.totals[t.space], t.Totals)
 		}
 	}
 	return next, nil
 }
 
 // load reads a segment's table, and numbers the spaces that are new.
-func (s *snapshot) load(p *part) error {
-	n := int(p.segment.Count())
-	p.table = &table{
-		rows: make([]row, n), ids: make([]model.RecordID, n), contents: make([]uint64, n),
-		bigrams: make([]analysis.BigramFilter, n),
-	}
+func (s *snapshot) load(p *part) (err error) {
 	shared := true
-	for doc := range n {
-		e, err := readEntry(p.segment, uint32(doc))
-		if err != nil {
-			return err
-		}
-		in := model.Space{Host: e.host, Folder: string(e.folder)}
-		space, known := s.spaces[in]
-		if !known {
+	p.table, err = readTable(p.segment, func(space model.Space) uint32 {
+		if _, known := s.spaces[space]; !known {
 			if shared {
 				own := make(map[model.Space]uint32, len(s.spaces)+1)
 				maps.Copy(own, s.spaces)
 				s.spaces, shared = own, false
 			}
-			space = uint32(len(s.spaces))
-			s.spaces[in] = space
+			s.spaces[space] = uint32(len(s.spaces))
 		}
-		p.rows[doc] = row{
-			space: space, language: e.Language, body: e.Lengths[analysis.Body],
-			title: uint16(min(e.Lengths[analysis.Title], math.MaxUint16)), path: uint16(e.Lengths[analysis.Path]),
-		}
-		p.ids[doc], p.contents[doc], p.bigrams[doc] = e.id, e.content, e.bigrams
-	}
-	p.ordered = slices.Clone(p.contents)
-	slices.Sort(p.ordered)
-	return nil
+		return s.spaces[space]
+	})
+	return err
 }
 
-// tally works out which documents are deleted, and sums up the others.
-func (p *part) tally(source *scorch.SegmentSnapshot, spaces int) {
+// sumUp works out which documents are deleted, and sums up the others.
+func (p *part) sumUp(source *scorch.SegmentSnapshot, spaces int) {
 	if deleted := source.Deleted(); deleted != nil {
-		p.dead = newBitset(len(p.rows))
-		deleted.Iterate(func(doc uint32) bool { p.dead.add(doc); return true })
+		p.dead = newBitset(len(p.documents))
+		deleted.Iterate(func(passage uint32) bool { p.dead.add(p.passages[passage].document); return true })
 	}
-	sums := make([]totals, spaces)
-	for doc, r := range p.rows {
+	sums := make([]spaceTotals, spaces)
+	for doc, d := range p.documents {
 		if !p.dead.has(uint32(doc)) {
-			t := &sums[r.space]
-			t.space, t.documents, t.languages = r.space, t.documents+1, t.languages.With(r.language)
-			t.lengths[analysis.Body] += int(r.body)
-			t.lengths[analysis.Title] += int(r.title)
-			t.lengths[analysis.Path] += int(r.path)
+			sums[d.space].space = d.space
+			addTotals(&sums[d.space].Totals, indexer.Totals{
+				Documents: 1, Passages: int(d.end - d.first), Languages: analysis.Languages(0).With(d.language),
+				Lengths: [...]int{int(d.body), int(d.title), int(d.path)},
+			})
 		}
 	}
-	p.totals = slices.Clone(slices.DeleteFunc(sums, func(t totals) bool { return t.documents == 0 }))
+	p.totals = slices.Clone(slices.DeleteFunc(sums, func(t spaceTotals) bool { return t.Documents == 0 }))
 }

@@ -18,14 +18,10 @@ type view struct {
 	index   *Index
 	reader  index.IndexReader
 	visible []bool // by space
-	sum     totals
+	sum     indexer.Totals
 
-	dictionaries []segment.TermDictionary // by part, opened as needed
-	list         segment.PostingsList
-	iterator     segment.PostingsIterator
-	term         []byte
-	passing      []hit
-	board        *board
+	postings postingsReader
+	scorer   *scorer
 }
 
 // View implements indexer.Index.
@@ -38,26 +34,27 @@ func (x *Index) View(_ context.Context, spaces []model.Space) (_ indexer.View, e
 	}
 	v := &view{
 		snapshot: s, index: x, reader: reader,
-		visible: make([]bool, len(s.spaces)), dictionaries: make([]segment.TermDictionary, len(s.parts)),
+		visible:  make([]bool, len(s.spaces)),
+		postings: postingsReader{index: x, parts: s.parts, dictionaries: make([]segment.TermDictionary, len(s.parts))},
 	}
 	for _, space := range spaces {
 		if n, ok := s.spaces[space]; ok && !v.visible[n] {
 			v.visible[n] = true
-			v.sum.add(s.totals[n])
+			addTotals(&v.sum, s.totals[n])
 		}
 	}
 	return v, nil
 }
 
 func (v *view) Close() {
-	if v.board != nil {
-		boards.Put(v.board)
+	if v.scorer != nil {
+		scorers.Put(v.scorer)
 	}
 	_ = v.reader.Close() // It only unmaps segments that were merged away.
 }
 
-func (v *view) Languages(context.Context) (analysis.Languages, error) { return v.sum.languages, nil }
+func (v *view) Languages(context.Context) (analysis.Languages, error) { return v.sum.Languages, nil }
 
 func (v *view) sees(p *part, doc uint32) bool {
-	return v.visible[p.rows[doc].space] && !p.dead.has(doc)
+	return v.visible[p.documents[doc].space] && !p.dead.has(doc)
 }

@@ -19,12 +19,12 @@ const maxInfixWords = 4000
 // withInfix visits the postings of each word of part n that has piece,
 // which may end in a line feed to mean the word's end. It gives up, and reports
 // that, if there are too many.
-func (v *view) withInfix(ctx context.Context, n int, piece string, visit func([]hit)) (tooMany bool, err error) {
+func (v *view) withInfix(ctx context.Context, n int, piece string, visit func([]posting)) (tooMany bool, err error) {
 	key := cacheKey{segment: v.parts[n].id, kind: cachedWords}
 	words, cached := v.index.cache.get(key).(string)
 	if !cached {
 		var all strings.Builder
-		err := v.terms(ctx, n, analysis.FirstWord, "", func(word string) error {
+		err := v.postings.terms(ctx, n, analysis.FirstWord, "", func(word string) error {
 			all.WriteString(word)
 			return all.WriteByte('\n')
 		})
@@ -40,11 +40,11 @@ func (v *view) withInfix(ctx context.Context, n int, piece string, visit func([]
 			return false, nil
 		}
 		end := at + strings.IndexByte(words[at:], '\n')
-		hits, err := v.passingHits(n, words[strings.LastIndexByte(words[:at], '\n')+1:end])
+		postings, err := v.postings.uncached(n, words[strings.LastIndexByte(words[:at], '\n')+1:end])
 		if err != nil {
 			return false, err
 		}
-		visit(hits)
+		visit(postings)
 		words = words[end+1:]
 	}
 	return true, nil
@@ -78,7 +78,7 @@ func (v *view) lexicon(ctx context.Context, n int, initial string) (*lexicon, er
 	}
 	l := new(lexicon)
 	var text strings.Builder
-	err := v.terms(ctx, n, initial, initial+"\xff", func(word string) error {
+	err := v.postings.terms(ctx, n, initial, initial+"\xff", func(word string) error {
 		if !strings.ContainsAny(word, "0123456789") {
 			s := spell(word)
 			s.start = uint32(text.Len())
@@ -113,12 +113,12 @@ func (v *view) Near(ctx context.Context, word string, distance int) (near map[st
 			if analysis.Distance(runes, []rune(other), distance) > distance {
 				continue
 			}
-			hits, err := v.passingHits(n, other)
+			postings, err := v.postings.uncached(n, other)
 			if err != nil {
 				return nil, err
 			}
-			for _, h := range hits {
-				if v.sees(p, h.doc) {
+			for i, in := range postings {
+				if doc := p.passages[in.passage].document; v.sees(p, doc) && (i == 0 || postings[i-1].passage < p.documents[doc].first) {
 					near[other]++
 				}
 			}

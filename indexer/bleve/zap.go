@@ -50,7 +50,7 @@ func (b *built) open(config map[string]any, stats *segment.Stats) (segment.Segme
 type writer struct {
 	out     []byte
 	stored  []uint64
-	ids     []string
+	ids     []idPostings
 	scratch []byte
 }
 
@@ -63,33 +63,37 @@ func appendNumbers(dst []byte, numbers ...uint64) []byte {
 
 func (w *writer) offset() uint64 { return uint64(len(w.out)) }
 
-func (w *writer) document(id string, entry []byte) {
-	w.stored, w.ids = append(w.stored, w.offset()), append(w.ids, id)
-	// The entry is the stored id. The other stored fields are none, which snappy writes as a zero.
-	meta := appendNumbers(w.scratch[:0], uint64(len(entry)))
-	w.out = append(appendNumbers(w.out, uint64(len(meta)), uint64(len(entry)+1)), meta...)
-	w.out, w.scratch = append(append(w.out, entry...), 0), meta
+// idPostings is the passages of a document, which all have its id.
+type idPostings struct {
+	id       string
+	postings []newPosting
+}
+
+func (w *writer) document(id string, entry []byte, passages int) {
+	postings := make([]newPosting, passages)
+	for i := range postings {
+		postings[i], w.stored = newPosting{uint16(len(w.stored)), 1}, append(w.stored, w.offset())
+		// The entry is the stored id. The other stored fields are none, which snappy writes as a zero.
+		meta := appendNumbers(w.scratch[:0], uint64(len(entry)))
+		w.out = append(appendNumbers(w.out, uint64(len(meta)), uint64(len(entry)+1)), meta...)
+		w.out, w.scratch, entry = append(append(w.out, entry...), 0), meta, nil
+	}
+	w.ids = append(w.ids, idPostings{id, postings})
 }
 
 func (w *writer) finish(in *inverted) (*built, error) {
-	b := &built{documents: len(w.ids), storedIndex: w.offset()}
+	b := &built{documents: len(w.stored), storedIndex: w.offset()}
 	for _, offset := range w.stored {
 		w.out = binary.BigEndian.AppendUint64(w.out, offset)
 	}
 	w.out = append(w.out, 0) // no nested documents
 
-	byID := make([]int, len(w.ids))
-	for doc := range byID {
-		byID[doc] = doc
-	}
-	slices.SortFunc(byID, func(a, b int) int { return strings.Compare(w.ids[a], w.ids[b]) })
-	ids, err := w.field(len(byID), func(i int) ([]byte, []posting) {
-		return []byte(w.ids[byID[i]]), []posting{{uint16(byID[i]), 1}}
-	})
+	slices.SortFunc(w.ids, func(a, b idPostings) int { return strings.Compare(a.id, b.id) })
+	ids, err := w.field(len(w.ids), func(i int) ([]byte, []newPosting) { return []byte(w.ids[i].id), w.ids[i].postings })
 	if err != nil {
 		return nil, err
 	}
-	terms, err := w.field(len(in.terms), func(n int) ([]byte, []posting) {
+	terms, err := w.field(len(in.terms), func(n int) ([]byte, []newPosting) {
 		return in.spelling(in.terms[n]), in.postings[in.ends[n]:in.ends[n+1]]
 	})
 	if err != nil {
@@ -103,7 +107,7 @@ func (w *writer) finish(in *inverted) (*built, error) {
 
 // field writes the postings and the dictionary of count terms, which come in
 // order, and returns the offset of the section that describes them.
-func (w *writer) field(count int, term func(i int) ([]byte, []posting)) (uint64, error) {
+func (w *writer) field(count int, term func(i int) ([]byte, []newPosting)) (uint64, error) {
 	var dictionary bytes.Buffer
 	builder, err := vellum.New(&dictionary, &vellum.BuilderOpts{Encoder: 1, RegistryMRUSize: 1})
 	for i := 0; i < count && err == nil; i++ {
@@ -129,17 +133,17 @@ func (w *writer) fieldHeader(name string, section uint64) uint64 {
 }
 
 // postings writes a term's postings and returns its value in the dictionary.
-func (w *writer) postings(postings []posting) uint64 {
+func (w *writer) postings(postings []newPosting) uint64 {
 	if len(postings) == 1 {
-		return zap.FSTValEncode1Hit(uint64(postings[0].doc), uint64(postings[0].counts))
+		return zap.FSTValEncode1Hit(uint64(postings[0].passage), uint64(postings[0].counts))
 	}
-	chunkSize := len(w.ids) / (len(postings)/chunkPostings + 1)
-	chunks := (len(w.ids)-1)/chunkSize + 1
+	chunkSize := len(w.stored) / (len(postings)/chunkPostings + 1)
+	chunks := (len(w.stored)-1)/chunkSize + 1
 	frequencies := w.offset()
 	w.out = appendNumbers(w.out, uint64(chunks))
 	data, rest := w.scratch[:0], postings
 	for chunk := 1; chunk <= chunks; chunk++ {
-		for ; len(rest) > 0 && int(rest[0].doc) < chunk*chunkSize; rest = rest[1:] {
+		for ; len(rest) > 0 && int(rest[0].passage) < chunk*chunkSize; rest = rest[1:] {
 			if counts := rest[0].counts; counts == 1 {
 				data = append(data, 0)
 			} else {
@@ -155,19 +159,19 @@ func (w *writer) postings(postings []posting) uint64 {
 	return start
 }
 
-// appendRoaring appends the documents as a portable Roaring bitmap of one container.
-func appendRoaring(dst []byte, postings []posting) []byte {
+// appendRoaring appends the passages as a portable Roaring bitmap of one container.
+func appendRoaring(dst []byte, postings []newPosting) []byte {
 	dst = append(binary.LittleEndian.AppendUint32(dst, roaringCookie), 0, 0, 0) // no runs, and the key 0
 	dst = binary.LittleEndian.AppendUint16(dst, uint16(len(postings)-1))
 	if len(postings) <= roaringMaxArray {
 		for _, p := range postings {
-			dst = binary.LittleEndian.AppendUint16(dst, p.doc)
+			dst = binary.LittleEndian.AppendUint16(dst, p.passage)
 		}
 		return dst
 	}
-	var bits [maxDocuments / 8]byte
+	var bits [maxPassages / 8]byte
 	for _, p := range postings {
-		bits[p.doc/8] |= 1 << (p.doc % 8)
+		bits[p.passage/8] |= 1 << (p.passage % 8)
 	}
 	return append(dst, bits[:]...)
 }

@@ -7,6 +7,7 @@ package outline
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"sort"
 	"strconv"
@@ -192,4 +193,19 @@ func (o *Outline) Find(name string) []int {
 
 func plain(name string) string {
 	return strings.Join(strings.Fields(strings.ToLower(strings.TrimLeft(name, "# "))), " ")
+}
+
+// Overlapping returns the sections that have a part of a span.
+func (o *Outline) Overlapping(span Span) iter.Seq[*Section] {
+	return func(yield func(*Section) bool) {
+		for n := o.At(span.Start); n >= 0; n = o.Sections[n].Parent {
+			if !yield(&o.Sections[n]) {
+				return
+			}
+		}
+		n := sort.Search(len(o.Sections), func(i int) bool { return o.Sections[i].Start > span.Start })
+		for n < len(o.Sections) && o.Sections[n].Start < span.End && yield(&o.Sections[n]) {
+			n++
+		}
+	}
 }

@@ -3,6 +3,7 @@
 package searchtest
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"testing"
@@ -37,11 +38,14 @@ type File struct {
 	// Host is made if it is new; "" is the host "a".
 	Host, Path  string
 	Title, Text string
+	// Mime is text/plain if empty.
+	Mime string
 	// NameOnly leaves it without text. Source, if set, is the HTML behind Text.
-	NameOnly bool
-	Source   string
-	Sections []blob.Section
-	Modified time.Time
+	NameOnly  bool
+	Source    string
+	Sections  []blob.Section
+	Bookmarks []blob.Bookmark
+	Modified  time.Time
 }
 
 // NewWorld starts a world, which ends with the test.
@@ -142,7 +146,7 @@ func (w *World) Commit(files ...File) []*model.Record {
 	for _, f := range files {
 		content := f.Text + f.Source
 		s := staged{record: &model.Record{
-			Host: w.Host(f.Host), Path: f.Path, Title: f.Title, Mime: "text/plain", Modified: f.Modified,
+			Host: w.Host(f.Host), Path: f.Path, Title: f.Title, Mime: cmp.Or(f.Mime, "text/plain"), Modified: f.Modified,
 			Size: int64(len(content)), Digest: sha256.Sum256([]byte(content)),
 		}}
 		stage := func(extractor, text string, label blob.Label) model.BlobKey {
@@ -154,7 +158,7 @@ func (w *World) Commit(files ...File) []*model.Record {
 		if f.NameOnly {
 			s.record.Reason = "no-text"
 		} else {
-			s.record.Text = stage("test", f.Text, blob.Label{Sections: f.Sections})
+			s.record.Text = stage("test", f.Text, blob.Label{Sections: f.Sections, Bookmarks: f.Bookmarks})
 		}
 		if f.Source != "" {
 			s.record.Mime, s.record.Source = "text/html", stage("", f.Source, blob.Label{})

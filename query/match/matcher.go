@@ -1,4 +1,5 @@
-package query
+// Package match finds a query's words and phrases in text.
+package match
 
 import (
 	"slices"
@@ -6,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"inseam/indexer/analysis"
+	"inseam/query/parse"
 )
 
 const (
@@ -17,56 +19,56 @@ const (
 	maxRemembered = 48
 )
 
-// mark is a stretch of text that matches a term of the plan.
-type mark struct {
-	start, end, term int
+// Mark is a stretch of text that matches a term of the plan.
+type Mark struct {
+	Start, End, Term int
 }
 
-// matcher finds a plan's terms in text without analysing all of it. One pass
+// Matcher finds a plan's terms in text without analysing all of it. One pass
 // with a shift-or automaton stops where a term's first letters are, and only the
 // words there are analysed.
-type matcher struct {
+type Matcher struct {
 	// misses[c] has a byte for each position in a needle, in which a lane's bit is
 	// set if c cannot stand there.
 	misses   [256]uint32
 	exact    map[string]int
 	loose    []looseTerm
 	splitter analysis.Splitter
-	known    map[string][]mark
+	known    map[string][]Mark
 }
 
 // looseTerm matches words by stem or by prefix. All of them begin with start.
 type looseTerm struct {
 	start string
-	stem  stem
+	stem  parse.Stem
 	term  int
 }
 
-// newMatcher returns the matcher for documents in one of some languages.
-func newMatcher(p *plan, languages analysis.Languages) *matcher {
-	m := &matcher{exact: map[string]int{}, known: map[string][]mark{}}
+// New returns the matcher for documents in one of some languages.
+func New(p *parse.Plan, languages analysis.Languages) *Matcher {
+	m := &Matcher{exact: map[string]int{}, known: map[string][]Mark{}}
 	for c := range m.misses {
 		m.misses[c] = 1<<32 - 1
 		if m.misses[c] &^= 0x01010100 << otherLane; c >= 0xC0 {
 			m.misses[c] &^= 1 << otherLane
 		}
 	}
-	for n := range p.terms {
-		t := &p.terms[n]
-		if !t.marked {
+	for n := range p.Terms {
+		t := &p.Terms[n]
+		if !t.Marked {
 			continue
 		}
-		m.exact[t.text] = n
-		m.addNeedle(strings.TrimRight(t.text, "+#"), n%lanes)
-		if t.prefix {
-			m.loose = append(m.loose, looseTerm{start: t.text, term: n})
+		m.exact[t.Text] = n
+		m.addNeedle(strings.TrimRight(t.Text, "+#"), n%lanes)
+		if t.Prefix {
+			m.loose = append(m.loose, looseTerm{start: t.Text, term: n})
 		}
-		for _, stem := range t.stems {
-			if !languages.Has(stem.language) {
+		for _, stem := range t.Stems {
+			if !languages.Has(stem.Language) {
 				continue
 			}
 			// Stemmers rewrite these last letters, as in try and tries, or cheval and chevaux.
-			start := stem.text
+			start := stem.Text
 			if last := len(start) - 1; last > 1 && strings.Contains("eily", start[last:]) {
 				start = start[:last]
 			}
@@ -77,7 +79,7 @@ func newMatcher(p *plan, languages analysis.Languages) *matcher {
 	return m
 }
 
-func (m *matcher) addNeedle(needle string, lane int) {
+func (m *Matcher) addNeedle(needle string, lane int) {
 	if needle[0] >= utf8.RuneSelf {
 		return
 	}
@@ -96,8 +98,8 @@ func (m *matcher) addNeedle(needle string, lane int) {
 	}
 }
 
-// appendMarks appends the marks of text, in order.
-func (m *matcher) appendMarks(marks []mark, text []byte) []mark {
+// AppendMarks appends the marks of text, in order.
+func (m *Matcher) AppendMarks(marks []Mark, text []byte) []Mark {
 	done := 0
 	state := uint64(1<<64 - 1)
 	for i := 0; i < len(text)+needleSize; i += 4 {
@@ -119,7 +121,7 @@ func (m *matcher) appendMarks(marks []mark, text []byte) []mark {
 
 // skip takes steps from i until one ends a needle, and returns where that one
 // began, or else where less than a step is left.
-func (m *matcher) skip(text []byte, i int, state uint64) (int, uint64) {
+func (m *Matcher) skip(text []byte, i int, state uint64) (int, uint64) {
 	for ; i+4 <= len(text); i += 4 {
 		if state = m.step(state, text[i:i+4:i+4]); uint32(state>>24) != 1<<32-1 {
 			break
@@ -128,7 +130,7 @@ func (m *matcher) skip(text []byte, i int, state uint64) (int, uint64) {
 	return i, state
 }
 
-func (m *matcher) step(state uint64, four []byte) uint64 {
+func (m *Matcher) step(state uint64, four []byte) uint64 {
 	return state<<32 | uint64(m.misses[four[0]])<<24 | uint64(m.misses[four[1]])<<16 |
 		uint64(m.misses[four[2]])<<8 | uint64(m.misses[four[3]])
 }
@@ -138,7 +140,7 @@ func isLower(c byte) bool { return c-'a' < 26 }
 func inChunk(c byte) bool { return c >= utf8.RuneSelf || isLower(c|0x20) || c-'0' < 10 }
 
 // appendChunk appends the marks of the word characters around at, and returns their end.
-func (m *matcher) appendChunk(marks []mark, text []byte, at int) ([]mark, int) {
+func (m *Matcher) appendChunk(marks []Mark, text []byte, at int) ([]Mark, int) {
 	start, end := at, at+1
 	for start > 0 && inChunk(text[start-1]) {
 		start--
@@ -148,7 +150,7 @@ func (m *matcher) appendChunk(marks []mark, text []byte, at int) ([]mark, int) {
 	}
 	if signed := analysis.SignedAt(text, start, end); signed != nil {
 		if n, ok := m.exact[string(signed)]; ok {
-			marks = append(marks, mark{start, start + len(signed), n})
+			marks = append(marks, Mark{start, start + len(signed), n})
 		}
 	}
 	chunk, first := text[start:end], len(marks)
@@ -158,7 +160,7 @@ func (m *matcher) appendChunk(marks []mark, text []byte, at int) ([]mark, int) {
 		for run := range analysis.Runs(chunk) {
 			m.splitter.Split(chunk, run, func(word []byte, _ analysis.Kind, from, to int) {
 				if n := m.match(word); n >= 0 {
-					marks = append(marks, mark{from, to, n})
+					marks = append(marks, Mark{from, to, n})
 				}
 			})
 		}
@@ -167,14 +169,14 @@ func (m *matcher) appendChunk(marks []mark, text []byte, at int) ([]mark, int) {
 		}
 	}
 	for i := first; i < len(marks); i++ {
-		marks[i].start += start
-		marks[i].end += start
+		marks[i].Start += start
+		marks[i].End += start
 	}
 	return marks, end
 }
 
 // match returns the term that a folded word matches, or -1.
-func (m *matcher) match(word []byte) int {
+func (m *Matcher) match(word []byte) int {
 	if n, ok := m.exact[string(word)]; ok {
 		return n
 	}
@@ -182,7 +184,7 @@ func (m *matcher) match(word []byte) int {
 		if len(word) < len(t.start) || string(word[:len(t.start)]) != t.start {
 			continue
 		}
-		if t.stem.text == "" || t.stem.text == string(word) || stems.of(word, t.stem.language) == t.stem.text {
+		if t.stem.Text == "" || t.stem.Text == string(word) || parse.StemOf(word, t.stem.Language) == t.stem.Text {
 			return t.term
 		}
 	}

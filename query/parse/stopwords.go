@@ -1,4 +1,4 @@
-package query
+package parse
 
 import (
 	"slices"
@@ -22,7 +22,7 @@ func isShouted(word, text string) bool {
 }
 
 // stopWeight is 1 for all but stop words. In capitals, IT and WHO are names.
-func (p *plan) stopWeight(in piece, t analysis.Token) float64 {
+func (p *Plan) stopWeight(in Piece, t analysis.Token) float64 {
 	stop := analysis.StopWordIn(t.Term) & p.spoken
 	typed := in.text[t.Start:t.End]
 	switch {

@@ -1,10 +1,12 @@
-package query
+package grep
 
 import (
 	"bytes"
 	"context"
 	"io"
 	"unicode/utf8"
+
+	"inseam/query/snippet"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 
 // lineScanner finds the lines that match a pattern.
 type lineScanner struct {
-	pattern *pattern
+	pattern *Pattern
 	lineEnd byte // of the text in hand
 	lowered []byte
 	next    []int // for each literal, where it is next
@@ -25,10 +27,13 @@ type lineScanner struct {
 	stuck bool
 }
 
+// foundLine takes a line with its number and start, and where in it the match is.
+type foundLine func(number, start int, line []byte, match int) bool
+
 // scan calls found for each matching line of text, which is whole lines starting
 // with the numbered one, until that returns false. Lines before from are passed
 // over. It returns the number of the first line that it has not dealt with.
-func (s *lineScanner) scan(ctx context.Context, text []byte, number, from int, found func(number int, line string) bool) (int, error) {
+func (s *lineScanner) scan(ctx context.Context, text []byte, number, from int, found foundLine) (int, error) {
 	haystack, literals := text, s.pattern.literals
 	if s.pattern.fold && len(literals) > 0 {
 		s.lowered = appendLower(s.lowered[:0], text)
@@ -44,17 +49,20 @@ func (s *lineScanner) scan(ctx context.Context, text []byte, number, from int, f
 		if len(literals) > 0 {
 			hit := s.nextLiteral(haystack, at)
 			start := at + bytes.LastIndexByte(text[at:hit], s.lineEnd) + 1
-			if number, at = number+bytes.Count(text[at:start], []byte{s.lineEnd}), start; hit == len(text) {
+			number, at = number+bytes.Count(text[at:start], []byte{s.lineEnd}), start
+			if hit == len(text) {
 				break
 			}
 		}
 		line, _, _ := bytes.Cut(text[at:], []byte{s.lineEnd})
-		if at += len(line) + 1; number < from {
+		start := at
+		at += len(line) + 1
+		if number < from {
 			continue
 		}
 		line = bytes.TrimSuffix(line, []byte{'\r'})
 		where, err := s.match(ctx, line)
-		if err != nil || where >= 0 && !found(number, clipLine(line, where)) {
+		if err != nil || where >= 0 && !found(number, start, line, where) {
 			return number, err
 		}
 	}
@@ -89,7 +97,7 @@ func (s *lineScanner) match(ctx context.Context, line []byte) (int, error) {
 	var found []int
 	switch _, plain := s.pattern.LiteralPrefix(); {
 	case steps > maxSteps && !plain:
-		if found = s.pattern.FindReaderIndex(&patientReader{ctx: ctx, rest: line}); ctx.Err() != nil {
+		if found = s.pattern.FindReaderIndex(&interruptibleReader{ctx: ctx, rest: line}); ctx.Err() != nil {
 			s.stuck = true
 			return -1, ctx.Err()
 		}
@@ -104,14 +112,14 @@ func (s *lineScanner) match(ctx context.Context, line []byte) (int, error) {
 	return found[0], nil
 }
 
-// patientReader ends early when its context does.
-type patientReader struct {
+// interruptibleReader ends early when its context does.
+type interruptibleReader struct {
 	ctx   context.Context
 	rest  []byte
 	count uint8
 }
 
-func (r *patientReader) ReadRune() (rune, int, error) {
+func (r *interruptibleReader) ReadRune() (rune, int, error) {
 	if r.count++; len(r.rest) == 0 || r.count%16 == 0 && r.ctx.Err() != nil {
 		r.rest = nil
 		return 0, 0, io.EOF
@@ -122,11 +130,11 @@ func (r *patientReader) ReadRune() (rune, int, error) {
 }
 
 func clipLine(line []byte, match int) string {
-	if forward(line, 0, lineChars) == len(line) {
+	if snippet.Forward(line, 0, lineChars) == len(line) {
 		return string(line)
 	}
-	from := back(line, match, lineLead)
-	to := forward(line, from, lineChars)
+	from := snippet.Back(line, match, lineLead)
+	to := snippet.Forward(line, from, lineChars)
 	clipped := string(line[from:to])
 	if from > 0 {
 		clipped = "…" + clipped

@@ -1,4 +1,4 @@
-package query
+package parse
 
 import (
 	"strings"
@@ -7,10 +7,10 @@ import (
 	"inseam/indexer/analysis"
 )
 
-// need is what the index can check of the phrases and the excluded words.
-func (p *plan) need(excluded []string) indexer.Need {
+// Need is what the index can check of the phrases and the excluded words.
+func (p *Plan) Need(excluded []string) indexer.Need {
 	var all indexer.Need
-	for _, group := range p.required {
+	for _, group := range p.Required {
 		either := indexer.Need{Op: indexer.AnyOf}
 		for _, ph := range group {
 			either.Of = append(either.Of, ph.need)
@@ -19,7 +19,7 @@ func (p *plan) need(excluded []string) indexer.Need {
 	}
 	none := indexer.Need{Op: indexer.NoneOf}
 	for _, word := range excluded {
-		if need := p.excluded(piece{text: word}); !need.Always() {
+		if need := p.excluded(Piece{text: word}); !need.Always() {
 			none.Of = append(none.Of, need)
 		}
 	}
@@ -31,7 +31,7 @@ func (p *plan) need(excluded []string) indexer.Need {
 
 // excluded is met by the documents that have a word in any of its forms, or
 // every term of a compound.
-func (p *plan) excluded(word piece) (all indexer.Need) {
+func (p *Plan) excluded(word Piece) (all indexer.Need) {
 	for _, token := range analysis.Tokens([]byte(word.text)) {
 		// A bigram keeps more of the word after it than a short prefix tells.
 		open := token.Kind == analysis.Bigram && strings.HasPrefix(word.text[token.End:], "*")
@@ -40,12 +40,12 @@ func (p *plan) excluded(word piece) (all indexer.Need) {
 		}
 		t := p.termOf(word, token)
 		if token.Kind == analysis.Bigram {
-			all.Of = append(all.Of, indexer.Need{Op: indexer.HasTerm, Text: t.text})
+			all.Of = append(all.Of, indexer.Need{Op: indexer.HasTerm, Text: t.Text})
 			continue
 		}
 		forms := indexer.Need{Op: indexer.AnyOf}
-		if t.prefix {
-			forms.Of = append(forms.Of, indexer.Need{Op: indexer.HasPrefix, Text: t.text})
+		if t.Prefix {
+			forms.Of = append(forms.Of, indexer.Need{Op: indexer.HasPrefix, Text: t.Text})
 		}
 		for _, text := range t.clause().Terms {
 			forms.Of = append(forms.Of, indexer.Need{Op: indexer.HasTerm, Text: text})
@@ -53,4 +53,21 @@ func (p *plan) excluded(word piece) (all indexer.Need) {
 		all.Of = append(all.Of, forms)
 	}
 	return all
+}
+
+// PlainPrefixes returns a plan that marks those of some words that are one prefix
+// each, or nil if none is, and the other words.
+func PlainPrefixes(words []string) (prefixes *Plan, rest []string) {
+	var terms []Term
+	for _, word := range words {
+		if tokens := analysis.Tokens([]byte(word)); len(tokens) == 1 && tokens[0].Kind == analysis.Word && isPrefix(Piece{text: word}, tokens[0]) {
+			terms = append(terms, Term{Text: tokens[0].Term, Prefix: true, Marked: true})
+		} else {
+			rest = append(rest, word)
+		}
+	}
+	if terms == nil {
+		return nil, rest
+	}
+	return &Plan{Terms: terms}, rest
 }

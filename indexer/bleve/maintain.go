@@ -10,6 +10,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
+	"inseam/indexer/passage"
 	"inseam/storage/model"
 )
 
@@ -35,8 +36,8 @@ func (x *Index) touch() {
 	}
 }
 
-// tend frees memory when the index falls idle, and purges deleted documents.
-func (x *Index) tend() {
+// maintain frees memory when the index falls idle, and purges deleted documents.
+func (x *Index) maintain() {
 	purge := time.NewTimer(time.Minute)
 	defer purge.Stop()
 	for busy := false; ; {
@@ -90,7 +91,7 @@ func (x *Index) purgeIfDue(ctx context.Context, now time.Time) error {
 	}
 	if segments == 1 {
 		// Scorch plans no merge for a single segment.
-		empty := indexer.Document{ID: placeholder, Analyze: func(context.Context, *analysis.Analyzer) error { return nil }}
+		empty := indexer.Document{ID: placeholder, Analyze: func(context.Context, *analysis.Analyzer) (passage.Layout, error) { return nil, nil }}
 		if err := x.Apply(ctx, indexer.Batch{Put: []indexer.Document{empty}}); err != nil {
 			return err
 		}

@@ -1,4 +1,6 @@
-package query
+// Package parse turns a query into a plan: the clauses that the index scores, the
+// phrases that a document needs, and the terms that snippets mark.
+package parse
 
 import (
 	"strings"
@@ -9,21 +11,21 @@ import (
 // Quotation marks, as keyboards and word processors of several languages write them.
 var quotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)
 
-// piece is a stretch of a query that is either all inside quotes or all outside.
-type piece struct {
+// Piece is a stretch of a query that is either all inside quotes or all outside.
+type Piece struct {
 	text   string
 	quoted bool
 	// or joins a phrase to the one before it.
 	or bool
 }
 
-// parse divides a query at its quotes. One that is never closed is punctuation,
+// Split divides a query at its quotes. One that is never closed is punctuation,
 // and so are those around no word at all.
-func parse(q string) []piece {
+func Split(q string) []Piece {
 	texts := strings.Split(quotes.Replace(strings.ToValidUTF8(q, " ")), `"`)
-	var pieces []piece
+	var pieces []Piece
 	for i, text := range texts {
-		p := piece{text: text, quoted: i%2 == 1 && i < len(texts)-1 && len(analysis.Tokens([]byte(text))) > 0}
+		p := Piece{text: text, quoted: i%2 == 1 && i < len(texts)-1 && len(analysis.Tokens([]byte(text))) > 0}
 		if n := len(pieces); p.quoted && n >= 2 && pieces[n-2].quoted && strings.TrimSpace(pieces[n-1].text) == "OR" {
 			pieces, p.or = pieces[:n-1], true
 		}

@@ -1,4 +1,4 @@
-package query
+package parse
 
 import (
 	"hash/maphash"
@@ -21,8 +21,9 @@ type stemmed struct {
 
 var stems = stemCache{seed: maphash.MakeSeed()}
 
-func (c *stemCache) of(word []byte, l analysis.Language) string {
-	slot := &c.slots[(maphash.Bytes(c.seed, word)+uint64(l))%uint64(len(c.slots))]
+// StemOf is analysis.Stem behind a cache.
+func StemOf(word []byte, l analysis.Language) string {
+	slot := &stems.slots[(maphash.Bytes(stems.seed, word)+uint64(l))%uint64(len(stems.slots))]
 	known := slot.Load()
 	if known == nil || known.language != l || known.word != string(word) {
 		known = &stemmed{word: string(word), language: l}

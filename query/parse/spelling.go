@@ -1,4 +1,4 @@
-package query
+package parse
 
 import (
 	"context"
@@ -24,16 +24,16 @@ type Unmatched struct {
 
 // speller finds a query's unmatched words and their near spellings.
 type speller struct {
-	plan      *plan
+	plan      *Plan
 	view      indexer.View
 	matches   []int
 	unmatched []Unmatched
 	nearest   map[string]string
 }
 
-// respell returns the words that matched nothing and, if any has a near
+// Respell returns the words that matched nothing and, if any has a near
 // spelling, the query with those in their place.
-func respell(ctx context.Context, view indexer.View, p *plan, matches []int) ([]Unmatched, []piece, error) {
+func (p *Plan) Respell(ctx context.Context, view indexer.View, matches []int) ([]Unmatched, []Piece, error) {
 	if !slices.Contains(matches, 0) {
 		return nil, nil, nil
 	}
@@ -51,14 +51,14 @@ func respell(ctx context.Context, view indexer.View, p *plan, matches []int) ([]
 	return s.unmatched, pieces, nil
 }
 
-func (s *speller) missing(in piece, token analysis.Token) bool {
+func (s *speller) missing(in Piece, token analysis.Token) bool {
 	t := s.plan.termOf(in, token)
 	n, asked := s.plan.numbers[t.key()]
 	// A prefix that there was no time for may be in any number of documents.
-	return asked && s.matches[n] == 0 && t.prefix == (s.plan.clauses[n].Prefix != "")
+	return asked && s.matches[n] == 0 && t.Prefix == (s.plan.Clauses[n].Prefix != "")
 }
 
-func (s *speller) piece(ctx context.Context, in piece) (string, error) {
+func (s *speller) piece(ctx context.Context, in Piece) (string, error) {
 	var out strings.Builder
 	done := 0
 	for _, word := range compounds(analysis.Tokens([]byte(in.text))) {
@@ -91,7 +91,7 @@ func (s *speller) piece(ctx context.Context, in piece) (string, error) {
 
 // lacks reports whether a compound has a run that matched nothing. Text without
 // spaces is not divided into words, so it counts only if none of its pairs matched.
-func (s *speller) lacks(in piece, word []analysis.Token) bool {
+func (s *speller) lacks(in Piece, word []analysis.Token) bool {
 	pairs, missingPairs := 0, 0
 	for _, t := range word {
 		missing := s.missing(in, t)
@@ -109,7 +109,7 @@ func (s *speller) lacks(in piece, word []analysis.Token) bool {
 }
 
 // correct returns a compound with each missing run respelled, or "" if one cannot be.
-func (s *speller) correct(ctx context.Context, in piece, word []analysis.Token) (string, error) {
+func (s *speller) correct(ctx context.Context, in Piece, word []analysis.Token) (string, error) {
 	corrected, done := "", word[0].Start
 	for _, t := range word {
 		if t.Kind != analysis.Word && t.Kind != analysis.Whole || !s.missing(in, t) {

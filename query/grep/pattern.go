@@ -1,4 +1,4 @@
-package query
+package grep
 
 import (
 	"bytes"
@@ -8,12 +8,13 @@ import (
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
+	"inseam/query/retrieve"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
 
-// pattern is a regular expression, with what any line that it matches must have.
-type pattern struct {
+// Pattern is a regular expression, with what any line that it matches must have.
+type Pattern struct {
 	*regexp.Regexp
 	size int // of its program, by which the time for each byte grows
 	need indexer.Need
@@ -24,11 +25,12 @@ type pattern struct {
 	words    blob.Probe
 }
 
-func newPattern(expression string, literal, ignoreCase bool) (*pattern, error) {
+// Compile checks an expression, or with literal takes it as plain text.
+func Compile(expression string, literal, ignoreCase bool) (*Pattern, error) {
 	if expression == "" {
 		return nil, model.Invalid.Errorf("pattern is empty; give a regular expression, or plain text with literal")
 	}
-	if err := checkLength("pattern", expression); err != nil {
+	if err := retrieve.CheckLength("pattern", expression); err != nil {
 		return nil, err
 	}
 	if literal {
@@ -39,7 +41,7 @@ func newPattern(expression string, literal, ignoreCase bool) (*pattern, error) {
 		expression = "(?i)" + expression
 		tree, err = syntax.Parse(expression, syntax.Perl)
 	}
-	p := new(pattern)
+	p := new(Pattern)
 	if err == nil {
 		p.Regexp, err = regexp.Compile(expression)
 	}

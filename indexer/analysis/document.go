@@ -1,0 +1,134 @@
+package analysis
+
+// Posting is a term of one passage. Analyzer.Term spells it.
+type Posting struct {
+	Term   uint32
+	Counts Counts
+}
+
+// Passage is an analysed passage.
+type Passage struct {
+	Postings []Posting
+	Lengths  Lengths
+	// Bigrams is empty unless the analyzer was told to FilterBigrams.
+	Bigrams BigramFilter
+}
+
+// Document is an analysed document, which has at least one passage.
+type Document struct {
+	Passages []Passage
+	Language Language
+}
+
+// Lengths returns the lengths of the whole document.
+func (d *Document) Lengths() Lengths {
+	lengths := d.Passages[0].Lengths
+	for _, p := range d.Passages[1:] {
+		lengths[Body] += p.Lengths[Body]
+	}
+	return lengths
+}
+
+// unstemmed is the passages of the current document, whose language is not known yet.
+type unstemmed struct {
+	postings []Posting
+	bigrams  []byte
+	passages []passageEnd
+	// stopWords has the uses of each in the bodies.
+	stopWords map[uint32]int
+}
+
+// passageEnd says where a passage's part of the postings and bigram filters ends.
+type passageEnd struct {
+	postings, bigrams int
+	lengths           Lengths
+}
+
+// EndPassage ends the current passage of the current document.
+func (a *Analyzer) EndPassage() {
+	a.settle()
+	u := &a.unstemmed
+	for _, term := range a.present {
+		state := &a.states[term]
+		if state.stopWord != 0 && len(a.Term(term)) > 1 {
+			u.stopWords[term] += state.counts.In(Body)
+		}
+		u.postings, state.counts = append(u.postings, Posting{term, state.counts}), 0
+	}
+	if a.bigrams != nil {
+		u.bigrams = a.bigrams.appendFilter(u.bigrams)
+	}
+	u.passages = append(u.passages, passageEnd{len(u.postings), len(u.bigrams), Lengths(a.lengths[:])})
+	a.present, a.lengths = a.present[:0], [Fields]uint32{}
+}
+
+// Finish ends the current document, and its last passage if that has terms. It
+// returns the terms with their stems, in memory that is the caller's.
+func (a *Analyzer) Finish() Document {
+	u := &a.unstemmed
+	a.settle()
+	if len(a.present) > 0 || len(u.passages) == 0 {
+		a.EndPassage()
+	}
+	d := Document{Passages: make([]Passage, len(u.passages)), Language: u.language(a.states)}
+	bigrams := append([]byte(nil), u.bigrams...)
+	var last passageEnd
+	for n, end := range u.passages {
+		d.Passages[n] = a.stemPassage(u.postings[last.postings:end.postings], end.lengths, d.Language)
+		d.Passages[n].Bigrams, last = bigrams[last.bigrams:end.bigrams], end
+	}
+	u.postings, u.bigrams, u.passages = u.postings[:0], u.bigrams[:0], u.passages[:0]
+	clear(u.stopWords)
+	return d
+}
+
+func (u *unstemmed) language(states []termState) Language {
+	var votes ballot
+	for term, uses := range u.stopWords {
+		votes.add(states[term].stopWord, min(uses, MaxUses))
+	}
+	length := 0
+	for _, p := range u.passages {
+		length += int(p.lengths[Body])
+	}
+	return votes.winner(length)
+}
+
+// stemPassage adds the stems to a passage's words, and takes the stop words out of its lengths.
+func (a *Analyzer) stemPassage(words []Posting, lengths Lengths, l Language) Passage {
+	for _, word := range words {
+		if a.states[word.Term].stopWord.Has(l) {
+			for f := range lengths {
+				lengths[f] -= min(uint32(word.Counts.In(Field(f))), lengths[f])
+			}
+		}
+		if stem := a.stem(word.Term, l); stem != word.Term {
+			if a.states[stem].counts == 0 {
+				a.present = append(a.present, stem)
+			}
+			a.states[stem].counts = a.states[stem].counts.Plus(word.Counts)
+		}
+	}
+	postings := append(make([]Posting, 0, len(words)+len(a.present)), words...)
+	for _, stem := range a.present {
+		postings, a.states[stem].counts = append(postings, Posting{stem, a.states[stem].counts}), 0
+	}
+	a.present = a.present[:0]
+	return Passage{Postings: postings, Lengths: lengths}
+}
+
+func (a *Analyzer) stem(term uint32, l Language) uint32 {
+	if state := &a.states[term]; state.stemmed == l+1 {
+		return state.stem
+	}
+	result := term
+	if spelling := a.Term(term); spelling[0] >= 'a' {
+		word := string(spelling)
+		if stem := StemTerm(word, Stem(word, l), l); stem != "" {
+			a.scratch = append(a.scratch[:0], stem...)
+			result = a.number(a.scratch)
+		}
+	}
+	a.states[term].stem, a.states[term].stemmed = result, l+1
+	return result
+}

@@ -1,0 +1,221 @@
+// Package rank reads the best passages of a search's candidates, and scores them by
+// what the index cannot know: how close together the query's words stand, and which
+// sentences have them.
+package rank
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"inseam/indexer/analysis"
+	"inseam/indexer/outline"
+	"inseam/query/match"
+	"inseam/query/parse"
+	"inseam/query/retrieve"
+	"inseam/query/snippet"
+	"inseam/storage"
+	"inseam/storage/blob"
+)
+
+var (
+	// A passage's score is raised by up to ProximityGain of itself for words that stand
+	// close, and by SentenceGain for a sentence that has them all.
+	ProximityGain, SentenceGain = 0.6, 0.3
+	// A document is ranked by its first RankedPassages that score at least
+	// RankedShare of its best. Nothing else counts, so that all pages of a search agree.
+	RankedPassages, RankedShare = 2.0, 0.9
+)
+
+// The first documents are ranked again. Their number is fixed, so that pages of any
+// size agree. Proximity tells more in a long query, and must do nearly all the work
+// in one of stop words alone, unless they are quoted: then every hit has them in a
+// row, and is costly to find.
+const depth, longDepth, stopWordDepth, longQuery = 10, 20, 100, 12
+
+// Depth returns how many of a query's first documents Rerank should be given.
+func Depth(p *parse.Plan) int {
+	switch {
+	case len(p.Sequence) < 2:
+		return 0
+	case p.OnlyStopWords && p.Required == nil:
+		return stopWordDepth
+	case len(p.Sequence) > longQuery:
+		return longDepth
+	}
+	return depth
+}
+
+// Document is a candidate, and what has been read of it. Its Passages are those
+// that are still unread.
+type Document struct {
+	*retrieve.Document
+	// Excerpts has the best sentences of the passages that were read.
+	Excerpts []*Excerpt
+	// Text is nil until it is opened, and where there is none or it is damaged.
+	Text *blob.Reader
+
+	opened bool
+	gain   float64 // by which reading has raised the score
+}
+
+// Passage is a passage that has been read.
+type Passage struct {
+	snippet.Text
+	// Start and Line are where it starts in its document's text.
+	Start, Line int
+}
+
+// Excerpt is a place that could be shown. Its spans count from the start of its passage.
+type Excerpt struct {
+	Passage *Passage
+	// Core is its best sentence, and Focus the matches in that.
+	Core, Focus outline.Span
+	// Score compares with those of other documents' excerpts.
+	Score float64
+}
+
+// Ranker reads the passages of one search. It serves one goroutine.
+type Ranker struct {
+	plan     *parse.Plan
+	matchers map[analysis.Languages]*match.Matcher
+	phrases  match.PhraseFinder
+	scorer   *scorer
+	catalog  *storage.View
+	reader   *reader
+}
+
+// New returns a ranker, whose passages are valid until it is closed.
+func New(plan *parse.Plan, catalog *storage.View) *Ranker {
+	return &Ranker{
+		plan: plan, matchers: map[analysis.Languages]*match.Matcher{}, scorer: newScorer(plan), catalog: catalog, reader: readers.Get().(*reader),
+	}
+}
+
+// Close gives the passages' memory back.
+func (r *Ranker) Close() { r.reader.release() }
+
+// Rerank scores documents by their best passages' text, and sorts them.
+func (r *Ranker) Rerank(documents []*Document) error {
+	for _, d := range documents {
+		if err := r.ReadBest(d); err != nil {
+			return err
+		}
+		d.Score *= d.gain
+	}
+	slices.SortStableFunc(documents, func(a, b *Document) int { return cmp.Compare(b.Score, a.Score) })
+	return nil
+}
+
+// ReadBest reads the passages that a document is ranked by, unless it has before.
+// A damaged text gives no excerpts; reading the document tells why.
+func (r *Ranker) ReadBest(d *Document) error {
+	if d.opened {
+		return nil
+	}
+	d.opened, d.gain = true, 1
+	if !d.Record.HasText() {
+		d.gain += ProximityGain * r.scorer.proximity(r.matcher(d).AppendMarks(nil, []byte(d.Record.Name())))
+		return nil
+	}
+	return d.unlessDamaged(r.readBest(d))
+}
+
+func (d *Document) unlessDamaged(err error) error {
+	if errors.Is(err, blob.ErrDamaged) {
+		d.Passages = nil
+		return nil
+	}
+	return err
+}
+
+func (r *Ranker) readBest(d *Document) (err error) {
+	if d.Text, err = r.catalog.Blob(d.Record.Text); err != nil {
+		return err
+	}
+	if d.Layout == nil {
+		if err := r.cutAfresh(d); err != nil {
+			return err
+		}
+	}
+	for read := 0; len(d.Passages) > 0; {
+		if read > 0 && (read >= int(RankedPassages) || d.Passages[0].Score < RankedShare*d.Score) {
+			break
+		}
+		if err := r.readNext(d); err != nil {
+			return err
+		}
+		if len(d.Excerpts) > 0 {
+			read++
+		}
+	}
+	if len(d.Excerpts) > 0 {
+		return nil
+	}
+	// No passage that was proposed has the phrase, which may also run on into the next.
+	const runOn = 512
+	around := d.Layout.Passage(d.Layout.At(max(d.PhraseAt, 0)))
+	around.End = min(around.End+runOn, d.Text.Size())
+	d.Passages = []retrieve.Passage{{Span: around, Score: d.Score}}
+	return r.readNext(d)
+}
+
+// ReadMore reads up to count further passages of some documents: the best of those
+// that score at least a share of the first document's best.
+func (r *Ranker) ReadMore(documents []*Document, count int, share float64) error {
+	for ; count > 0; count-- {
+		var best *Document
+		for _, d := range documents {
+			if d.Text != nil && len(d.Passages) > 0 && (best == nil || d.Passages[0].Score > best.Passages[0].Score) {
+				best = d
+			}
+		}
+		if best == nil || best.Passages[0].Score*documents[0].gain < share*documents[0].Score {
+			break
+		}
+		if err := best.unlessDamaged(r.readNext(best)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readNext turns a document's first unread passage into excerpts. Where its text has
+// a required phrase, only the sentences with one count.
+func (r *Ranker) readNext(d *Document) error {
+	next := d.Passages[0]
+	d.Passages = d.Passages[1:]
+	p, err := r.reader.read(d.Text, next.Span)
+	if err != nil || len(p.Bytes) == 0 {
+		return err
+	}
+	var phrases []outline.Span
+	if d.PhraseAt >= 0 {
+		for _, phrase := range slices.Concat(r.plan.Required...) {
+			phrases = append(phrases, r.phrases.Uses(phrase, p.Bytes, maxExcerpts)...)
+		}
+		if at := d.PhraseAt - p.Start; phrases == nil && at >= 0 && at < len(p.Bytes) {
+			phrases = []outline.Span{{Start: at, End: at + 1}}
+		}
+		if phrases == nil {
+			return nil
+		}
+	}
+	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
+	score := next.Score * (1 + ProximityGain*r.scorer.proximity(p.Marks))
+	for _, e := range r.scorer.excerpts(p, d.Layout, phrases) {
+		d.gain = max(d.gain, score*(1+SentenceGain*e.Score)/d.Score)
+		e.Score = score * (ExcerptBase + e.Score)
+		d.Excerpts = append(d.Excerpts, e)
+	}
+	return nil
+}
+
+// matcher returns the matcher for a document's language, or for any if that is not known.
+func (r *Ranker) matcher(d *Document) *match.Matcher {
+	languages := cmp.Or(d.Language, r.plan.Languages)
+	if r.matchers[languages] == nil {
+		r.matchers[languages] = match.New(r.plan, languages)
+	}
+	return r.matchers[languages]
+}

@@ -1,0 +1,86 @@
+package rank
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sync"
+
+	"inseam/indexer"
+	"inseam/indexer/outline"
+	"inseam/indexer/passage"
+	"inseam/query/match"
+	"inseam/query/retrieve"
+	"inseam/storage/blob"
+)
+
+// reader takes passages out of their blocks, into memory that searches share in turn.
+type reader struct {
+	// block is the last that was decoded: number n of text.
+	block []byte
+	text  *blob.Reader
+	n     int
+
+	passages []byte
+	marks    []match.Mark
+}
+
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+func (r *reader) release() {
+	r.text, r.passages, r.marks = nil, r.passages[:0], r.marks[:0]
+	readers.Put(r)
+}
+
+func (r *reader) read(text *blob.Reader, span outline.Span) (_ *Passage, err error) {
+	p, first := &Passage{Start: span.Start}, len(r.passages)
+	p.LineEnd = text.LineEnd()
+	for at := span.Start; at < min(span.End, text.Size()); {
+		if n := text.BlockAt(at); r.text != text || r.n != n {
+			r.text = nil
+			if r.block, err = text.AppendBlock(r.block[:0], n); err != nil {
+				return nil, err
+			}
+			r.text, r.n = text, n
+		}
+		start, line := text.Start(r.n)
+		if at == span.Start {
+			p.Line = line + bytes.Count(r.block[:at-start], []byte{p.LineEnd})
+		}
+		r.passages = append(r.passages, r.block[at-start:min(span.End-start, len(r.block))]...)
+		at = start + len(r.block)
+	}
+	p.Bytes = slices.Clip(r.passages[first:])
+	return p, nil
+}
+
+func (r *reader) mark(m *match.Matcher, text []byte) []match.Mark {
+	first := len(r.marks)
+	r.marks = m.AppendMarks(r.marks, text)
+	return slices.Clip(r.marks[first:])
+}
+
+// cutAfresh finds the layout and the best passages of a document that has changed
+// since it was indexed, or was indexed by an earlier version. It reads all the text.
+func (r *Ranker) cutAfresh(d *Document) error {
+	text, err := d.Text.Bytes()
+	if err != nil {
+		return err
+	}
+	o := outline.Of(d.Record.Mime, text, d.Text.Label())
+	spans := passage.Cut(text, o)
+	d.Layout = passage.NewLayout(spans, o)
+	var marks []match.Mark
+	for _, span := range spans {
+		marks = r.matcher(d).AppendMarks(marks[:0], text[span.Start:span.End])
+		if len(marks) > 0 {
+			d.Passages = append(d.Passages, retrieve.Passage{Span: span, Score: r.scorer.coverage(marks)})
+		}
+	}
+	slices.SortStableFunc(d.Passages, func(a, b retrieve.Passage) int { return cmp.Compare(b.Score, a.Score) })
+	d.Passages = d.Passages[:min(len(d.Passages), indexer.MaxPassages)]
+	for i := len(d.Passages) - 1; i >= 0; i-- {
+		d.Passages[i].Score *= d.Score / d.Passages[0].Score
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package query
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"inseam/indexer/outline"
+	"inseam/query/rank"
+	"inseam/query/snippet"
+	"inseam/storage/blob"
+)
+
+var (
+	// A snippet has about SnippetChars where the budget allows, and each hit's first
+	// at least LeastChars.
+	SnippetChars, FirstChars, LeastChars = 400.0, 500.0, 50.0
+	// Passages that score under ReadShare of the best are not read, and a hit's further
+	// excerpts under ShowShare of the best are not shown.
+	ReadShare, ShowShare = 0.6, 0.35
+	ReadCount            = 1.0
+)
+
+const (
+	// maxSnippetChars bounds a snippet, however large the budget.
+	maxSnippetChars = 2000
+	// maxHeader bounds a table's header, in characters.
+	maxHeader = 400
+)
+
+// choice is a document whose snippets are being chosen.
+type choice struct {
+	*rank.Document
+	hit   *Hit
+	label blob.Label
+	shown []outline.Span
+}
+
+// addSnippets gives each hit its best excerpt, and spends the rest of a budget of
+// characters on the best excerpts of all.
+func addSnippets(ranker *rank.Ranker, documents []*rank.Document, hits []Hit, budget int) error {
+	if err := ranker.ReadMore(documents, int(ReadCount*float64(budget)/SnippetChars), ReadShare); err != nil {
+		return err
+	}
+	type offer struct {
+		*rank.Excerpt
+		from *choice
+	}
+	var offers []offer
+	unserved := 0
+	for i, d := range documents {
+		if len(d.Excerpts) > 0 {
+			c := &choice{Document: d, hit: &hits[i], label: d.Text.Label()}
+			for _, e := range d.Excerpts {
+				offers = append(offers, offer{e, c})
+			}
+			unserved++
+		}
+	}
+	slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Compare(b.Score, a.Score) })
+	least := min(int(LeastChars), budget/max(unserved, 1))
+	usual := min(max(int(SnippetChars), budget/max(len(offers), 2*DefaultTopK)), maxSnippetChars)
+	for i, o := range offers {
+		first := o.from.shown == nil
+		if first {
+			unserved--
+		}
+		chars := usual
+		if i == 0 {
+			chars = max(usual, int(FirstChars))
+		}
+		chars = min(chars, budget-unserved*least)
+		if !first && (chars < usual/2 || o.Score < ShowShare*offers[0].Score || len(o.Passage.Marks) == 0 && o.Focus.End == 0) {
+			continue
+		}
+		spent, err := o.from.show(o.Excerpt, chars)
+		if err != nil {
+			return err
+		}
+		budget -= spent
+	}
+	return nil
+}
+
+// show adds an excerpt to the hit, unless that shows it already, and returns its
+// number of characters.
+func (c *choice) show(e *rank.Excerpt, chars int) (int, error) {
+	p := e.Passage
+	at := p.Start + e.Focus.Start
+	page := c.label.SectionAt(at)
+	bounds := outline.Span{Start: max(page.Offset-p.Start, 0), End: len(p.Bytes)}
+	for _, other := range c.shown {
+		switch {
+		case other.End <= at:
+			bounds.Start = max(bounds.Start, other.End-p.Start)
+		case other.Start >= p.Start+max(e.Focus.End, 1):
+			bounds.End = min(bounds.End, other.Start-p.Start)
+		default:
+			return 0, nil
+		}
+	}
+	table, inTable := c.Layout.Table(at)
+	if inTable && at > table.HeaderEnd {
+		bounds.Start = max(bounds.Start, e.Core.Start)
+	}
+	span := p.Cut(e.Core, e.Focus, bounds, chars)
+	shown := Passage{
+		Snippet: string(p.Bytes[span.Start:span.End]), Marks: snippet.Highlights(p.Marks, span), Offset: p.Start + span.Start,
+		Line: p.Line + bytes.Count(p.Bytes[:span.Start], []byte{p.LineEnd}), Page: page.Page, Section: c.section(p, at),
+	}
+	if c.shown != nil && c.repeats(shown.Snippet) {
+		return 0, nil
+	}
+	if inTable {
+		header, err := c.Text.Range(table.Start, min(table.HeaderEnd-table.Start, utf8.UTFMax*maxHeader))
+		if err != nil && !errors.Is(err, blob.ErrDamaged) {
+			return 0, err
+		}
+		shown.Header = string(bytes.TrimSpace(header[:snippet.Forward(header, 0, maxHeader)]))
+	}
+	if c.shown == nil {
+		c.hit.Passage = shown
+	} else {
+		c.hit.More = append(c.hit.More, shown)
+	}
+	c.shown = append(c.shown, outline.Span{Start: shown.Offset, End: p.Start + span.End})
+	return utf8.RuneCountInString(shown.Snippet), nil
+}
+
+// repeats reports whether the hit shows the same words from another place.
+func (c *choice) repeats(text string) bool {
+	return strings.Contains(c.hit.Snippet, text) || slices.ContainsFunc(c.hit.More, func(p Passage) bool { return strings.Contains(p.Snippet, text) })
+}
+
+// section returns the path of headings at an offset, without one that is the title.
+func (c *choice) section(p *rank.Passage, offset int) string {
+	titles := c.Layout.Headings(offset, c.Record.Mime, p.Bytes, p.Start)
+	if len(titles) > 0 && titles[0] == c.Record.Title {
+		titles = titles[1:]
+	}
+	return strings.Join(titles, outline.Separator)
+}
