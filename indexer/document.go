@@ -62,6 +62,9 @@ func (f *follower) document(r *model.Record, open textSource) Document {
 	}
 	d.Analyze = func(ctx context.Context, a *analysis.Analyzer) (passage.Layout, error) {
 		if !r.HasText() {
+			if r.LacksText() {
+				a.AddOpaque() // Every grep meets it, and says that it could not be searched.
+			}
 			return analyze(ctx, a, r, nil, blob.Label{})
 		}
 		text, label, err := open()

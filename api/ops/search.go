@@ -26,7 +26,9 @@ type SearchInput struct {
 	Hosts          []string `json:"hosts,omitempty" doc:"Only these host ids"`
 	TopK           int      `json:"topK,omitempty" range:"1-100" default:"10"`
 	Offset         int      `json:"offset,omitempty" range:"0-10000" doc:"Hits to skip"`
-	Path           string   `json:"path,omitempty" doc:"Glob on the whole path after the host id, such as **/*.pdf or notes/**"`
+	MaxChars       int      `json:"maxChars,omitempty" range:"1-40000" doc:"For all snippets together; by default 400 for each of topK"`
+	Path           string   `json:"path,omitempty" doc:"A name at any depth (*.pdf, drafts), or a glob from the host's root (notes/2025)"`
+	NotPath        string   `json:"notPath,omitempty" doc:"Leave out these, given as for path"`
 	Exclude        string   `json:"exclude,omitempty" doc:"Words that a hit must not have"`
 	ModifiedAfter  string   `json:"modifiedAfter,omitempty" doc:"Date or RFC 3339 time"`
 	ModifiedBefore string   `json:"modifiedBefore,omitempty"`
@@ -45,7 +47,7 @@ type SearchResult struct {
 }
 
 const (
-	noPathNote   = "No document has such a path. The glob is on the whole path after the host's id: **/*.pdf for any folder, notes/** for all below one."
+	noPathNote   = "No document has such a path. Give a name at any depth, such as *.pdf or drafts; with a slash it counts from the root of the host, as in notes/2025 or **/2025/*.md."
 	noPhraseNote = "A quoted phrase is required, word for word, and no document that was searched has it. Try without the quotes."
 )
 
@@ -57,9 +59,21 @@ type Hit struct {
 	Title   string  `json:"title"`
 	Snippet string  `json:"snippet"`
 	Meta    HitMeta `json:"meta"`
+	// Passages are further ones, best first.
+	Passages []Passage `json:"passages,omitempty"`
 	// Marks are the matched words in the snippet and Offset is its start, for pages.
 	Marks  []query.Span `json:"-"`
 	Offset int          `json:"-"`
+}
+
+// Passage is a further place in a hit's document.
+type Passage struct {
+	Snippet string `json:"snippet"`
+	Line    int    `json:"line"`
+	Page    int    `json:"page,omitempty"`
+	Section string `json:"section,omitempty"`
+	// Header is left out where the hit's is the same.
+	Header string `json:"header,omitempty"`
 }
 
 // HitMeta describes a hit's document, and where in it the snippet starts.
@@ -70,6 +84,8 @@ type HitMeta struct {
 	SyncedAt time.Time `json:"syncedAt"`
 	Line     int       `json:"line,omitempty"`
 	Page     int       `json:"page,omitempty"`
+	Section  string    `json:"section,omitempty"`
+	Header   string    `json:"header,omitempty"`
 	AlsoAt   []string  `json:"alsoAt,omitempty"`
 }
 
@@ -100,7 +116,8 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	// Coverage is read first, so that it never claims what the search did not see.
 	unindexed := s.index.Pending(c.Network)
 	found, err := s.query.Search(ctx, c.Access, query.SearchRequest{
-		Q: in.Q, Hosts: named, TopK: in.TopK, Offset: in.Offset, Path: in.Path, Exclude: in.Exclude, ModifiedAfter: after, ModifiedBefore: before,
+		Q: in.Q, Hosts: named, TopK: in.TopK, Offset: in.Offset, MaxChars: in.MaxChars,
+		Path: in.Path, NotPath: in.NotPath, Exclude: in.Exclude, ModifiedAfter: after, ModifiedBefore: before,
 	})
 	if err != nil {
 		return nil, err
@@ -141,7 +158,16 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 	r := hit.Record
 	out := Hit{
 		Address: directory.Address(h.ID, r.Path), Host: h.Name, Score: rounded(hit.Score), Title: r.Name(), Snippet: hit.Snippet, Marks: hit.Marks, Offset: hit.Offset,
-		Meta: HitMeta{Mime: r.Mime, Size: r.Size, Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page},
+		Meta: HitMeta{
+			Mime: r.Mime, Size: r.Size, Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page,
+			Section: hit.Section, Header: hit.Header,
+		},
+	}
+	for _, p := range hit.More {
+		if p.Header == hit.Header {
+			p.Header = ""
+		}
+		out.Passages = append(out.Passages, Passage{p.Snippet, p.Line, p.Page, p.Section, p.Header})
 	}
 	for _, duplicate := range hit.AlsoAt {
 		if address := directory.Address(duplicate.Host, duplicate.Path); address != "" {

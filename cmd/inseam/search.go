@@ -15,7 +15,7 @@ func searchCommand(a *app) *cobra.Command {
 		Use:   "search WORDS...",
 		Short: "Find documents by their words",
 		Long:  `Documents are ranked, and need not have every word. A "quoted phrase" is required, and a word ending in * is a prefix.`,
-		Example: "  inseam search quarterly budget\n  inseam search '\"write buffer\"' --hosts code --path '**/*.go'\n" +
+		Example: "  inseam search quarterly budget\n  inseam search '\"write buffer\"' --hosts code --path '*.go'\n" +
 			"  inseam search invoice --modified-after 2026-01-01 --json",
 		Args: cobra.MinimumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, words []string) error {
@@ -31,11 +31,17 @@ func searchCommand(a *app) *cobra.Command {
 	a.addHostsFlag(cmd, &in.Hosts, "hosts", "search only these `hosts`")
 	flags.IntVarP(&in.TopK, "top-k", "n", 10, "how many hits, up to 100")
 	flags.IntVar(&in.Offset, "offset", 0, "how many hits to skip")
-	flags.StringVar(&in.Path, "path", "", "only paths that match this `glob`")
+	flags.IntVar(&in.MaxChars, "max-chars", 0, "how many `characters` all snippets may have (default 400 for each hit)")
+	addPathFlags(cmd, &in.Path, &in.NotPath)
 	flags.StringVar(&in.Exclude, "without", "", "leave out documents that have any of these `words`")
 	flags.StringVar(&in.ModifiedAfter, "modified-after", "", "only documents changed since this `date` or time")
 	flags.StringVar(&in.ModifiedBefore, "modified-before", "", "only documents last changed before this `date` or time")
 	return cmd
+}
+
+func addPathFlags(cmd *cobra.Command, path, notPath *string) {
+	cmd.Flags().StringVar(path, "path", "", "only this name at any depth, or with a slash this `glob` from the host's root")
+	cmd.Flags().StringVar(notPath, "not-path", "", "leave out this name or `glob`")
 }
 
 // searchNotes says how the hits differ from all that was asked for.
@@ -67,17 +73,25 @@ func showHits(p *page, result ops.SearchResult) {
 		note("%s", text)
 	}
 	for _, hit := range result.Hits {
-		where := ""
-		if hit.Meta.Page > 0 {
-			where = fmt.Sprintf(", page %d", hit.Meta.Page)
-		} else if hit.Meta.Line > 0 {
-			where = fmt.Sprintf(", line %d", hit.Meta.Line)
-		}
 		p.row(hit.Address)
-		p.line("  %s%s", hit.Title, where)
-		if hit.Snippet != "" {
-			p.line("  %s", strings.Join(strings.Fields(hit.Snippet), " "))
+		showPassage(p, hit.Title+", ", ops.Passage{Snippet: hit.Snippet, Line: hit.Meta.Line, Page: hit.Meta.Page, Section: hit.Meta.Section, Header: hit.Meta.Header})
+		for _, further := range hit.Passages {
+			showPassage(p, "", further)
 		}
 		p.line("")
+	}
+}
+
+func showPassage(p *page, where string, passage ops.Passage) {
+	if passage.Page > 0 {
+		where += fmt.Sprintf("page %d, ", passage.Page)
+	} else if passage.Line > 0 {
+		where += fmt.Sprintf("line %d, ", passage.Line)
+	}
+	p.line("  %s", strings.TrimSuffix(where+passage.Section, ", "))
+	for _, text := range []string{passage.Header, passage.Snippet} {
+		if text != "" {
+			p.line("    %s", strings.Join(strings.Fields(text), " "))
+		}
 	}
 }

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
+	"inseam/indexer/passage"
 	"inseam/storage/model"
 )
 
@@ -24,9 +27,13 @@ func must(t *testing.T, err error) {
 }
 
 func document(id int, text string) indexer.Document {
-	return indexer.Document{ID: model.RecordID(id), Space: space, Analyze: func(_ context.Context, a *analysis.Analyzer) error {
-		a.Add(analysis.Body, []byte(text))
-		return nil
+	return indexer.Document{ID: model.RecordID(id), Space: space, Analyze: func(_ context.Context, a *analysis.Analyzer) (passage.Layout, error) {
+		// Each line is a passage.
+		for line := range strings.Lines(text) {
+			a.Add(analysis.Body, []byte(line))
+			a.EndPassage()
+		}
+		return nil, nil
 	}}
 }
 
@@ -58,6 +65,7 @@ func TestZapReadsAndMergesWhatWeWrite(t *testing.T) {
 		for _, step := range steps {
 			if id%step == 0 {
 				text = append(text, bytes.Repeat(fmt.Appendf(nil, "s%d ", step), 1+id%5*id%200)...)
+				text = append(text, strings.Repeat("\nother\n", id%4*id%7)...)
 			}
 		}
 		documents = append(documents, document(id, string(text)))
@@ -78,7 +86,7 @@ func TestZapReadsAndMergesWhatWeWrite(t *testing.T) {
 	}
 	must(t, x.purgeIfDue(t.Context(), time.Now().Add(purgeAfter+time.Minute)))
 	for i, step := range steps {
-		if !slices.Equal(before[i], hitsOf(t, x, fmt.Sprint("s", step))) {
+		if !reflect.DeepEqual(before[i], hitsOf(t, x, fmt.Sprint("s", step))) {
 			t.Errorf("every %d documents: the merge changed the ranking", step)
 		}
 	}

@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
+	"inseam/indexer/passage"
 	"inseam/storage"
 )
 
@@ -33,7 +34,7 @@ func TestPreparedDocumentsRankAsOthersDo(t *testing.T) {
 		switch id % 3 {
 		case 0:
 			mixed.Prepare(t.Context(), d)
-			d.Analyze = func(context.Context, *analysis.Analyzer) error { return storage.ErrDamaged }
+			d.Analyze = func(context.Context, *analysis.Analyzer) (passage.Layout, error) { return nil, storage.ErrDamaged }
 		case 1:
 			earlier := document(id, "zebra zebra")
 			earlier.Path = d.Path
@@ -47,7 +48,7 @@ func TestPreparedDocumentsRankAsOthersDo(t *testing.T) {
 	must(t, mixed.Apply(t.Context(), indexer.Batch{Put: given}))
 	for _, word := range preparedWords {
 		term := analysis.Tokens([]byte(word))[0].Term
-		if want, got := hitsOf(t, plain, term), hitsOf(t, mixed, term); len(want) == 0 || !slices.Equal(got, want) {
+		if want, got := hitsOf(t, plain, term), hitsOf(t, mixed, term); len(want) == 0 || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %d hits differ from the %d of unprepared documents", word, len(got), len(want))
 		}
 	}

@@ -72,12 +72,13 @@ func (x *index) change(ctx context.Context, batch indexer.Batch) error {
 }
 
 func (b *bulk) put(ctx context.Context, a *analysis.Analyzer, d *indexer.Document, seq uint64) error {
-	if err := cmp.Or(d.Analyze(ctx, a), ctx.Err()); err != nil {
+	layout, err := d.Analyze(ctx, a)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	e, whole := newEntry(d, a)
+	e, whole := newEntry(d, a, layout)
 	if !whole {
-		b.log.Warn("a document has too many different words for OpenSearch, so only grep finds its rarest", "path", d.Path)
+		b.log.Warn("a document has too many different words for OpenSearch, so not all are ranked; grep finds them", "path", d.Path)
 	}
 	return b.add(ctx, action("index", d.ID, seq), e)
 }

@@ -1,6 +1,6 @@
 // Package opensearch keeps the indexes on an OpenSearch cluster.
 //
-// The cluster holds no text. It gets each document's terms, already analysed and
+// The cluster holds no text. It gets the terms of each document and its passages, already analysed and
 // counted, and scores them by the formula of indexer.Model. Its own word
 // statistics cover a whole network, so they are never used: every figure in a
 // score is counted over the spaces that are being searched.
@@ -16,15 +16,19 @@ import (
 	"strings"
 
 	"inseam/indexer"
+	"inseam/indexer/passage"
 	"inseam/storage/model"
 )
 
-// definition is an index's settings and mappings. A change to its analysis or
-// mappings takes a new indexer.Version. A search is many small ones, which cost
+// definition is an index's settings and mappings. A new field takes a new
+// indexer.Version, and is added to the indexes that exist. A search is many small ones, which cost
 // less where each keeps to one thread.
 //
 //go:embed index.json
 var definition string
+
+//go:embed mappings.json
+var mappings []byte
 
 // Requests go to an alias, because a write to a missing index would make one,
 // without our mappings. The index has the alias's name and this ending.
@@ -57,10 +61,13 @@ func (e *Engine) alias(network model.NetworkID) string {
 // Open implements indexer.Engine.
 func (e *Engine) Open(ctx context.Context, network model.NetworkID) (indexer.Index, error) {
 	alias := e.alias(network)
-	err := e.call(ctx, http.MethodPut, "/"+alias+"/_settings", object{"number_of_replicas": e.config.Replicas}, nil)
+	settings := object{"number_of_replicas": e.config.Replicas, "mapping.nested_objects.limit": passage.MaxCount + 1}
+	err := e.call(ctx, http.MethodPut, "/"+alias+"/_settings", settings, nil)
 	if isMissing(err) {
-		body := fmt.Appendf(nil, definition, alias, e.config.Shards, e.config.Replicas)
+		body := fmt.Appendf(nil, definition, alias, e.config.Shards, e.config.Replicas, passage.MaxCount+1, mappings)
 		err = e.call(ctx, http.MethodPut, "/"+alias+indexEnding, body, nil)
+	} else if err == nil {
+		err = e.call(ctx, http.MethodPut, "/"+alias+"/_mapping", mappings, nil)
 	}
 	if err != nil {
 		return nil, err

@@ -37,7 +37,14 @@ func anyOf(queries ...object) object {
 	return object{"bool": object{"should": queries}}
 }
 
-func term(text string) object { return object{"term": object{"terms": text}} }
+// level is the start of the names of the fields of documents, or of those of passages.
+type level string
+
+const ofDocument, ofPassage level = "", "passages."
+
+func (l level) terms() string { return string(l) + "terms" }
+
+func (l level) term(text string) object { return object{"term": object{l.terms(): text}} }
 
 func idsFrom(id model.RecordID) object {
 	return object{"range": object{"id": object{"gte": min(id, 1<<63-1)}}}
@@ -46,7 +53,7 @@ func idsFrom(id model.RecordID) object {
 // passing returns a filter as a query, with its times to the second.
 func passing(filter indexer.Filter) object {
 	room := maxNarrowing
-	queries := []object{exactly(affordable(filter.Need, &room))}
+	queries := []object{ofDocument.exactly(affordable(filter.Need, &room))}
 	if !filter.After.IsZero() {
 		queries = append(queries, object{"range": object{"modified": object{"gte": filter.After.Unix()}}})
 	}
@@ -93,46 +100,46 @@ func narrowsCheaply(need indexer.Need) bool {
 var wildcardEscapes = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
 
 // exactly returns the query for a need.
-func exactly(need indexer.Need) object {
+func (l level) exactly(need indexer.Need) object {
 	switch need.Op {
 	case indexer.AllOf:
 		queries := make([]object, len(need.Of))
 		for i, part := range need.Of {
-			queries[i] = exactly(part)
+			queries[i] = l.exactly(part)
 		}
 		return allOf(queries...)
 	case indexer.AnyOf:
 		// A set of terms counts as one part of a query, however large.
-		terms, others := alternatives(need, nil, nil)
+		terms, others := l.alternatives(need, nil, nil)
 		if terms != nil {
-			others = append(others, object{"terms": object{"terms": terms}})
+			others = append(others, object{"terms": object{l.terms(): terms}})
 		}
 		return anyOf(others...)
 	case indexer.NoneOf:
-		if some := exactly(indexer.Need{Op: indexer.AnyOf, Of: need.Of}); some != nil {
+		if some := l.exactly(indexer.Need{Op: indexer.AnyOf, Of: need.Of}); some != nil {
 			return object{"bool": object{"must_not": some}}
 		}
 		return anyOf()
 	case indexer.HasPrefix:
-		return object{"prefix": object{"terms": need.Text}}
+		return object{"prefix": object{l.terms(): need.Text}}
 	case indexer.HasSuffix:
-		return object{"wildcard": object{"terms": "*" + wildcardEscapes.Replace(need.Text)}}
+		return object{"wildcard": object{l.terms(): "*" + wildcardEscapes.Replace(need.Text)}}
 	case indexer.HasInfix:
-		return object{"wildcard": object{"terms": "*" + wildcardEscapes.Replace(need.Text) + "*"}}
+		return object{"wildcard": object{l.terms(): "*" + wildcardEscapes.Replace(need.Text) + "*"}}
 	}
-	return term(need.Text)
+	return l.term(need.Text)
 }
 
 // alternatives appends the terms, and the other queries, of which any meets a need.
-func alternatives(need indexer.Need, terms []string, others []object) ([]string, []object) {
+func (l level) alternatives(need indexer.Need, terms []string, others []object) ([]string, []object) {
 	switch {
 	case need.Op == indexer.HasTerm:
 		return append(terms, need.Text), others
 	case need.Op == indexer.AnyOf, need.Op == indexer.AllOf && len(need.Of) == 1:
 		for _, part := range need.Of {
-			terms, others = alternatives(part, terms, others)
+			terms, others = l.alternatives(part, terms, others)
 		}
 		return terms, others
 	}
-	return terms, append(others, exactly(need))
+	return terms, append(others, l.exactly(need))
 }

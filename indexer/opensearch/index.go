@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"inseam/indexer/passage"
 	"inseam/storage/model"
 )
 
@@ -31,19 +32,29 @@ type shards struct{ Total, Successful, Failed int }
 type answer struct {
 	refusal // of one search among several
 
-	TimedOut bool   `json:"timed_out"`
-	Shards   shards `json:"_shards"`
-	Hits     struct {
-		Hits []struct {
-			revision
-			Sort   []json.Number
-			Fields struct{ Checkpoint []string }
-		}
-	}
+	TimedOut     bool   `json:"timed_out"`
+	Shards       shards `json:"_shards"`
+	Hits         hitList
 	Aggregations json.RawMessage
 	Suggest      struct {
 		Near []struct{ Options []struct{ Text string } }
 	}
+}
+
+type hitList struct {
+	Hits []foundEntry
+}
+
+type foundEntry struct {
+	revision
+	Sort   []json.Number
+	Fields struct {
+		Checkpoint []string
+		Layout     []passage.Layout
+	}
+	InnerHits struct {
+		Passages struct{ Hits hitList }
+	} `json:"inner_hits"`
 }
 
 func (a *answer) whole() bool {
@@ -53,7 +64,8 @@ func (a *answer) whole() bool {
 var errPartial = model.Unavailable.Errorf("a part of the OpenSearch index did not answer; try again shortly")
 
 const searchPath = "/_search?allow_partial_search_results=false" +
-	"&filter_path=timed_out,_shards,hits.hits.sort,hits.hits.fields,hits.hits._seq_no,hits.hits._primary_term,aggregations,suggest"
+	"&filter_path=timed_out,_shards,hits.hits.sort,hits.hits.fields,hits.hits.inner_hits.passages.hits.hits.sort," +
+	"hits.hits._seq_no,hits.hits._primary_term,aggregations,suggest"
 
 // search returns the answer of every shard, or an error.
 func (x *index) search(ctx context.Context, request object) (*answer, error) {

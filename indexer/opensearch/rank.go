@@ -26,64 +26,75 @@ var (
 
 // A cluster takes 1,024 parts in a query. So many go to clauses; of a longer
 // text's, those that weigh least are not scored.
-const maxParts = 600
+const maxParts = 700
 
 // Rank counts each clause's documents first, since a score needs that.
 func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexer.Filter) (*indexer.Ranking, error) {
 	if err := v.sum(ctx); err != nil {
 		return nil, err
 	}
-	matches, uses, err := v.measure(ctx, clauses)
+	frequencies, err := v.measure(ctx, clauses)
 	if err != nil {
 		return nil, err
 	}
-	// Documents may have come since the sum, and a clause in more than all has no weight.
-	documents := slices.Max(append([]int{v.totals.documents}, matches...))
-	var weighed []indexer.Clause
+	type weighed struct {
+		indexer.Clause
+		inDocument, inPassage float64
+	}
+	var all []weighed
+	ranking := &indexer.Ranking{Passages: v.totals.Passages}
 	for i, clause := range clauses {
-		clause.Weight *= indexer.Rarity(matches[i], documents) * indexer.Topicality(matches[i], uses[i])
-		if matches[i] > 0 && clause.Weight > 0 {
-			weighed = append(weighed, clause)
+		// Documents may have come since the sum, and a clause in more than all has no weight.
+		ranking.Passages, ranking.Matches = max(ranking.Passages, frequencies[i].Passages), append(ranking.Matches, frequencies[i].Passages)
+		if inDocument, inPassage := v.totals.Weights(clause, frequencies[i]); frequencies[i].Documents > 0 && clause.Weight > 0 {
+			all = append(all, weighed{clause, inDocument, inPassage})
 		}
 	}
-	slices.SortStableFunc(weighed, func(a, b indexer.Clause) int { return cmp.Compare(b.Weight, a.Weight) })
-	bm25 := indexer.NewModel(v.totals.documents, v.totals.lengths)
-	var scores []object
-	terms := 0
-	for _, clause := range weighed {
-		if terms += max(len(clause.Terms), 2) + len(sides(clause).Of); terms <= maxParts {
-			scores = append(scores, score(clause, &bm25))
+	slices.SortStableFunc(all, func(a, b weighed) int { return cmp.Compare(b.inPassage, a.inPassage) })
+	documentModel, passageModel := v.totals.Models()
+	var ofDocuments, ofPassages []object
+	parts := 0
+	for _, w := range all {
+		parts += 2 * (max(len(w.Terms), 2) + len(sides(w.Clause).Of))
+		if parts <= maxParts {
+			ofDocuments = append(ofDocuments, ofDocument.score(w.Clause, w.inDocument, &documentModel, analysis.MaxUses))
+			ofPassages = append(ofPassages, ofPassage.score(w.Clause, w.inPassage, &passageModel, int(analysis.BodyOnly)))
 		}
 	}
-	c := &cursor{index: v.index, ended: len(scores) == 0, given: map[model.RecordID]bool{}}
-	c.query = object{"bool": object{"should": scores, "minimum_should_match": 1, "filter": allOf(v.within, passing(filter))}}
-	return &indexer.Ranking{Documents: documents, Matches: matches, Next: c.next}, nil
+	bestPassage := object{"nested": object{
+		"path": "passages", "score_mode": "max", "query": object{"bool": object{"should": ofPassages}},
+		"inner_hits": object{"size": indexer.MaxPassages, "sort": []string{"_score", "passages.number"}, "_source": false},
+	}}
+	c := &cursor{index: v.index, ended: len(ofDocuments) == 0, given: map[model.RecordID]bool{}}
+	c.query = object{"bool": object{"should": append(ofDocuments, bestPassage), "minimum_should_match": 1, "filter": allOf(v.within, passing(filter))}}
+	ranking.Next = c.next
+	return ranking, nil
 }
 
-func score(clause indexer.Clause, bm25 *indexer.Model) object {
-	params := object{"weight": clause.Weight * (indexer.Saturation + 1), "saturation": indexer.Saturation}
-	for f, name := range [...]string{analysis.Body: "body", analysis.Title: "title", analysis.Path: "path"} {
-		params[name+"Base"], params[name+"Slope"] = bm25.Divisor(analysis.Field(f))
+func (l level) score(clause indexer.Clause, weight float64, bm25 *indexer.Model, mostInBody int) object {
+	params := object{
+		"weight": weight * float64(indexer.Saturation+1), "saturation": indexer.Saturation, "mostInBody": mostInBody,
+		"base": bm25.Base, "slope": bm25.Slope, "lengths": []level{l + "bodyLength", l + "titleLength", l + "pathLength"},
 	}
-	return object{"script_score": object{"query": counting(clause), "script": object{"source": scoreScript, "params": params}}}
+	return object{"script_score": object{"query": l.counting(clause), "script": object{"source": scoreScript, "params": params}}}
 }
 
 // counting returns a query whose score is a clause's counts, since a term's score
 // is its frequency.
-func counting(clause indexer.Clause) object {
+func (l level) counting(clause indexer.Clause) object {
 	if clause.Prefix != "" {
 		// Only a list of the words could add up their counts, and the cluster cuts such
 		// a list by what the whole network has. So a longer word counts once.
-		once := object{"constant_score": object{"filter": exactly(matching(clause))}}
-		return object{"dis_max": object{"queries": []object{once, term(clause.Prefix)}}}
+		once := object{"constant_score": object{"filter": l.exactly(matching(clause))}}
+		return object{"dis_max": object{"queries": []object{once, l.term(clause.Prefix)}}}
 	}
 	terms := make([]object, len(clause.Terms))
 	for i, text := range clause.Terms {
-		terms[i] = term(text)
+		terms[i] = l.term(text)
 	}
 	query := object{"should": terms, "minimum_should_match": 1}
 	if both := sides(clause); !both.Always() {
-		query["filter"] = exactly(both)
+		query["filter"] = l.exactly(both)
 	}
 	return object{"bool": query}
 }
@@ -112,6 +123,29 @@ func hasEach(terms []string) []indexer.Need {
 	return needs
 }
 
+// describing is a search whose entries can be turned into hits.
+func describing(query object, size int) object {
+	return object{"query": query, "sort": []string{"_score", "id", "language", "stamp"}, "docvalue_fields": []string{"layout"}, "size": size}
+}
+
+func (e *foundEntry) hit() indexer.Hit {
+	hit := indexer.Hit{ID: model.RecordID(integer(e.Sort[1])), Stamp: integer(e.Sort[3])}
+	hit.Score, _ = e.Sort[0].Float64() // It was decoded as a number.
+	hit.Language = hit.Language.With(analysis.Language(integer(e.Sort[2])))
+	if len(e.Fields.Layout) > 0 {
+		hit.Layout = e.Fields.Layout[0]
+	}
+	var ofDocument float64
+	for i, p := range e.InnerHits.Passages.Hits.Hits {
+		score, _ := p.Sort[0].Float64()
+		if i == 0 {
+			ofDocument = hit.Score - score
+		}
+		hit.Passages = append(hit.Passages, indexer.ScoredPassage{Number: int(integer(p.Sort[1])), Score: ofDocument + score})
+	}
+	return hit
+}
+
 // cursor pages through a ranking. The query fixes all that a score depends on,
 // so only a document that changes meanwhile can move, and it is given once.
 type cursor struct {
@@ -125,7 +159,7 @@ type cursor struct {
 func (c *cursor) next(ctx context.Context, n int) (hits []indexer.Hit, err error) {
 	for !c.ended && len(hits) < n {
 		size := min(n-len(hits), maxPage)
-		request := object{"query": c.query, "sort": []string{"_score", "id", "language"}, "size": size}
+		request := describing(c.query, size)
 		if c.after != nil {
 			request["search_after"] = c.after
 		}
@@ -137,13 +171,11 @@ func (c *cursor) next(ctx context.Context, n int) (hits []indexer.Hit, err error
 		if err != nil {
 			return nil, err
 		}
-		for _, hit := range a.Hits.Hits {
-			score, _ := hit.Sort[0].Float64() // It was decoded as a number.
-			if id := model.RecordID(integer(hit.Sort[1])); !c.given[id] {
-				language := analysis.Languages(0).With(analysis.Language(integer(hit.Sort[2])))
-				c.given[id], hits = true, append(hits, indexer.Hit{ID: id, Score: score, Language: language})
+		for _, found := range a.Hits.Hits {
+			if hit := found.hit(); !c.given[hit.ID] {
+				c.given[hit.ID], hits = true, append(hits, hit)
 			}
-			c.after = hit.Sort
+			c.after = found.Sort
 		}
 		c.ended = len(a.Hits.Hits) < size
 	}

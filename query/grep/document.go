@@ -16,6 +16,8 @@ const (
 	// textLines is where a Position's lines go on in the text of a document whose
 	// source came first. No source has as many.
 	textLines = 1 << 30
+	// maxCompared bounds the different matches in a text that are looked for in its source.
+	maxCompared = 256
 	// contextReach is how far, in bytes for each line, context is looked for outside a block.
 	contextReach = 1 << 10
 )
@@ -56,14 +58,33 @@ func (p *pager) search(ctx context.Context, r *model.Record) error {
 		}
 		p.End.Line = textLines + 1
 	}
-	inSource := map[string]bool{}
+	// reported has how often the source gave each match that the text has too.
+	reported := map[string]int{}
 	return p.searchText(ctx, r, textLines, func(line []byte) bool {
 		found := p.lines.pattern.Find(line)
-		if _, known := inSource[string(found)]; !known {
-			inSource[string(found)] = bytes.Contains(source, found)
+		left, known := reported[string(found)]
+		if !known && len(reported) < maxCompared {
+			left = p.matchesOf(found, source)
 		}
-		return inSource[string(found)]
+		if known || len(reported) < maxCompared {
+			reported[string(found)] = left - 1
+		}
+		return left > 0
 	})
+}
+
+// matchesOf counts the uses of some bytes in a source, unless the pattern does not
+// match the line of the first.
+func (p *pager) matchesOf(found, source []byte) int {
+	before, after, has := bytes.Cut(source, found)
+	from, to := bytes.LastIndexAny(before, "\r\n")+1, len(source)
+	if i := bytes.IndexAny(after, "\r\n"); i >= 0 {
+		to -= len(after) - i
+	}
+	if !has || !p.lines.pattern.Match(source[from:to]) {
+		return 0
+	}
+	return bytes.Count(source, found)
 }
 
 func (p *pager) searchText(ctx context.Context, r *model.Record, base int, skip func(line []byte) bool) error {

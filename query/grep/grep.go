@@ -53,6 +53,8 @@ type Page struct {
 	// Skipped has the documents that were not searched in full: their text is
 	// damaged, or has a line too long for this pattern.
 	Skipped []*model.Record
+	// Unread has those that should have text, but were locked, broken or too large.
+	Unread []*model.Record
 }
 
 // Match is a matching line, counted from 1, without its line end.
@@ -129,8 +131,14 @@ func (p *pager) candidates(ctx, limited context.Context, index indexer.View) ([]
 // document searches the record at p.End, and sets More if it stops inside it.
 func (p *pager) document(ctx context.Context, first bool) error {
 	r, err := p.catalog.Record(p.End.Record)
-	if err != nil || !p.scope.Holds(r) || !r.HasText() {
+	if err != nil || !p.scope.Holds(r) {
 		return err
+	}
+	if !r.HasText() {
+		if r.LacksText() {
+			p.Unread = append(p.Unread, r)
+		}
+		return nil
 	}
 	p.End.Line = max(p.End.Line, 1)
 	began := p.End.Line
@@ -180,7 +188,7 @@ func encodedLen(lines ...string) (n int) {
 		for _, c := range []byte(line) {
 			if c == '"' || c == '\\' || c == '\t' {
 				n++
-			} else if c < ' ' || c == '<' || c == '>' || c == '&' {
+			} else if c < ' ' {
 				n += len(`u0000`)
 			}
 		}

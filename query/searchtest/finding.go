@@ -96,7 +96,7 @@ func snippetsCarryTheirPlace(t *testing.T, w *World) {
 		t.Errorf("got line %d, page %d, marks %v in %q", hit.Line, hit.Page, hit.Marks, hit.Snippet)
 	}
 	hit = w.Search(query.SearchRequest{Q: "narwhal"}).Hits[0]
-	if n := utf8.RuneCountInString(hit.Snippet); n < 200 || n > 240 || hit.Line != 1 || !strings.Contains(hit.Snippet, "narwhal") {
+	if n := utf8.RuneCountInString(hit.Snippet); n < 200 || n > 700 || hit.Line != 1 || !strings.Contains(hit.Snippet, "narwhal") {
 		t.Errorf("from one long line: line %d, %q", hit.Line, hit.Snippet)
 	}
 	if hit = w.Search(query.SearchRequest{Q: "red green"}).Hits[0]; hit.Snippet != "red and green together" {

@@ -25,10 +25,12 @@ type Collection struct {
 // Grades tells how relevant each judged document is to one query, by file name.
 type Grades map[string]float64
 
-// entry is a line of corpus.jsonl.gz or queries.jsonl.gz.
+// entry is a line of a file of documents, queries or questions.
 type entry struct {
 	ID          string `json:"_id"`
 	Title, Text string
+	Name, Q     string
+	Answers     []Answer
 }
 
 // FromCollection writes the documents of a collection in BEIR's layout into docs, as Markdown files.

@@ -19,6 +19,7 @@ import (
 	"inseam/cmd/inseam/inseamtest"
 	"inseam/indexer"
 	"inseam/indexer/analysis"
+	"inseam/indexer/passage"
 	"inseam/query"
 	"inseam/query/searchtest"
 	"inseam/storage/model"
@@ -141,7 +142,7 @@ func TestALateBatchUndoesNothing(t *testing.T) {
 	put := func(seq uint64) indexer.Batch {
 		b := indexer.Batch{Seq: seq}
 		for id := range model.RecordID(2) {
-			b.Put = append(b.Put, indexer.Document{ID: id + 1, Stamp: ^seq, Analyze: func(context.Context, *analysis.Analyzer) error { return nil }})
+			b.Put = append(b.Put, indexer.Document{ID: id + 1, Stamp: ^seq, Analyze: func(context.Context, *analysis.Analyzer) (passage.Layout, error) { return nil, nil }})
 		}
 		return b
 	}

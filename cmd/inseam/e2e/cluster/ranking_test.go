@@ -29,7 +29,7 @@ func TestBothIndexesScoreAlike(t *testing.T) {
 	}
 	files := make([]searchtest.File, 80)
 	for i := range files {
-		files[i] = searchtest.File{Path: fmt.Sprint(some(6), "/", i), Title: some(12), Text: fmt.Sprint(i, " ", some(1<<(i%15)))}
+		files[i] = searchtest.File{Path: fmt.Sprint(some(6), "/", i), Title: some(12), Mime: "text/markdown", Text: fmt.Sprint(i, " ", some(1<<(i%15)), "\n\n## ", some(3), "\n\n", some(400))}
 	}
 	ours, theirs := searchtest.NewWorld(t, embedded), searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 2))
 	ours.Put(files...)
