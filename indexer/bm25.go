@@ -10,7 +10,7 @@ import (
 // document among all documents. The passage's score is a mix of the two.
 var (
 	// Saturation is k1: how soon more uses of a term stop counting.
-	Saturation float32 = 1.3
+	Saturation float32 = 1.5
 	// DocumentShare is the document's part in the mix.
 	DocumentShare = 0.4
 )
@@ -21,7 +21,7 @@ var (
 		analysis.Body: 1, analysis.Title: 2.5, analysis.Path: 0.5, analysis.Heading: 1, analysis.Boilerplate: 0.1,
 	}
 	// LengthEffects is b: how far a long field discounts its terms.
-	LengthEffects = [len(analysis.Lengths{})]float32{analysis.Body: 0.6, analysis.Title: 0.9, analysis.Path: 0.5}
+	LengthEffects = [len(analysis.Lengths{})]float32{analysis.Body: 0.68, analysis.Title: 0.9, analysis.Path: 0.5}
 )
 
 // Rarity is the inverse document frequency of a term that matches so many of all.

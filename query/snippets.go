@@ -17,7 +17,7 @@ import (
 var (
 	// A snippet has about SnippetChars where the budget allows, and each hit's first
 	// at least LeastChars.
-	SnippetChars, FirstChars, LeastChars = 400.0, 500.0, 50.0
+	SnippetChars, FirstChars, LeastChars = 400.0, 600.0, 60.0
 	// Passages that score under ReadShare of the best are not read, and a hit's further
 	// excerpts under ShowShare of the best are not shown.
 	ReadShare, ShowShare = 0.6, 0.35

@@ -26,7 +26,7 @@ var (
 	ContextShare, ContextReach = 0.6, 500.0
 	// What a term gains, as a share of its weight, when it is repeated nearby, and
 	// when it follows the term that it follows in the query.
-	RepeatGain, OrderGain = 0.05, 0.3
+	RepeatGain, OrderGain = 0.1, 0.3
 	OrderGap              = 12.0
 )
 
