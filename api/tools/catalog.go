@@ -7,7 +7,7 @@ func All(s *ops.Service) Set {
 	return Set{
 		define("search", "Search documents", Looks, s.Finder.Search,
 			"Ranked keyword search over the text and names of the person's documents on all hosts, even offline ones. Start here. "+
-				"Each hit has an address and its best passage; `read` at meta.line gives more. "+
+				"The best passages come with their section and line, and often answer; if not, `read` at that line. "+
 				"If nothing fits, look at `unmatched` and `hosts`, and try other words."),
 		define("get", "Describe a document", Looks, s.Reader.Describe,
 			"A document's outline (sections, with lines and pages), length, fields, times, etag and earlier versions, without its text. "+
@@ -29,7 +29,7 @@ func All(s *ops.Service) Set {
 			"Delete one document from its host. `edit` can restore it for 30 days."),
 		define("grep", "Find exact text", Scans, s.Finder.Grep,
 			"Every line that matches a regular expression, PDFs and offline hosts included. For exact strings and identifiers; "+
-				"`search` is better for topics. `read` at a match's line, and with its `raw`, gives the context. "+
+				"`search` is better for topics. For a common word, ask for filesOnly first. To `read` at a match's line, pass its `raw` too. "+
 				"While `more` is true, call again with after set to `next`."),
 		define("edit", "Edit a document", Replaces, s.Writer.Edit,
 			"Change a text document in one of three ways: append; find and replace; or restore a version. Encoding and line ends are kept."),
