@@ -17,8 +17,8 @@ import (
 // The most anonymous memory, in megabytes, at the peak of a sync and when idle.
 const peakMemory, idleMemory = 400, 100
 
-// folder follows one folder from its first sync, with an agent searching meanwhile, to rest.
-func (t *trial) folder(ctx context.Context) error {
+// measureFolder follows one folder from its first sync, with an agent searching meanwhile, to rest.
+func measureFolder(ctx context.Context, t *trial) error {
 	s, w, err := t.startEmpty(ctx)
 	if err != nil {
 		return err
@@ -42,10 +42,10 @@ func (t *trial) folder(ctx context.Context) error {
 	t.millis("quiet", "Search during a first sync, slowest", quiet.percentile(100))
 	t.megabytes(own, "Memory at the peak of a sync", load.peak, bound(peakMemory))
 	return errors.Join(
-		t.grep(ctx, s, w),
-		t.rescan(ctx, s, "Rescan with nothing changed", engine.DocsHost, w.Docs),
-		t.savedFile(ctx, s, w),
-		t.rest(ctx, s))
+		timeGrep(ctx, t, s, w),
+		timeRescan(ctx, t, s, "Rescan with nothing changed", engine.DocsHost, w.Docs),
+		timeSavedFile(ctx, t, s, w),
+		measureIdle(ctx, t, s))
 }
 
 // searchDuring times searches, with a short pause after each, for as long as work runs.
@@ -67,8 +67,8 @@ func searchDuring(s engine.Searcher, queries []string, work func() error) (laten
 	}
 }
 
-// grep has the tool and ripgrep each find every line that holds an identifier.
-func (t *trial) grep(ctx context.Context, s *engine.Inseam, w *workload.Workload) error {
+// timeGrep has the tool and ripgrep each find every line that holds an identifier.
+func timeGrep(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workload) error {
 	names, err := w.Identifiers(15, t.seed)
 	if err != nil {
 		return err
@@ -98,8 +98,8 @@ func (t *trial) grep(ctx context.Context, s *engine.Inseam, w *workload.Workload
 	return nil
 }
 
-// rescan times `host sync` beside find. Both times include the start of the command.
-func (t *trial) rescan(ctx context.Context, s *engine.Inseam, name, host, dir string) error {
+// timeRescan times `host sync` beside find. Both times include the start of the command.
+func timeRescan(ctx context.Context, t *trial, s *engine.Inseam, name, host, dir string) error {
 	const rounds = 5
 	scans, err := timeCalls(rounds, func(int) error { return s.Sync(ctx, host) })
 	if err != nil {
@@ -116,8 +116,8 @@ func (t *trial) rescan(ctx context.Context, s *engine.Inseam, name, host, dir st
 	return err
 }
 
-// savedFile saves notes into the folder behind the server's back, and searches until each is found.
-func (t *trial) savedFile(ctx context.Context, s *engine.Inseam, w *workload.Workload) error {
+// timeSavedFile saves notes into the folder behind the server's back, and searches until each is found.
+func timeSavedFile(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workload) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("saved files were not found within a minute"))
 	defer cancel()
 	dir := filepath.Join(w.Docs, writesFolder)
@@ -139,8 +139,8 @@ func (t *trial) savedFile(ctx context.Context, s *engine.Inseam, w *workload.Wor
 	return err
 }
 
-// rest leaves the server alone for --idle, and then watches it for half as long again.
-func (t *trial) rest(ctx context.Context, s *engine.Inseam) error {
+// measureIdle leaves the server alone for --idle, and then watches it for half as long again.
+func measureIdle(ctx context.Context, t *trial, s *engine.Inseam) error {
 	if err := pause(ctx, t.idle); err != nil {
 		return err
 	}

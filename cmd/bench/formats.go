@@ -19,8 +19,8 @@ import (
 	"inseam/cmd/bench/workload"
 )
 
-// formats syncs, for each file extension among the samples, a folder of copies of them.
-func (t *trial) formats(ctx context.Context) error {
+// measureFormats syncs, for each file extension among the samples, a folder of copies of them.
+func measureFormats(ctx context.Context, t *trial) error {
 	samples, err := workload.Scan(t.documents, nil)
 	if err != nil {
 		return err

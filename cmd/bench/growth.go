@@ -20,7 +20,7 @@ type baseline struct {
 	search searchCost
 }
 
-func (t *trial) measureBaseline(ctx context.Context) (baseline, error) {
+func measureBaseline(ctx context.Context, t *trial) (baseline, error) {
 	s, w, sync, err := t.serveStandard(ctx)
 	if err != nil {
 		return baseline{}, err
@@ -29,8 +29,8 @@ func (t *trial) measureBaseline(ctx context.Context) (baseline, error) {
 	return baseline{w, sync, search}, errors.Join(err, s.Process().Stop())
 }
 
-func (t *trial) largeWorkload(ctx context.Context) error {
-	base, err := t.measureBaseline(ctx)
+func measureLarge(ctx context.Context, t *trial) error {
+	base, err := measureBaseline(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -60,13 +60,13 @@ func (t *trial) largeWorkload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.compareSearches(search, "standard", base.search)
-	return errors.Join(t.grep(ctx, s, w), t.timeTools(ctx, s, w), t.rest(ctx, s), t.restart(ctx, s, w), t.timePages(ctx, s, w))
+	compareSearches(t, search, "standard", base.search)
+	return errors.Join(timeGrep(ctx, t, s, w), timeTools(ctx, t, s, w), measureIdle(ctx, t, s), timeRestart(ctx, t, s, w), timePages(ctx, t, s, w))
 }
 
-// restart times a start until a search has hits, and measures the store while the server is down.
-func (t *trial) restart(ctx context.Context, s *engine.Inseam, w *workload.Workload) error {
-	if err := t.stopAndWeigh(own, s); err != nil {
+// timeRestart times a start until a search has hits, and measures the store while the server is down.
+func timeRestart(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workload) error {
+	if err := stopAndWeigh(t, own, s); err != nil {
 		return err
 	}
 	start := time.Now()
@@ -84,8 +84,8 @@ func (t *trial) restart(ctx context.Context, s *engine.Inseam, w *workload.Workl
 	return errors.New("no query found anything after a restart")
 }
 
-func (t *trial) manyHosts(ctx context.Context) error {
-	base, err := t.measureBaseline(ctx)
+func measureManyHosts(ctx context.Context, t *trial) error {
+	base, err := measureBaseline(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -116,8 +116,8 @@ func (t *trial) manyHosts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.compareSearches(search, "one host", base.search, within(1.5))
-	return errors.Join(t.timeTool(s, "hosts", "hosts", engine.Args{}), t.rest(ctx, s))
+	compareSearches(t, search, "one host", base.search, within(1.5))
+	return errors.Join(timeTool(t, s, "hosts", "hosts", engine.Args{}), measureIdle(ctx, t, s))
 }
 
 func rate(bytes int64, d time.Duration) float64 { return float64(bytes) / 1e6 / d.Seconds() }

@@ -21,10 +21,10 @@ const kindSecret = "bench"
 
 // A hosting offers a workload as one kind of host. It returns the location and the
 // flags for `host add`.
-type hosting func(t *trial, ctx context.Context, w *workload.Workload) ([]string, error)
+type hosting func(ctx context.Context, t *trial, w *workload.Workload) ([]string, error)
 
-// kinds syncs the standard workload through each kind of remote host, on loopback.
-func (t *trial) kinds(ctx context.Context) error {
+// measureKinds syncs the standard workload through each kind of remote host, on loopback.
+func measureKinds(ctx context.Context, t *trial) error {
 	local, w, base, err := t.serveStandard(ctx)
 	if err != nil {
 		return err
@@ -37,12 +37,12 @@ func (t *trial) kinds(ctx context.Context) error {
 		name string
 		host hosting
 	}{
-		{"git", (*trial).hostGit}, {"s3", (*trial).hostS3}, {"webdav", (*trial).hostWebDAV},
-		{"sftp", (*trial).hostSFTP}, {"imap", (*trial).hostIMAP}, {"rclone", (*trial).hostRclone},
+		{"git", hostGit}, {"s3", hostS3}, {"webdav", hostWebDAV},
+		{"sftp", hostSFTP}, {"imap", hostIMAP}, {"rclone", hostRclone},
 	} {
-		args, failure := kind.host(t, ctx, w)
+		args, failure := kind.host(ctx, t, w)
 		if failure == nil {
-			failure = t.syncKind(ctx, kind.name, args, w, base, documents)
+			failure = syncKind(ctx, t, kind.name, args, w, base, documents)
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", kind.name, failure))
@@ -52,7 +52,7 @@ func (t *trial) kinds(ctx context.Context) error {
 }
 
 // syncKind fails unless it makes as many documents searchable as the local folder did.
-func (t *trial) syncKind(ctx context.Context, kind string, args []string, w *workload.Workload, local usage, documents int) error {
+func syncKind(ctx context.Context, t *trial, kind string, args []string, w *workload.Workload, local usage, documents int) error {
 	s, err := t.startInseam(ctx)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (t *trial) syncKind(ctx context.Context, kind string, args []string, w *wor
 	return nil
 }
 
-func (t *trial) hostGit(ctx context.Context, w *workload.Workload) ([]string, error) {
+func hostGit(ctx context.Context, t *trial, w *workload.Workload) ([]string, error) {
 	dir := t.newDir()
 	git := []string{"--git-dir", dir, "--work-tree", w.Docs, "-c", "user.name=bench", "-c", "user.email=bench@example.org", "-c", "gc.auto=0"}
 	_, _, err := proc.Run(ctx, "git", "init", "--bare", dir)
@@ -96,35 +96,35 @@ func (t *trial) hostGit(ctx context.Context, w *workload.Workload) ([]string, er
 	return []string{dir}, err
 }
 
-func (t *trial) hostS3(ctx context.Context, w *workload.Workload) ([]string, error) {
-	address, err := t.rcloneServe(ctx, "s3", filepath.Dir(w.Docs), "--auth-key", kindSecret+","+kindSecret)
-	return t.withSecrets(err, "http://"+address+"/"+filepath.Base(w.Docs), "access_key", "secret_key")
+func hostS3(ctx context.Context, t *trial, w *workload.Workload) ([]string, error) {
+	address, err := rcloneServe(ctx, t, "s3", filepath.Dir(w.Docs), "--auth-key", kindSecret+","+kindSecret)
+	return withSecrets(t, err, "http://"+address+"/"+filepath.Base(w.Docs), "access_key", "secret_key")
 }
 
-func (t *trial) hostWebDAV(ctx context.Context, w *workload.Workload) ([]string, error) {
-	address, err := t.rcloneServe(ctx, "webdav", w.Docs, "--user", "bench", "--pass", kindSecret)
-	return t.withSecrets(err, "http://bench@"+address+"/", "password")
+func hostWebDAV(ctx context.Context, t *trial, w *workload.Workload) ([]string, error) {
+	address, err := rcloneServe(ctx, t, "webdav", w.Docs, "--user", "bench", "--pass", kindSecret)
+	return withSecrets(t, err, "http://bench@"+address+"/", "password")
 }
 
-func (t *trial) hostSFTP(ctx context.Context, w *workload.Workload) ([]string, error) {
-	address, err := t.rcloneServe(ctx, "sftp", w.Docs, "--user", "bench", "--pass", kindSecret)
-	return t.withSecrets(err, "sftp://bench@"+address+"/", "password")
+func hostSFTP(ctx context.Context, t *trial, w *workload.Workload) ([]string, error) {
+	address, err := rcloneServe(ctx, t, "sftp", w.Docs, "--user", "bench", "--pass", kindSecret)
+	return withSecrets(t, err, "sftp://bench@"+address+"/", "password")
 }
 
-func (t *trial) hostIMAP(ctx context.Context, w *workload.Workload) ([]string, error) {
-	address, err := t.serveMail(ctx, w)
-	args, err := t.withSecrets(err, "imap://bench@"+address, "password")
+func hostIMAP(ctx context.Context, t *trial, w *workload.Workload) ([]string, error) {
+	address, err := serveMail(ctx, t, w)
+	args, err := withSecrets(t, err, "imap://bench@"+address, "password")
 	return append(args, "-o", "plaintext=true"), err
 }
 
-func (t *trial) hostRclone(_ context.Context, w *workload.Workload) ([]string, error) {
+func hostRclone(_ context.Context, t *trial, w *workload.Workload) ([]string, error) {
 	config := filepath.Join(t.newDir(), "rclone.conf")
 	return []string{"disk:" + w.Docs, "-o", "config=" + config}, workload.Save(config, []byte("[disk]\ntype = local\n"))
 }
 
 // withSecrets returns a location and the flags that give kindSecret under some names.
 // It passes on err, which is that of starting the server.
-func (t *trial) withSecrets(err error, location string, names ...string) ([]string, error) {
+func withSecrets(t *trial, err error, location string, names ...string) ([]string, error) {
 	file, args := filepath.Join(t.newDir(), "secret"), []string{location}
 	for _, name := range names {
 		args = append(args, "--secret-file", name+"="+file)
@@ -133,7 +133,7 @@ func (t *trial) withSecrets(err error, location string, names ...string) ([]stri
 }
 
 // rcloneServe serves a folder by some protocol until the end of the trial.
-func (t *trial) rcloneServe(ctx context.Context, protocol, folder string, flags ...string) (string, error) {
+func rcloneServe(ctx context.Context, t *trial, protocol, folder string, flags ...string) (string, error) {
 	dir := t.newDir()
 	address, err := proc.FreeAddress()
 	if err = errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {

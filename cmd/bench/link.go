@@ -16,8 +16,8 @@ import (
 
 const linkCPU = "First sync, CPU of both ends"
 
-// link syncs the standard workload as a local folder, from a device, and from a device that is far away.
-func (t *trial) link(ctx context.Context) error {
+// measureLink syncs the standard workload as a local folder, from a device, and from a device that is far away.
+func measureLink(ctx context.Context, t *trial) error {
 	local, w, base, err := t.serveStandard(ctx)
 	if err != nil {
 		return err
@@ -25,14 +25,14 @@ func (t *trial) link(ctx context.Context) error {
 	if err := local.Process().Stop(); err != nil {
 		return err
 	}
-	near, err := t.syncDevice(ctx, w, 0)
+	near, err := syncDevice(ctx, t, w, 0)
 	if err != nil {
 		return err
 	}
 	t.seconds(own, "First sync", near, within(1.5))
 	t.seconds("local folder", "First sync", base.Wall)
 	t.seconds("local folder", linkCPU, base.CPU)
-	far, err := t.syncDevice(ctx, w, 50*time.Millisecond)
+	far, err := syncDevice(ctx, t, w, 50*time.Millisecond)
 	if err == nil {
 		t.seconds(own, "First sync with round trips of 50 ms", far, within(1.5))
 		t.seconds("no delay", "First sync with round trips of 50 ms", near)
@@ -42,7 +42,7 @@ func (t *trial) link(ctx context.Context) error {
 
 // syncDevice returns how long a linked folder takes to become searchable on a new server.
 // With a delay, it also records the traffic.
-func (t *trial) syncDevice(ctx context.Context, w *workload.Workload, roundTrip time.Duration) (time.Duration, error) {
+func syncDevice(ctx context.Context, t *trial, w *workload.Workload, roundTrip time.Duration) (time.Duration, error) {
 	s, err := t.startInseam(ctx)
 	if err != nil {
 		return 0, err

@@ -14,7 +14,7 @@ import (
 )
 
 // serveMail serves a mailbox with a message for each document, until the end of the trial.
-func (t *trial) serveMail(ctx context.Context, w *workload.Workload) (address string, err error) {
+func serveMail(ctx context.Context, t *trial, w *workload.Workload) (address string, err error) {
 	user := imapmemserver.NewUser("bench", kindSecret)
 	if err := user.Create("INBOX", nil); err != nil {
 		return "", err

@@ -20,6 +20,7 @@ import (
 type options struct {
 	binary, linux, workload, large string
 	relevance, prose, documents    string
+	answers                        string
 	parts, peers, serve            string
 	out, scratch                   string
 	runs                           int
@@ -67,6 +68,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.workload, "workload", "", "a ready standard workload: a `directory` with docs/ and queries.txt")
 	flags.StringVar(&o.large, "large", "", "a ready large workload: a `directory` with docs/ and queries.txt")
 	flags.StringVar(&o.relevance, "relevance", "", "a `directory` of judged collections in BEIR's layout")
+	flags.StringVar(&o.answers, "answers", "", "a `directory` of questions on long documents, with judged answers")
 	flags.StringVar(&o.prose, "prose", "scifact", "the `collection` that the part prose times")
 	flags.StringVar(&o.documents, "documents", "", "a `directory` of sample documents in many formats")
 	flags.StringVar(&o.parts, "parts", "", "the `parts` to run, with commas (default: each whose input is given)")

@@ -10,7 +10,7 @@ import (
 )
 
 // timePages times the console's pages for the server's owner, without a browser's work on them.
-func (t *trial) timePages(ctx context.Context, s *engine.Inseam, w *workload.Workload) error {
+func timePages(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workload) error {
 	browser, all := s.SignIn(ctx)
 	if all = errors.Join(all, s.Process().Settle(ctx)); all != nil {
 		return all

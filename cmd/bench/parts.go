@@ -18,24 +18,25 @@ type part struct {
 	name, title string
 	needs       input
 	repeated    bool // --runs applies
-	run         func(*trial, context.Context) error
+	run         func(context.Context, *trial) error
 }
 
 var parts = []part{
-	{"search", "Sync, search, write and disk", needStandard, true, (*trial).search},
-	{"folder", "A live folder", needStandard, true, (*trial).folder},
-	{"large", "The large workload", needLarge, false, (*trial).largeWorkload},
-	{"hosts", "The same documents over 1,000 hosts", needStandard, false, (*trial).manyHosts},
-	{"ranking", "Ranking", needRelevance, false, (*trial).ranking},
-	{"cluster", "Ranking with the index on OpenSearch", needRelevance, false, (*trial).clusterRanking},
-	{"formats", "Document formats", needDocuments, false, (*trial).formats},
-	{"prose", "Prose", needRelevance, false, (*trial).proseWorkload},
-	{"tools", "Each tool and command", needStandard, false, (*trial).tools},
-	{"log", "A 60 MB log", needStandard, false, (*trial).longLog},
-	{"writes", "10,000 single writes", needStandard, false, (*trial).manyWrites},
-	{"files", "500,000 tiny files", needStandard, false, (*trial).manyFiles},
-	{"link", "A linked device", needStandard, false, (*trial).link},
-	{"kinds", "Each kind of remote host", needStandard, false, (*trial).kinds},
+	{"search", "Sync, search, write and disk", needStandard, true, measureSearch},
+	{"folder", "A live folder", needStandard, true, measureFolder},
+	{"large", "The large workload", needLarge, false, measureLarge},
+	{"hosts", "The same documents over 1,000 hosts", needStandard, false, measureManyHosts},
+	{"ranking", "Ranking", needRelevance, false, measureRanking},
+	{"answers", "Answers in the first reply", needAnswers, false, measureAnswers},
+	{"cluster", "Ranking with the index on OpenSearch", needRelevance, false, measureClusterRanking},
+	{"formats", "Document formats", needDocuments, false, measureFormats},
+	{"prose", "Prose", needRelevance, false, measureProse},
+	{"tools", "Each tool and command", needStandard, false, measureTools},
+	{"log", "A 60 MB log", needStandard, false, measureLongLog},
+	{"writes", "10,000 single writes", needStandard, false, measureManyWrites},
+	{"files", "500,000 tiny files", needStandard, false, measureManyFiles},
+	{"link", "A linked device", needStandard, false, measureLink},
+	{"kinds", "Each kind of remote host", needStandard, false, measureKinds},
 }
 
 // input names the flags that a part cannot do without.
@@ -45,6 +46,7 @@ const (
 	needStandard  input = "--linux or --workload"
 	needLarge     input = "--linux, or --large and --workload"
 	needRelevance input = "--relevance"
+	needAnswers   input = "--answers"
 	needDocuments input = "--documents"
 )
 
@@ -53,6 +55,7 @@ func (o options) has(in input) bool {
 		needStandard:  o.linux != "" || o.workload != "",
 		needLarge:     o.linux != "" || o.workload != "" && o.large != "",
 		needRelevance: o.relevance != "",
+		needAnswers:   o.answers != "",
 		needDocuments: o.documents != "",
 	}[in]
 }
@@ -72,7 +75,7 @@ func chooseParts(o options) ([]part, error) {
 	if o.parts == "" {
 		chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !o.has(p.needs) })
 		if len(chosen) == 0 {
-			return nil, errors.New("nothing to measure: give --linux, --workload, --relevance or --documents")
+			return nil, errors.New("nothing to measure: give --linux, --workload, --relevance, --answers or --documents")
 		}
 		return chosen, nil
 	}
@@ -128,7 +131,7 @@ func (b *bench) runPart(ctx context.Context, p part) *report.Section {
 	for run := 1; run == 1 || p.repeated && run <= b.runs && ctx.Err() == nil; run++ {
 		fmt.Fprintf(os.Stderr, "%s %s, run %d\n", time.Now().Format(time.TimeOnly), p.name, run)
 		t := b.newTrial(section, run)
-		if err := errors.Join(p.run(t, ctx), t.close()); err != nil {
+		if err := errors.Join(p.run(ctx, t), t.close()); err != nil {
 			section.Errors = append(section.Errors, err.Error())
 		}
 	}

@@ -27,36 +27,36 @@ const (
 	englishMeanFloor   = .601
 )
 
-func (t *trial) ranking(ctx context.Context) error { return t.rankCollections(ctx) }
+func measureRanking(ctx context.Context, t *trial) error { return rankCollections(ctx, t) }
 
-// clusterRanking starts an OpenSearch node and has inseam keep its index there.
-func (t *trial) clusterRanking(ctx context.Context) error {
+// measureClusterRanking starts an OpenSearch node and has inseam keep its index there.
+func measureClusterRanking(ctx context.Context, t *trial) error {
 	node, err := t.start(ctx, engine.StartOpenSearch)
 	if err != nil {
 		return err
 	}
-	return t.rankCollections(ctx, "--opensearch", node.(*engine.OpenSearch).URL())
+	return rankCollections(ctx, t, "--opensearch", node.(*engine.OpenSearch).URL())
 }
 
-func (t *trial) rankCollections(ctx context.Context, serve ...string) error {
+func rankCollections(ctx context.Context, t *trial, serve ...string) error {
 	entries, err := os.ReadDir(t.relevance)
 	if err != nil {
 		return err
 	}
-	var sum float64
+	var sum, heldSum float64
 	var english int
 	for _, entry := range entries {
 		if entry.Type().IsRegular() {
 			continue
 		}
-		score, err := t.rankCollection(ctx, filepath.Join(t.relevance, entry.Name()), serve)
+		score, err := rankCollection(ctx, t, filepath.Join(t.relevance, entry.Name()), serve)
 		if err != nil {
 			return fmt.Errorf("%s: %w", entry.Name(), err)
 		}
 		floor := rankingFloors[entry.Name()]
-		t.record(own, entry.Name()+", nDCG@10", score, report.Score, bound(floor.least))
+		score.record(t, entry.Name()+", nDCG@10", report.Score, floor.least)
 		if floor.english {
-			sum, english = sum+score, english+1
+			sum, heldSum, english = sum+score.sum/score.count, heldSum+score.heldSum/score.heldCount, english+1
 		}
 	}
 	if len(t.section.Measures) == 0 {
@@ -64,30 +64,30 @@ func (t *trial) rankCollections(ctx context.Context, serve ...string) error {
 	}
 	if english == englishCollections {
 		t.record(own, "Mean of the English five", sum/englishCollections, report.Score, bound(englishMeanFloor))
+		t.record(own, "Mean of the English five, held-out half", heldSum/englishCollections, report.Score)
 	}
 	return nil
 }
 
 // rankCollection gives the collection a server of its own, so that no other's words weigh on it.
-func (t *trial) rankCollection(ctx context.Context, dir string, serve []string) (float64, error) {
+func rankCollection(ctx context.Context, t *trial, dir string, serve []string) (score tally, err error) {
 	c, err := workload.FromCollection(dir, t.newDir())
 	if err != nil {
-		return 0, err
+		return score, err
 	}
 	s, err := t.startInseam(ctx, serve...)
 	if err != nil {
-		return 0, err
+		return score, err
 	}
 	if err := s.AddFolder(ctx, engine.DocsHost, c.Docs); err != nil {
-		return 0, err
+		return score, err
 	}
-	var sum float64
 	for i, query := range c.Queries {
 		ranking, failure := s.Rank(query)
 		if err = failure; err != nil {
 			break
 		}
-		sum += c.Grades[i].NDCG(ranking)
+		score.add(i, c.Grades[i].NDCG(ranking))
 	}
-	return sum / float64(len(c.Queries)), errors.Join(err, s.Process().Stop())
+	return score, errors.Join(err, s.Process().Stop())
 }

@@ -14,30 +14,30 @@ import (
 	"inseam/cmd/bench/workload"
 )
 
-func (t *trial) search(ctx context.Context) error {
+func measureSearch(ctx context.Context, t *trial) error {
 	w, err := t.standard()
 	if err != nil {
 		return err
 	}
-	return t.compare(ctx, w, better)
+	return compareEngines(ctx, t, w, better)
 }
 
-// proseWorkload repeats the comparison on a judged collection. The targets are not about it.
-func (t *trial) proseWorkload(ctx context.Context) error {
+// measureProse repeats the comparison on a judged collection. The targets are not about it.
+func measureProse(ctx context.Context, t *trial) error {
 	c, err := workload.FromCollection(filepath.Join(t.relevance, t.prose), t.newDir())
 	if err != nil {
 		return err
 	}
-	return t.compare(ctx, c.Workload, func(float64) report.Target { return report.Target{} })
+	return compareEngines(ctx, t, c.Workload, func(float64) report.Target { return report.Target{} })
 }
 
-// compare puts inseam and each peer through the same steps, one engine at a time.
-func (t *trial) compare(ctx context.Context, w *workload.Workload, target func(times float64) report.Target) error {
+// compareEngines puts inseam and each peer through the same steps, one engine at a time.
+func compareEngines(ctx context.Context, t *trial, w *workload.Workload, target func(times float64) report.Target) error {
 	t.record("workload", "Documents", float64(len(w.Files)), report.Count)
 	t.megabytes("workload", "Their size", w.Bytes)
 	s, err := t.startInseam(ctx)
 	if err == nil {
-		err = t.measureEngine(ctx, own, s, w, target)
+		err = measureEngine(ctx, t, own, s, w, target)
 	}
 	err = errors.Join(err, os.RemoveAll(filepath.Join(w.Docs, writesFolder)))
 	for _, p := range t.rivals {
@@ -46,7 +46,7 @@ func (t *trial) compare(ctx context.Context, w *workload.Workload, target func(t
 		}
 		e, failure := t.start(ctx, p.start)
 		if failure == nil {
-			failure = t.measureEngine(ctx, p.name, e, w, target)
+			failure = measureEngine(ctx, t, p.name, e, w, target)
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", p.name, failure))
@@ -55,7 +55,7 @@ func (t *trial) compare(ctx context.Context, w *workload.Workload, target func(t
 	return err
 }
 
-func (t *trial) measureEngine(ctx context.Context, name string, e engine.Engine, w *workload.Workload, target func(float64) report.Target) error {
+func measureEngine(ctx context.Context, t *trial, name string, e engine.Engine, w *workload.Workload, target func(float64) report.Target) error {
 	defer func() { _ = e.Process().Stop() }() // after a failure too, the next engine has the machine to itself
 	load, err := t.load(ctx, e, w)
 	if err != nil {
@@ -90,18 +90,18 @@ func (t *trial) measureEngine(ctx context.Context, name string, e engine.Engine,
 	t.record(name, "Searches with 16 clients", rate, report.PerSecond, target(10))
 
 	if writer, ok := e.(engine.Writer); ok {
-		times, err := t.timeWrites(e, writer, w, t.scaled(250))
+		times, err := timeWrites(t, e, writer, w, t.scaled(250))
 		if err != nil {
 			return err
 		}
 		t.millis(name, "Durable write until searchable, p50", times[len(times)/5:].median(), target(2))
 	}
 
-	return t.stopAndWeigh(name, e, target(1.5))
+	return stopAndWeigh(t, name, e, target(1.5))
 }
 
 // stopAndWeigh stops e cleanly, and records the size of its data.
-func (t *trial) stopAndWeigh(name string, e engine.Engine, target ...report.Target) error {
+func stopAndWeigh(t *trial, name string, e engine.Engine, target ...report.Target) error {
 	data, err := e.Stop()
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (t *trial) stopAndWeigh(name string, e engine.Engine, target ...report.Targ
 }
 
 // compareSearches records inseam's searches beside its own in an easier setting. A target is for the CPU.
-func (t *trial) compareSearches(cost searchCost, setting string, reference searchCost, target ...report.Target) {
+func compareSearches(t *trial, cost searchCost, setting string, reference searchCost, target ...report.Target) {
 	t.millis(own, "Search, CPU a query", cost.cpu, target...)
 	t.millis(setting, "Search, CPU a query", reference.cpu)
 	t.millis(own, "Search, p99", cost.percentile(99))

@@ -14,8 +14,8 @@ import (
 	"inseam/cmd/bench/workload"
 )
 
-// manyFiles fills one server with three hosts of one-line files, and then removes one.
-func (t *trial) manyFiles(ctx context.Context) error {
+// measureManyFiles fills one server with three hosts of one-line files, and then removes one.
+func measureManyFiles(ctx context.Context, t *trial) error {
 	s, w, err := t.startEmpty(ctx)
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func (t *trial) manyFiles(ctx context.Context) error {
 		}
 		t.record(own, host.name+": first sync", float64(t.scaled(host.count))/sync.Wall.Seconds(), report.PerSecond)
 		t.megabytes(own, host.name+": peak memory", sync.peak, bound(peakMemory))
-		if err := t.rescan(ctx, s, host.name+": rescan", host.id, dir); err != nil {
+		if err := timeRescan(ctx, t, s, host.name+": rescan", host.id, dir); err != nil {
 			return err
 		}
 	}
@@ -51,16 +51,16 @@ func (t *trial) manyFiles(ctx context.Context) error {
 	t.millis(own, "Search, CPU a query", search.cpu)
 	t.millis(own, "Search, p99", search.percentile(99))
 	return errors.Join(
-		t.timeTool(s, "hosts", "hosts", engine.Args{}),
-		t.timeTool(s, "list, first 1,000", "list", engine.Args{"prefix": "", "limit": 1000}),
-		t.timeTool(s, "list, 1,000 from the middle", "list",
+		timeTool(t, s, "hosts", "hosts", engine.Args{}),
+		timeTool(t, s, "list, first 1,000", "list", engine.Args{"prefix": "", "limit": 1000}),
+		timeTool(t, s, "list, 1,000 from the middle", "list",
 			engine.Args{"prefix": "", "limit": 1000, "after": fmt.Sprintf("more/%04d/0", t.scaled(750))}),
-		t.timeTool(s, "list, shallow over 200,000", "list", engine.Args{"prefix": "tiny/", "limit": 1000, "shallow": true}),
-		t.timeTool(s, "list, shallow in the one folder", "list", engine.Args{"prefix": "flat/0000/", "limit": 1000, "shallow": true}),
-		t.removeHost(ctx, s, "tiny"))
+		timeTool(t, s, "list, shallow over 200,000", "list", engine.Args{"prefix": "tiny/", "limit": 1000, "shallow": true}),
+		timeTool(t, s, "list, shallow in the one folder", "list", engine.Args{"prefix": "flat/0000/", "limit": 1000, "shallow": true}),
+		removeHost(ctx, t, s, "tiny"))
 }
 
-func (t *trial) removeHost(ctx context.Context, s *engine.Inseam, id string) error {
+func removeHost(ctx context.Context, t *trial, s *engine.Inseam, id string) error {
 	var command proc.Cost
 	cost, err := measureWork(ctx, s.Process(), func() (err error) {
 		if _, command, err = s.Command(ctx, "host", "remove", id); err != nil {
@@ -76,8 +76,8 @@ func (t *trial) removeHost(ctx context.Context, s *engine.Inseam, id string) err
 	return err
 }
 
-// longLog compares a hit near the end of a long log with the same in a short one.
-func (t *trial) longLog(ctx context.Context) error {
+// measureLongLog compares a hit near the end of a long log with the same in a short one.
+func measureLongLog(ctx context.Context, t *trial) error {
 	s, w, err := t.startEmpty(ctx)
 	if err != nil {
 		return err

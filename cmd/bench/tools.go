@@ -31,7 +31,7 @@ func (c toolCall) time(s *engine.Inseam) (all latencies, err error) {
 	return all, nil
 }
 
-func (t *trial) timeTool(s *engine.Inseam, name, tool string, args engine.Args, target ...report.Target) error {
+func timeTool(t *trial, s *engine.Inseam, name, tool string, args engine.Args, target ...report.Target) error {
 	times, err := toolCall{name, tool, args}.time(s)
 	if err == nil {
 		t.millis(own, name, times.median(), target...)
@@ -39,26 +39,26 @@ func (t *trial) timeTool(s *engine.Inseam, name, tool string, args engine.Args, 
 	return err
 }
 
-func (t *trial) tools(ctx context.Context) error {
+func measureTools(ctx context.Context, t *trial) error {
 	s, w, _, err := t.serveStandard(ctx)
 	if err != nil {
 		return err
 	}
-	return t.timeTools(ctx, s, w)
+	return timeTools(ctx, t, s, w)
 }
 
 // timeTools times every tool and the everyday commands on a server that holds w.
-func (t *trial) timeTools(ctx context.Context, s *engine.Inseam, w *workload.Workload) error {
+func timeTools(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workload) error {
 	names, err := w.Identifiers(1, t.seed)
 	if err != nil {
 		return err
 	}
 	address := engine.DocsHost + "/" + w.Files[len(w.Files)/2]
-	return errors.Join(t.timeReadingTools(s, w, address), t.timeWorstQueries(s, w), t.timeWritingTools(s, w),
-		t.timeCommands(ctx, s, w.Queries[0], regexp.QuoteMeta(names[0]), address))
+	return errors.Join(timeReadingTools(t, s, w, address), timeWorstQueries(t, s, w), timeWritingTools(t, s, w),
+		timeCommands(ctx, t, s, w.Queries[0], regexp.QuoteMeta(names[0]), address))
 }
 
-func (t *trial) timeReadingTools(s *engine.Inseam, w *workload.Workload, address string) (err error) {
+func timeReadingTools(t *trial, s *engine.Inseam, w *workload.Workload, address string) (err error) {
 	query := w.Queries[0]
 	for _, c := range []toolCall{
 		{"search", "search", engine.Args{"q": query}},
@@ -76,13 +76,13 @@ func (t *trial) timeReadingTools(s *engine.Inseam, w *workload.Workload, address
 		{"hosts", "hosts", engine.Args{}},
 		{"changes", "changes", engine.Args{}},
 	} {
-		err = errors.Join(err, t.timeTool(s, c.name, c.tool, c.args))
+		err = errors.Join(err, timeTool(t, s, c.name, c.tool, c.args))
 	}
 	return err
 }
 
 // timeWorstQueries fills the 4,096 bytes that a query may have with what costs most.
-func (t *trial) timeWorstQueries(s *engine.Inseam, w *workload.Workload) (err error) {
+func timeWorstQueries(t *trial, s *engine.Inseam, w *workload.Workload) (err error) {
 	generator := workload.NewGenerator(w.Queries, t.seed)
 	fill := func(piece func() string) engine.Args {
 		var query strings.Builder
@@ -98,13 +98,13 @@ func (t *trial) timeWorstQueries(s *engine.Inseam, w *workload.Workload) (err er
 		{"search, 4 KB of phrases", "search", fill(func() string { return `"the ` + generator.Words(1) + ` if" OR ` })},
 		{"grep, no index helps", "grep", engine.Args{"pattern": `^\W{997}$`}},
 	} {
-		err = errors.Join(err, t.timeTool(s, c.name, c.tool, c.args, bound(2000)))
+		err = errors.Join(err, timeTool(t, s, c.name, c.tool, c.args, bound(2000)))
 	}
 	return err
 }
 
 // timeWritingTools takes notes in the pad through their life, so the workload stays as it is.
-func (t *trial) timeWritingTools(s *engine.Inseam, w *workload.Workload) error {
+func timeWritingTools(t *trial, s *engine.Inseam, w *workload.Workload) error {
 	generator := workload.NewGenerator(w.Queries, t.seed)
 	for _, step := range []struct {
 		tool string
@@ -124,7 +124,7 @@ func (t *trial) timeWritingTools(s *engine.Inseam, w *workload.Workload) error {
 	return nil
 }
 
-func (t *trial) timeCommands(ctx context.Context, s *engine.Inseam, query, pattern, address string) (all error) {
+func timeCommands(ctx context.Context, t *trial, s *engine.Inseam, query, pattern, address string) (all error) {
 	for _, c := range []struct {
 		command string
 		args    []string

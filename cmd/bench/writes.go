@@ -9,7 +9,7 @@ import (
 )
 
 // timeWrites writes n new notes one after another, and checks that the last is searchable on return.
-func (t *trial) timeWrites(s engine.Searcher, writer engine.Writer, w *workload.Workload, n int) (latencies, error) {
+func timeWrites(t *trial, s engine.Searcher, writer engine.Writer, w *workload.Workload, n int) (latencies, error) {
 	generator := workload.NewGenerator(w.Queries, t.seed)
 	notes := make([]string, n)
 	var marker string
@@ -29,8 +29,8 @@ func (t *trial) timeWrites(s engine.Searcher, writer engine.Writer, w *workload.
 	return times, err
 }
 
-// manyWrites checks that an index built by single writes is as quick as one built by a sync.
-func (t *trial) manyWrites(ctx context.Context) error {
+// measureManyWrites checks that an index built by single writes is as quick as one built by a sync.
+func measureManyWrites(ctx context.Context, t *trial) error {
 	s, w, _, err := t.serveStandard(ctx)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (t *trial) manyWrites(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	times, err := t.timeWrites(s, s, w, t.scaled(10_000))
+	times, err := timeWrites(t, s, s, w, t.scaled(10_000))
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (t *trial) manyWrites(ctx context.Context) error {
 	t.megabytes(own, "Memory after the writes", s.Process().Memory())
 	after, err := timeSearches(s, w)
 	if err == nil {
-		t.compareSearches(after, "before the writes", before)
+		compareSearches(t, after, "before the writes", before)
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"inseam/cmd/bench/workload"
 )
 
 // Args are the arguments of a tool.
@@ -58,6 +60,28 @@ func (a Agent) Rank(query string) ([]string, error) {
 		addresses[i] = hit.Address
 	}
 	return addresses, err
+}
+
+// Snippets returns all that a search shows, starting with the first hit's.
+func (a Agent) Snippets(query string) (all []workload.Snippet, err error) {
+	var result struct {
+		Hits []struct {
+			Address, Snippet string
+			Meta             struct{ Line int }
+			Passages         []struct {
+				Snippet string
+				Line    int
+			}
+		}
+	}
+	err = a.Call("search", Args{"q": query}, &result)
+	for _, hit := range result.Hits {
+		all = append(all, workload.Snippet{Address: hit.Address, Text: hit.Snippet, Line: hit.Meta.Line})
+		for _, p := range hit.Passages {
+			all = append(all, workload.Snippet{Address: hit.Address, Text: p.Snippet, Line: p.Line})
+		}
+	}
+	return all, err
 }
 
 // Grep returns the number of lines that hold text, through all pages.
