@@ -70,6 +70,24 @@ linters:
             - {pkg: inseam/cmd, desc: imports point only down}
             - {pkg: inseam/api, desc: imports point only down}
             - {pkg: inseam/oauth, desc: imports point only down}
+        # In query: the top package > rank > grep, retrieve, snippet > match > parse.
+        query-parts:
+          files: ["${config-path}/query/*/**", "!${config-path}/query/searchtest/**"]
+          deny:
+            - {pkg: inseam/query$, desc: the parts do not know the whole}
+            - {pkg: inseam/indexer/bleve, desc: a search is written once for both engines}
+            - {pkg: inseam/indexer/opensearch, desc: a search is written once for both engines}
+        query-steps:
+          files: ["${config-path}/query/retrieve/**", "${config-path}/query/snippet/**"]
+          deny:
+            - {pkg: inseam/query/rank, desc: imports point only down}
+            - {pkg: inseam/query/grep, desc: imports point only down}
+        query-words:
+          list-mode: lax
+          files: ["${config-path}/query/parse/**", "${config-path}/query/match/**"]
+          allow: [inseam/query/parse$]
+          deny:
+            - {pkg: inseam/query, desc: imports point only down}
         hostsync:
           files: ["${config-path}/hostsync/**"]
           deny:
@@ -141,6 +159,17 @@ linters:
             - {pkg: inseam/oauth, desc: imports point only down}
             - {pkg: inseam/query, desc: imports point only down}
             - {pkg: inseam/hostsync, desc: imports point only down}
+        # In indexer: bleve, opensearch > the top package > passage > outline; analysis stands alone.
+        indexer-engines:
+          files: ["${config-path}/indexer/**", "!$test"]
+          deny:
+            - {pkg: inseam/indexer/bleve, desc: only the wiring knows an engine}
+            - {pkg: inseam/indexer/opensearch, desc: only the wiring knows an engine}
+        indexer-text:
+          files: ["${config-path}/indexer/passage/**", "${config-path}/indexer/outline/**", "${config-path}/indexer/analysis/**"]
+          deny:
+            - {pkg: inseam/indexer$, desc: imports point only down}
+            - {pkg: inseam/storage$, desc: these work on a text alone}
         storage:
           files: ["${config-path}/storage/**"]
           deny:

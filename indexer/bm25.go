@@ -8,20 +8,20 @@ import (
 
 // Every engine scores twice by BM25F: a passage among all passages, and its whole
 // document among all documents. The passage's score is a mix of the two.
-var (
+const (
 	// Saturation is k1: how soon more uses of a term stop counting.
 	Saturation float32 = 1.5
-	// DocumentShare is the document's part in the mix.
-	DocumentShare = 0.4
+	// documentShare is the document's part in the mix.
+	documentShare = 0.4
 )
 
 var (
-	// FieldWeights says what one use in each field counts for.
-	FieldWeights = [analysis.Fields]float32{
+	// fieldWeights says what one use in each field counts for.
+	fieldWeights = [analysis.Fields]float32{
 		analysis.Body: 1, analysis.Title: 2.5, analysis.Path: 0.5, analysis.Heading: 1, analysis.Boilerplate: 0.1,
 	}
-	// LengthEffects is b: how far a long field discounts its terms.
-	LengthEffects = [len(analysis.Lengths{})]float32{analysis.Body: 0.68, analysis.Title: 0.9, analysis.Path: 0.5}
+	// lengthEffects is b: how far a long field discounts its terms.
+	lengthEffects = [len(analysis.Lengths{})]float32{analysis.Body: 0.68, analysis.Title: 0.9, analysis.Path: 0.5}
 )
 
 // Rarity is the inverse document frequency of a term that matches so many of all.
@@ -52,17 +52,17 @@ func (t *Totals) Weights(clause Clause, f Frequency) (document, passage float64)
 	topicality := func(matches int) float64 {
 		return math.Pow(min(float64(f.Uses+prior)/float64(matches+prior), most), power)
 	}
-	return clause.Weight * DocumentShare * Rarity(f.Documents, max(t.Documents, f.Documents)) * topicality(f.Documents),
-		clause.Weight * (1 - DocumentShare) * Rarity(f.Passages, max(t.Passages, f.Passages)) * topicality(f.Passages)
+	return clause.Weight * documentShare * Rarity(f.Documents, max(t.Documents, f.Documents)) * topicality(f.Documents),
+		clause.Weight * (1 - documentShare) * Rarity(f.Passages, max(t.Passages, f.Passages)) * topicality(f.Passages)
 }
 
 // Models returns the models for the view's documents and for its passages.
 func (t *Totals) Models() (document, passage Model) {
-	for f, weight := range FieldWeights {
+	for f, weight := range fieldWeights {
 		document.Base[f] = 1 / weight
-		if f < len(LengthEffects) {
+		if f < len(lengthEffects) {
 			average := float32(max(t.Lengths[f], 1)) / float32(max(t.Documents, 1))
-			document.Base[f], document.Slope[f] = (1-LengthEffects[f])/weight, LengthEffects[f]/average/weight
+			document.Base[f], document.Slope[f] = (1-lengthEffects[f])/weight, lengthEffects[f]/average/weight
 		}
 	}
 	passage = document

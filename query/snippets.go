@@ -14,17 +14,13 @@ import (
 	"inseam/storage/blob"
 )
 
-var (
-	// A snippet has about SnippetChars where the budget allows, and each hit's first
-	// at least LeastChars.
-	SnippetChars, FirstChars, LeastChars = 400.0, 600.0, 60.0
-	// Passages that score under ReadShare of the best are not read, and a hit's further
-	// excerpts under ShowShare of the best are not shown.
-	ReadShare, ShowShare = 0.6, 0.35
-	ReadCount            = 1.0
-)
-
 const (
+	// A snippet has about snippetChars where the budget allows, the best one
+	// firstChars, and each hit's first at least leastChars.
+	snippetChars, firstChars, leastChars = 400, 600, 60
+	// Passages that score under readShare of the best are not read, and a hit's further
+	// excerpts under showShare of the best are not shown.
+	readShare, showShare = 0.6, 0.35
 	// maxSnippetChars bounds a snippet, however large the budget.
 	maxSnippetChars = 2000
 	// maxHeader bounds a table's header, in characters.
@@ -42,7 +38,7 @@ type choice struct {
 // addSnippets gives each hit its best excerpt, and spends the rest of a budget of
 // characters on the best excerpts of all.
 func addSnippets(ranker *rank.Ranker, documents []*rank.Document, hits []Hit, budget int) error {
-	if err := ranker.ReadMore(documents, int(ReadCount*float64(budget)/SnippetChars), ReadShare); err != nil {
+	if err := ranker.ReadMore(documents, budget/snippetChars, readShare); err != nil {
 		return err
 	}
 	type offer struct {
@@ -61,8 +57,8 @@ func addSnippets(ranker *rank.Ranker, documents []*rank.Document, hits []Hit, bu
 		}
 	}
 	slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Compare(b.Score, a.Score) })
-	least := min(int(LeastChars), budget/max(unserved, 1))
-	usual := min(max(int(SnippetChars), budget/max(len(offers), 2*DefaultTopK)), maxSnippetChars)
+	least := min(leastChars, budget/max(unserved, 1))
+	usual := min(max(snippetChars, budget/max(len(offers), 2*DefaultTopK)), maxSnippetChars)
 	for i, o := range offers {
 		first := o.from.shown == nil
 		if first {
@@ -70,10 +66,10 @@ func addSnippets(ranker *rank.Ranker, documents []*rank.Document, hits []Hit, bu
 		}
 		chars := usual
 		if i == 0 {
-			chars = max(usual, int(FirstChars))
+			chars = max(usual, firstChars)
 		}
 		chars = min(chars, budget-unserved*least)
-		if !first && (chars < usual/2 || o.Score < ShowShare*offers[0].Score || len(o.Passage.Marks) == 0 && o.Focus.End == 0) {
+		if !first && (chars < usual/2 || o.Score < showShare*offers[0].Score || len(o.Passage.Marks) == 0 && o.Focus.End == 0) {
 			continue
 		}
 		spent, err := o.from.show(o.Excerpt, chars)

@@ -31,7 +31,7 @@ type ResearchHit struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	URL   string `json:"url"`
-	// Text is the best passage in a search, and a part of the document in a fetch.
+	// Text is the best passages in a search, and a part of the document in a fetch.
 	Text string `json:"text"`
 }
 
@@ -44,7 +44,7 @@ func (s *Finder) ResearchSearch(ctx context.Context, c Caller, in ResearchQuery)
 	out := &ResearchResults{Results: []ResearchHit{}}
 	room := resultBytes
 	for _, hit := range found.Hits {
-		result := ResearchHit{hit.Address, hit.Title, c.Origin + DocumentLink(hit.Address), hit.Snippet}
+		result := ResearchHit{hit.Address, hit.Title, c.Origin + DocumentLink(hit.Address), researchText(hit)}
 		if hit.Offset > resultBytes/2 {
 			result.ID += "#offset=" + strconv.Itoa(hit.Offset-glimpse)
 		}
@@ -55,6 +55,36 @@ func (s *Finder) ResearchSearch(ctx context.Context, c Caller, in ResearchQuery)
 		out.Results = append(out.Results, result)
 	}
 	return out, nil
+}
+
+// researchText puts a hit's passages into the one text that these clients see. Where
+// a passage has a page or a section, or is not the first, a line before it says where it is.
+func researchText(hit Hit) string {
+	var parts []string
+	best := Passage{hit.Snippet, hit.Meta.Line, hit.Meta.Page, hit.Meta.Section, hit.Meta.Header}
+	for i, p := range append([]Passage{best}, hit.Passages...) {
+		text := p.Snippet
+		if p.Header != "" && !strings.HasPrefix(text, p.Header) {
+			text = p.Header + "\n" + text
+		}
+		if i > 0 || p.Page != 0 || p.Section != "" {
+			text = whereFrom(p.Line, p.Page, p.Section) + text
+		}
+		parts = append(parts, text)
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// whereFrom is the line that tells where a part of a document starts.
+func whereFrom(line, page int, section string) string {
+	where := fmt.Sprintf("[From line %d", line)
+	if page != 0 {
+		where += fmt.Sprintf(", page %d", page)
+	}
+	if section != "" {
+		where += ", in " + section
+	}
+	return where + ".]\n"
 }
 
 // FetchInput names a ResearchHit.
@@ -109,14 +139,7 @@ func (s *Reader) ResearchFetch(ctx context.Context, c Caller, fetch FetchInput) 
 		return nil, err
 	}
 	if out.ID != in.Address {
-		out.Text = fmt.Sprintf("[From line %d", part.Line)
-		if part.Page != 0 {
-			out.Text += fmt.Sprintf(", page %d", part.Page)
-		}
-		if part.Section != "" {
-			out.Text += ", in " + part.Section
-		}
-		out.Text += ".]\n"
+		out.Text = whereFrom(part.Line, part.Page, part.Section)
 	}
 	if part.Text != nil {
 		out.Text += *part.Text

@@ -71,7 +71,7 @@ func (b *bulk) send(ctx context.Context) error {
 				// Only a request that we gave up on can be outdated by one of our own.
 				b.giveUp()
 				return errForeign
-			case outcome.passing():
+			case outcome.temporary():
 				again, cause = append(again, b.items[i]), outcome
 			default:
 				return b.refused(outcome)
@@ -90,7 +90,7 @@ func patiently(ctx context.Context, try func(context.Context) error) error {
 	defer cancel()
 	for pause := minPause; ; pause = min(2*pause, maxPause) {
 		err := try(limited)
-		if r, ok := errors.AsType[*refusal](err); !ok || !r.passing() {
+		if r, ok := errors.AsType[*refusal](err); !ok || !r.temporary() {
 			return err
 		}
 		select {

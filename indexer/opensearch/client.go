@@ -76,8 +76,8 @@ func (r *refusal) Error() string {
 	return fmt.Sprintf("OpenSearch answered %d (%s)", r.Status, cmp.Or(detail.Type, http.StatusText(r.Status)))
 }
 
-// passing reports whether the cluster is only busy, or moving a shard.
-func (r *refusal) passing() bool {
+// temporary reports whether the cluster is only busy, or moving a shard.
+func (r *refusal) temporary() bool {
 	return r.Status == http.StatusTooManyRequests || r.Status >= http.StatusInternalServerError
 }
 

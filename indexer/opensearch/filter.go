@@ -50,8 +50,8 @@ func idsFrom(id model.RecordID) object {
 	return object{"range": object{"id": object{"gte": min(id, 1<<63-1)}}}
 }
 
-// passing returns a filter as a query, with its times to the second.
-func passing(filter indexer.Filter) object {
+// filterQuery returns a filter as a query, with its times to the second.
+func filterQuery(filter indexer.Filter) object {
 	room := maxNarrowing
 	queries := []object{ofDocument.exactly(affordable(filter.Need, &room))}
 	if !filter.After.IsZero() {

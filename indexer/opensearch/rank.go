@@ -66,7 +66,7 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 		"inner_hits": object{"size": indexer.MaxPassages, "sort": []string{"_score", "passages.number"}, "_source": false},
 	}}
 	c := &cursor{index: v.index, ended: len(ofDocuments) == 0, given: map[model.RecordID]bool{}}
-	c.query = object{"bool": object{"should": append(ofDocuments, bestPassage), "minimum_should_match": 1, "filter": allOf(v.within, passing(filter))}}
+	c.query = object{"bool": object{"should": append(ofDocuments, bestPassage), "minimum_should_match": 1, "filter": allOf(v.within, filterQuery(filter))}}
 	ranking.Next = c.next
 	return ranking, nil
 }

@@ -75,7 +75,7 @@ func (v *view) Lookup(ctx context.Context, ids []model.RecordID) (hits []indexer
 }
 
 func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from model.RecordID, limit int) (ids []model.RecordID, err error) {
-	a, err := v.search(ctx, object{"query": allOf(v.within, passing(filter), idsFrom(from)), "sort": "id", "size": limit})
+	a, err := v.search(ctx, object{"query": allOf(v.within, filterQuery(filter), idsFrom(from)), "sort": "id", "size": limit})
 	if err != nil {
 		return nil, err
 	}

@@ -18,13 +18,13 @@ import (
 	"inseam/storage/blob"
 )
 
-var (
-	// A passage's score is raised by up to ProximityGain of itself for words that stand
-	// close, and by SentenceGain for a sentence that has them all.
-	ProximityGain, SentenceGain = 0.6, 0.3
-	// A document is ranked by its first RankedPassages that score at least
-	// RankedShare of its best. Nothing else counts, so that all pages of a search agree.
-	RankedPassages, RankedShare = 2.0, 0.9
+const (
+	// A passage's score is raised by up to proximityGain of itself for words that stand
+	// close, and by sentenceGain for a sentence that has them all.
+	proximityGain, sentenceGain = 0.6, 0.3
+	// A document is ranked by its first rankedPassages that score at least
+	// rankedShare of its best. Nothing else counts, so that all pages of a search agree.
+	rankedPassages, rankedShare = 2, 0.9
 )
 
 // The first documents are ranked again. Their number is fixed, so that pages of any
@@ -115,7 +115,7 @@ func (r *Ranker) ReadBest(d *Document) error {
 	}
 	d.opened, d.gain = true, 1
 	if !d.Record.HasText() {
-		d.gain += ProximityGain * r.scorer.proximity(r.matcher(d).AppendMarks(nil, []byte(d.Record.Name())))
+		d.gain += proximityGain * r.scorer.proximity(r.matcher(d).AppendMarks(nil, []byte(d.Record.Name())))
 		return nil
 	}
 	return d.unlessDamaged(r.readBest(d))
@@ -139,7 +139,7 @@ func (r *Ranker) readBest(d *Document) (err error) {
 		}
 	}
 	for read := 0; len(d.Passages) > 0; {
-		if read > 0 && (read >= int(RankedPassages) || d.Passages[0].Score < RankedShare*d.Score) {
+		if read > 0 && (read >= rankedPassages || d.Passages[0].Score < rankedShare*d.Score) {
 			break
 		}
 		if err := r.readNext(d); err != nil {
@@ -202,10 +202,10 @@ func (r *Ranker) readNext(d *Document) error {
 		}
 	}
 	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
-	score := next.Score * (1 + ProximityGain*r.scorer.proximity(p.Marks))
+	score := next.Score * (1 + proximityGain*r.scorer.proximity(p.Marks))
 	for _, e := range r.scorer.excerpts(p, d.Layout, phrases) {
-		d.gain = max(d.gain, score*(1+SentenceGain*e.Score)/d.Score)
-		e.Score = score * (ExcerptBase + e.Score)
+		d.gain = max(d.gain, score*(1+sentenceGain*e.Score)/d.Score)
+		e.Score = score * (excerptBase + e.Score)
 		d.Excerpts = append(d.Excerpts, e)
 	}
 	return nil

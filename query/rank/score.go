@@ -17,17 +17,15 @@ const (
 	maxExcerpts = 4
 	// boilerplateShare is what a sentence counts for in a table of contents or a quoted reply.
 	boilerplateShare = 0.2
-)
-
-var (
-	// ExcerptBase is what any sentence of a passage scores, where one with all of the query gets 1 more.
-	ExcerptBase = 0.5
-	// A word outside a sentence counts ContextShare next to it, and nothing from ContextReach bytes on.
-	ContextShare, ContextReach = 0.6, 500.0
+	// excerptBase is what any sentence of a passage scores, where one with all of the query gets 1 more.
+	excerptBase = 0.5
+	// A word outside a sentence counts contextShare next to it, and nothing from contextReach bytes on.
+	contextShare, contextReach = 0.6, 500.0
 	// What a term gains, as a share of its weight, when it is repeated nearby, and
 	// when it follows the term that it follows in the query.
-	RepeatGain, OrderGain = 0.1, 0.3
-	OrderGap              = 12.0
+	repeatGain, orderGain = 0.1, 0.3
+	// orderGap is the most bytes between two terms that follow each other.
+	orderGap = 12
 )
 
 // scorer rates text by its marks.
@@ -71,9 +69,9 @@ func (s *scorer) coverage(marks []match.Mark) float64 {
 		if s.shares[m.Term] == 0 {
 			s.shares[m.Term], sum = 1, sum+s.plan.Terms[m.Term].Weight
 		}
-		if i > 0 && m.Start-marks[i-1].End <= int(OrderGap) {
+		if i > 0 && m.Start-marks[i-1].End <= orderGap {
 			if n, ok := s.follows[[2]int{marks[i-1].Term, m.Term}]; ok && s.pairs[n].uses == 0 {
-				s.pairs[n].uses, sum = 1, sum+OrderGain*s.pairs[n].weight
+				s.pairs[n].uses, sum = 1, sum+orderGain*s.pairs[n].weight
 			}
 		}
 	}
@@ -93,11 +91,11 @@ func (s *scorer) context(marks []match.Mark, sentence outline.Span) (sum float64
 	}
 	for _, m := range marks {
 		distance := float64(max(sentence.Start-m.End, m.Start-sentence.End))
-		if distance < 0 || distance >= ContextReach {
+		if distance < 0 || distance >= contextReach {
 			continue
 		}
-		nearness := 1 - distance/ContextReach
-		gain := max(ContextShare*nearness-s.shares[m.Term], min(RepeatGain*nearness, 1+3*RepeatGain-s.shares[m.Term]))
+		nearness := 1 - distance/contextReach
+		gain := max(contextShare*nearness-s.shares[m.Term], min(repeatGain*nearness, 1+3*repeatGain-s.shares[m.Term]))
 		s.shares[m.Term] += gain
 		sum += gain * s.plan.Terms[m.Term].Weight
 	}

@@ -9,8 +9,8 @@ import (
 	"inseam/query/match"
 )
 
-// Lead is the share of a snippet of prose that goes before its best sentence.
-var Lead = 0.3
+// lead is the share of a snippet of prose that goes before its best sentence.
+const lead = 0.3
 
 // Cut returns a snippet of at most chars characters that lies within bounds. It has
 // the core and the sentences around it, or if the core is too long, its part from
@@ -22,7 +22,7 @@ func (t *Text) Cut(core, focus, bounds outline.Span, chars int) outline.Span {
 		return t.trim(t.shorten(s, focus, chars))
 	}
 	for before, backward, forward := 0, true, true; backward || forward; {
-		if backward && (!forward || float64(before) < Lead*float64(chars-left-t.chars(core))) {
+		if backward && (!forward || float64(before) < lead*float64(chars-left-t.chars(core))) {
 			start := t.previous(s.Start, bounds.Start)
 			more := t.chars(outline.Span{Start: start, End: s.Start})
 			if backward = start < s.Start && more <= left; backward {
