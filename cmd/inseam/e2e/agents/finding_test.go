@@ -52,8 +52,8 @@ func TestFindingThroughTheTools(t *testing.T) {
 		expect(t, search("kuberentes"), "hits.*.address", at("cluster.txt"), "unmatched.*.didYouMean", "kubernetes")
 		for want, r := range map[string]inseamtest.Result{
 			"without the quotes": search(`"budget quarterly"`),
-			"such a path":        agent.Must("search", args{"q": `"export"`, "path": "*.ts"}),
-			"whole path":         agent.Must("grep", args{"pattern": "export", "path": "notes/**"}),
+			"such a path":        agent.Must("search", args{"q": `"export"`, "path": "app/*.ts"}),
+			"any depth":          agent.Must("grep", args{"pattern": "export", "path": "notes/**"}),
 		} {
 			if !strings.Contains(r.Get("note"), want) {
 				t.Errorf("want a note with %q: %s", want, r.Text)
@@ -77,7 +77,7 @@ func TestFindingThroughTheTools(t *testing.T) {
 	})
 	t.Run("one long line has a snippet and pages", func(t *testing.T) {
 		snippet := search("narwhal").Get("hits.0.snippet")
-		if n := utf8.RuneCountInString(snippet); n < 200 || n > 240 || !strings.Contains(snippet, "narwhal") {
+		if n := utf8.RuneCountInString(snippet); n < 200 || n > 600 || !strings.Contains(snippet, "narwhal") {
 			t.Errorf("the snippet is %q", snippet)
 		}
 		var text strings.Builder

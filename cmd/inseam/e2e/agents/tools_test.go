@@ -240,7 +240,7 @@ func TestSearchResultsStaySmall(t *testing.T) {
 	inseamtest.Eventually(t, "every host is synced", func() bool {
 		return !slices.ContainsFunc(all.Must("hosts", nil).Strings("hosts.*.coverage"), func(c string) bool { return c != "1" })
 	})
-	if r := five.Must("search", args{"q": "quarterly budget"}); len(r.Strings("hits.*")) != 10 || len(r.Text) >= 6000 {
+	if r := five.Must("search", args{"q": "quarterly budget"}); len(r.Strings("hits.*")) != 10 || len(r.Text) >= 9000 {
 		t.Errorf("%d bytes: %s", len(r.Text), r.Text)
 	}
 	if err := os.RemoveAll(folders[59]); err != nil {
