@@ -2,7 +2,9 @@ package ops
 
 import (
 	"bytes"
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,13 +36,22 @@ func sortByName(addresses []string) {
 		key     []byte
 		address string
 	}
-	collator, keys, all := collate.New(language.Und, collate.Numeric, collate.Loose), new(collate.Buffer), make([]keyed, len(addresses))
+	collator, keys, all := collate.New(language.Und, collate.Loose), new(collate.Buffer), make([]keyed, len(addresses))
 	for i, address := range addresses {
 		name := strings.TrimSuffix(address, "/")
-		all[i] = keyed{collator.KeyFromString(keys, name[strings.LastIndexByte(name, '/')+1:]), address}
+		name = numbers.ReplaceAllStringFunc(name[strings.LastIndexByte(name, '/')+1:], withLength)
+		all[i] = keyed{collator.KeyFromString(keys, name), address}
 	}
 	slices.SortStableFunc(all, func(a, b keyed) int { return bytes.Compare(a.key, b.key) })
 	for i, k := range all {
 		addresses[i] = k.address
 	}
+}
+
+var numbers = regexp.MustCompile(`[0-9]+`)
+
+// withLength makes a number sort by its value. The collator's own option puts 000 last.
+func withLength(number string) string {
+	number = strings.TrimLeft(number, "0")
+	return fmt.Sprintf("%03d%s", len(number), number)
 }
