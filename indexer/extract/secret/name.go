@@ -67,6 +67,9 @@ func (f *finder) named(start, end int, s strength) {
 	if lower[f.at(end)] || upper[f.at(end)] && upper[f.at(end-1)] {
 		return // "keyboard", "passed"
 	}
+	if s == password && f.column(start, end) {
+		return
+	}
 	n := name{end: f.skip(end, nameByte, maxName)}
 	for n.end > end && f.text[n.end-1] == '.' {
 		n.end--

@@ -35,7 +35,7 @@ var (
 func hash(folded uint32) uint32 { return folded * (0x9e3779 << 8) >> (32 - hashBits) }
 
 func init() {
-	for _, a := range slices.Concat(keyAnchors(), tokenAnchors(), nameAnchors()) {
+	for _, a := range slices.Concat(keyAnchors(), tokenAnchors(), nameAnchors(), toolAnchors()) {
 		a.offset = rarestTrigram(a.literal)
 		h := hash(binary.LittleEndian.Uint32([]byte(a.literal[a.offset:]+" ")) | foldCase>>32)
 		if bucketOf[h] == 0 {
@@ -65,9 +65,9 @@ type finder struct {
 	text   []byte
 	syntax Syntax
 	spans  []Span
-	// These are the ends of what was examined as a key, a token and a named
-	// value. Nothing long is examined twice as the same, which keeps time linear.
-	keyEnd, tokenEnd, valueEnd int
+	// These are the ends of what was examined as each kind of thing. Nothing long
+	// is examined twice as the same, which keeps time linear.
+	keyEnd, tokenEnd, valueEnd, tableEnd, manifestEnd int
 }
 
 func (f *finder) scan() {

@@ -17,7 +17,8 @@ import (
 // Mark stands in masked text for each secret, or each line of one.
 const Mark = "[secret]"
 
-// Reach is how much text on either side of a place decides whether it is masked.
+// Reach is how much text on either side of a place decides whether it is masked. Only
+// the header of a table reaches further.
 const Reach = 64 << 10
 
 // A Span is a secret, or one line of it.
@@ -42,6 +43,7 @@ const (
 	lineValue
 	blockValue
 	wordValue
+	cellValue
 )
 
 // Find returns the secrets of a UTF-8 text, in order and without overlaps.

@@ -36,6 +36,13 @@ var (
 		"run.sh export DB_PASSWORD=«swordfish»\nmysql --password «hunter22» db\n",
 		`settings.py PASSWORD = "«hunter22»"; t = "«` + secrettest.Token("p") + `»"`,
 		`wp-config.php define('DB_PASSWORD', '«hunter22»');`,
+		"a.yml db: {user: ann, password: «swordfish», x: 1}\npassword:\n  «swordfish»\nb: { token: «abcdefgh» }\n",
+		"c.json {\"password\":\n  \"«swordfish»\"}",
+		"s.yaml data:\n  a: open\n---\ndata:\n  DB: «c3dvcmQ=»\nkind: Secret\nstringData:\n  url: \"«a b»\"\n  file: |\n    «one»\ntype: Opaque\n---\ndata:\n  a: open\n",
+		"n.md curl -s -u ann:«swordfish» x\nmysql -u root -p«swordfish» db\nmysql -p mydb\nsshpass -p '«swordfish»' ssh x\n",
+		"c.csv site,\"Password\",note\n\"a,b\",«sword»,x\n\nc,\"«fi,sh»\",y\nd,,z\n",
+		"sheet.xlsx Logins\nsite\tuser\tpassword\na\tann\t«swordfish»\nb\tbo\nThe end\n",
+		"n.md | site | Password |\n|---|---|\n| a | «swordfish» |\n\n| b | open |\n",
 		`k.txt {"kty":"EC","x":"` + random("m", 43) + `","d":"«` + random("n", 43) + `»"}`,
 
 		"a.go token = next()\npassword := os.Getenv(\"PASSWORD\")\nkey = \"name\"\nprint(\"Password: \", x, \"a1b2c3\")\nif password == \"abc123\" {}",
@@ -174,6 +181,7 @@ func BenchmarkFind(b *testing.B) {
 	for _, unit := range []string{
 		string(source), "password=", "password: \"", "password=${", "key:|\n ", "secret:|\n", "sk-", "eyJ.", "://a:", "BEGIN PRIVATE KEY ", "token is ",
 		"<key>", "key=\"\"\"", "bearer ", "\npassword: $A", `"d":"` + random("d", 40), "IBAAKBgQ", "key",
+		"a\tpassword\n", ",password", "|password\n", "kind: Secret\n", "kind: Secret\n---\n", "curl ", "mysql",
 	} {
 		text := bytes.Repeat([]byte(unit), 1<<20/len(unit))
 		b.Run(unit[:min(len(unit), 12)], func(b *testing.B) {

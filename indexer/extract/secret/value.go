@@ -6,6 +6,7 @@ var (
 	withinWord  = allBut(" \t\r\n\"`<\\")
 	withinQuery = allBut(" \t\r\n\"'`<>\\&#)")
 	withinText  = allBut("<\r\n")
+	inBraces    = classOf("{,}")
 	blockSign   = classOf("|>+-" + digitBytes)
 )
 
@@ -33,6 +34,8 @@ func (f *finder) value(n name, sep separator) {
 		}
 	case f.syntax == Config && sep.sign == ':' && (c == '|' || c == '>') && !withinLine[f.at(f.skip(at, blockSign, 3))]:
 		f.block(n, at)
+	case f.syntax == Config && sep.sign == ':' && !withinLine[c]:
+		f.valueBelow(n, sep)
 	case f.syntax == Config && (sep.sign == ':' || sep.sign == '=') && f.startsLine(n.start):
 		f.restOfLine(n, at)
 	case f.syntax == Prose && sep.sign == ':' && !withinLine[c] && n.strength == password:
@@ -124,6 +127,18 @@ func (f *finder) restOfLine(n name, start int) {
 	f.consider(n, start, start+len(value), rule{kind: lineValue}, byPlace)
 }
 
+// valueBelow examines a value that JSON or YAML has on the line after its name.
+func (f *finder) valueBelow(n name, sep separator) {
+	start := f.skip(sep.value, space, 200)
+	end := f.skip(start, withinWord, maxToken)
+	switch {
+	case f.at(start) == '"' && f.at(n.end) == '"':
+		f.quoted(n, sep, start+1, []byte(`"`))
+	case blank[f.at(start-1)] && alnum[f.at(start)] && !withinLine[f.at(end)] && f.at(end-1) != ':' && !isSetting(f.text[start:end]):
+		f.consider(n, start, end, rule{kind: blockValue}, byPlace)
+	}
+}
+
 // word examines a value that ends at the first blank.
 func (f *finder) word(n name, sep separator) {
 	start := sep.value
@@ -146,6 +161,8 @@ func (f *finder) word(n name, sep separator) {
 	case isSetting(value), isExpression(value), f.at(end) == '"' && f.at(end-1) == '=' && letter[f.at(end+1)]:
 		return
 	case f.syntax == Config && (sep.sign == '=' && start == n.end+1 || sep.sign != 'i' && alone && n.strength == password):
+		by = byPlace
+	case f.syntax == Config && sep.sign == ':' && inBraces[f.at(f.skipBack(n.start, blank, 8)-1)] && inBraces[f.at(f.skip(start+len(value), blank, 8))]:
 		by = byPlace
 	case n.strength != password || !alone || end > start+len(value) || len(value) < 4:
 	case sep.sign == ':' && start > n.end+1, sep.sign == '=' && start == n.end+1 && upper[f.at(n.end-1)]:
