@@ -24,6 +24,7 @@ func (r *storedRecord) taggedFields(c *codec.Codec) {
 	codec.Tagged(c, 2, &r.MaskTag, codec.Text)
 	codec.Tagged(c, 3, &r.MaskedSource, blobKey)
 	codec.Tagged(c, 4, &r.KeptTag, codec.Text)
+	codec.Tagged(c, 5, &r.MaskedSize, codec.Number)
 }
 
 func blobKey(c *codec.Codec, k *model.BlobKey) { codec.Array(c, k[:]) }

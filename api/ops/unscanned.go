@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"unicode/utf8"
 
+	"inseam/indexer/extract"
 	"inseam/indexer/extract/secret"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -16,6 +17,10 @@ var errUnmaskable = model.Forbidden.Errorf("these bytes hold a secret that canno
 // readUnscanned reads the bytes of a document that has no text, and in which a sync
 // therefore looked for no secret. Offsets are those of the real bytes.
 func (s *Reader) readUnscanned(ctx context.Context, r *model.Record, in ReadInput, out *ReadResult) error {
+	// What is on the pad came from an agent.
+	if extract.IsPacked(r.Mime) && out.place.host.Kind != model.Pad {
+		return model.Forbidden.Errorf("an archive's bytes may hold credentials, which cannot be masked in them; a person can download it in the console")
+	}
 	if int64(in.Offset) > r.Size {
 		return pastEnd(in.Offset, int(r.Size))
 	}

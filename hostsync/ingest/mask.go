@@ -122,8 +122,11 @@ func (d *Draft) maskedKey(part string) model.BlobKey {
 func (d *Draft) storeMasked(ctx context.Context, x extraction) error {
 	r := &d.Record
 	r.MaskTag = NewMaskTag()
+	if r.Textual {
+		r.MaskedSize = int64(len(x.Text))
+	}
 	if x.source != nil {
-		r.MaskedSource = d.maskedKey("source")
+		r.MaskedSource, r.MaskedSize = d.maskedKey("source"), int64(len(x.source))
 		if err := d.store(ctx, r.MaskedSource, func() blob.Packed { return storage.PackSource(x.source) }); err != nil {
 			return err
 		}

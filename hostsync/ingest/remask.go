@@ -134,7 +134,7 @@ func (r *Reader) fromSource(ctx context.Context, old *model.Record) (*Draft, err
 		return nil, nil
 	}
 	n := &d.Record
-	n.Text, n.MaskTag, n.MaskedSource, n.Reason = model.BlobKey{}, "", model.BlobKey{}, ""
+	n.Text, n.MaskTag, n.MaskedSource, n.MaskedSize, n.Reason = model.BlobKey{}, "", model.BlobKey{}, 0, ""
 	if err := d.readText(ctx, doc.Format); err != nil {
 		d.Release()
 		return nil, err

@@ -70,6 +70,9 @@ type Record struct {
 	// MaskedSource is the bytes of such a document with their secrets masked. It is
 	// zero where they cannot be, and for plain UTF-8 the same blob as Text.
 	MaskedSource BlobKey
+	// MaskedSize is the size of a masked text file without its secrets, since the real
+	// one tells how long they are.
+	MaskedSize int64
 }
 
 // Blobs lists every blob that the record may name. Some are zero, or the same.
@@ -97,6 +100,9 @@ func (r *Record) ShownSource() BlobKey {
 	}
 	return r.Source
 }
+
+// ShownSize is the size that an agent may get.
+func (r *Record) ShownSize() int64 { return cmp.Or(r.MaskedSize, r.Size) }
 
 // Content names the bytes, or is "" where they were never fetched whole or are masked.
 func (r *Record) Content() string {

@@ -39,58 +39,19 @@ func TestCredentialFilesAreSkipped(t *testing.T) {
 
 func TestOuterIgnoreFilesApply(t *testing.T) {
 	t.Parallel()
-	home := inseamtest.Folder(t, "home", map[string]string{
-		".config/git/ignore": "global.txt", "repo/.git/info/exclude": "info.txt", "repo/.gitignore": "notes/\n/notes/outer.txt",
-		"repo/notes/global.txt": "a", "repo/notes/info.txt": "b", "repo/notes/outer.txt": "c", "repo/notes/kept.txt": "d", "repo/notes/later.txt": "e",
-	})
-	site := inseamtest.New(t)
-	site.Env = []string{"XDG_CONFIG_HOME=" + filepath.Join(home, ".config"), "GIT_CONFIG_GLOBAL=" + filepath.Join(home, "none")}
-	agent := site.Serve(filepath.Join(home, "repo", "notes")).Agent("test")
-	site.Must("host", "sync", "notes")
-	checkListed(t, agent, "kept.txt later.txt")
-	inseamtest.WriteFile(t, filepath.Join(home, "repo/.git/info/exclude"), "info.txt\nlater.txt")
-	inseamtest.Eventually(t, "the new rule hides", func() bool { return listed(agent) == "kept.txt" })
-}
-
-// A served is the folder notes, as a host of the server's own or of a linked device.
-type served struct {
-	site    *inseamtest.Site
-	agent   *inseamtest.Agent
-	restart func(meanwhile func())
-}
-
-func onServerAndDevice(t *testing.T, makeFolder func(*testing.T) string, test func(t *testing.T, s served, dir string)) {
-	t.Parallel()
-	t.Run("server", func(t *testing.T) {
-		t.Parallel()
-		dir := makeFolder(t)
-		server := inseamtest.New(t).Serve(dir)
-		server.Site.Must("host", "sync", "notes")
-		test(t, served{server.Site, server.Agent("test"), func(meanwhile func()) { server.Stop(); meanwhile(); server.Restart() }}, dir)
-	})
-	t.Run("device", func(t *testing.T) {
-		t.Parallel()
-		const password = "a long enough password"
-		dir, server, laptop := makeFolder(t), inseamtest.New(t).Serve(), inseamtest.New(t)
-		if o := server.Site.Feed(password, "user", "add", "owner", "--admin", "--password-stdin"); o.Code != 0 {
-			t.Fatal(o.Stderr)
-		}
-		device := laptop.Start("link", server.URL, dir)
-		if err := inseamtest.Decide(device.Await(`(http\S+/activate\S+)\s`), "owner", password, "approve"); err != nil {
-			t.Fatal(err)
-		}
-		awaitLink := func() {
-			device.Await(`(Linked)`)
-			inseamtest.Eventually(t, "the device syncs", func() bool { return server.Site.Run("host", "sync", "notes").Code == 0 })
-		}
-		awaitLink()
-		test(t, served{server.Site, server.Agent("test"), func(meanwhile func()) {
-			device.Stop()
-			meanwhile()
-			device = laptop.Start("link", server.URL, dir)
-			awaitLink()
-		}}, dir)
-	})
+	for name, serve := range places {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			home := inseamtest.Folder(t, "home", map[string]string{
+				".config/git/ignore": "global.txt", "repo/.git/info/exclude": "info.txt", "repo/.gitignore": "notes/\n/notes/outer.txt",
+				"repo/notes/global.txt": "a", "repo/notes/info.txt": "b", "repo/notes/outer.txt": "c", "repo/notes/kept.txt": "d", "repo/notes/later.txt": "e",
+			})
+			s := serve(t, filepath.Join(home, "repo", "notes"), "XDG_CONFIG_HOME="+filepath.Join(home, ".config"), "GIT_CONFIG_GLOBAL="+filepath.Join(home, "none"))
+			checkListed(t, s.agent, "kept.txt later.txt")
+			inseamtest.WriteFile(t, filepath.Join(home, "repo/.git/info/exclude"), "info.txt\nlater.txt")
+			inseamtest.Eventually(t, "the new rule hides", func() bool { return listed(s.agent) == "kept.txt" })
+		})
+	}
 }
 
 func TestAnIgnoreFileThatIsRenamedAwayForAMomentGoesOnHiding(t *testing.T) {

@@ -1,9 +1,14 @@
 package leaks
 
 import (
+	"archive/zip"
+	"compress/gzip"
 	"encoding/base64"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,6 +44,11 @@ func withSecrets() map[string]string {
 		".mcp.json":          `{"heron": {"env": {"GITHUB": "` + token + `"}}}`,
 		"url.md":             "heron is at postgres://ann:" + password + "@db.example/x\n",
 		"title.md":           "# Password: " + password + "\nheron\n",
+		"heading.md":         "---\npassword: " + password + "\ntags: [" + token + "]\n---\n# heron\n## Use " + token + "\ntext\n",
+		"sites.tsv":          "site\tlogin\tpassword\nheron\tann\t" + password + "\n",
+		"secret.yaml":        "kind: Secret\nstringData:\n  heron: " + password + "\n",
+		"app.yml.gz":         gzipped("name: heron\npassword: " + password + "\n"),
+		"letter.rtf":         `{\rtf1 heron\par Pass{\b word}: ` + password + `\par}`,
 		"wide.ini":           wide,
 		"page.html":          "<html><title>" + token + "</title><!-- " + token + " --><p>heron</p><p><b>Password:</b> " + password + "</p></html>",
 		"split.html":         "<html><p>heron. Pass<b>word</b>: " + password + "</p></html>",
@@ -46,6 +56,17 @@ func withSecrets() map[string]string {
 		"mail.eml": "From: ann@example.org\nSubject: Password: " + password + "\nMessage-ID: <1@example.org>\nContent-Transfer-Encoding: base64\n\n" +
 			secrettest.Base64("heron\n> "+strings.ReplaceAll(key, "\n", "\n> ")),
 	}
+}
+
+// unmaskable are those of the files in whose bytes the secret cannot be masked.
+var unmaskable = []string{"mail.eml", "split.html", "app.yml.gz", "letter.rtf"}
+
+func gzipped(text string) string {
+	var packed strings.Builder
+	w := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(w, text) // Writes to memory never fail.
+	_ = w.Close()
+	return packed.String()
 }
 
 // checkClean fails if a reply has a secret, in any form that a tool gives.
@@ -71,7 +92,7 @@ func checkAllMasked(t *testing.T, agent *inseamtest.Agent) {
 		}
 		checkClean(t, read)
 		raw := agent.Call("read", args{"address": address, "raw": true})
-		if refused := strings.HasPrefix(raw.Text, "forbidden:"); refused != (name == "mail.eml" || name == "split.html") {
+		if refused := strings.HasPrefix(raw.Text, "forbidden:"); refused != slices.Contains(unmaskable, name) {
 			t.Errorf("%s, raw, gives %.200s", name, raw.Text)
 		}
 		checkClean(t, raw)
@@ -103,6 +124,44 @@ func TestNoToolGivesASecret(t *testing.T) {
 	inseamtest.Expect(t, agent.Must("read", args{"address": "notes/code.py"}), "text", files["code.py"])
 	inseamtest.Expect(t, agent.Must("grep", args{"pattern": "last line"}), "matches.*.line", "8")
 	agent.Fails("forbidden", "read", args{"address": "notes/blob.db", "offset": 115})
+}
+
+func TestALinkedDevicesSecretsAreMasked(t *testing.T) {
+	t.Parallel()
+	checkAllMasked(t, onDevice(t, inseamtest.Folder(t, "notes", withSecrets())).agent)
+}
+
+func TestAnArchivesBytesAreRefused(t *testing.T) {
+	t.Parallel()
+	var archive strings.Builder
+	w := zip.NewWriter(&archive)
+	if err := errors.Join(w.AddFS(os.DirFS(inseamtest.Folder(t, "app", map[string]string{".env": "A=" + password}))), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	server, agent, _ := inseamtest.Served(t, map[string]string{"app.zip": archive.String(), "app.dat": archive.String()})
+	agent.Fails("forbidden", "read", args{"address": "notes/app.dat", "raw": true})
+	agent.Fails("forbidden", "read", args{"address": "notes/app.zip", "raw": true})
+	server.Site.Must("host", "set", "notes", "--show-secrets")
+	inseamtest.Expect(t, agent.Must("read", args{"address": "notes/app.zip", "raw": true}), "base64", secrettest.Base64(archive.String()))
+}
+
+func TestAPersonDownloadsTheRealBytes(t *testing.T) {
+	t.Parallel()
+	const address = "notes/a.yml"
+	before := "password: " + password + "\n"
+	server, agent, _ := inseamtest.Served(t, map[string]string{"a.yml": before})
+	first := agent.Must("read", args{"address": address}).Get("etag")
+	second := agent.Must("edit", args{"address": address, "append": "bird: heron\n"}).Get("entry.etag")
+	open := signIn(t, server)
+	for version, want := range map[string]string{"": before + "bird: heron\n", first: before} {
+		if got := open("/download?address=" + address + "&version=" + version); got != want {
+			t.Errorf("version %q downloads as %q", version, got)
+		}
+	}
+	diff := open("/compare?address=" + address + "&before=" + first + "&after=" + second)
+	if strings.Contains(diff, password) || !strings.Contains(diff, "[secret]") || !strings.Contains(diff, "heron") {
+		t.Errorf("the comparison is %s", diff)
+	}
 }
 
 func TestAFileTooLargeForTextIsMaskedAsItIsRead(t *testing.T) {

@@ -64,9 +64,7 @@ func TestAFolderStaysInItsNetwork(t *testing.T) {
 	server, _, _ := inseamtest.Served(t, map[string]string{"diary.md": "private"})
 	site := server.Site
 	for _, name := range []string{"owner", "second"} {
-		if o := site.Feed("a long enough password", "user", "add", name, "--admin", "--password-stdin"); o.Code != 0 {
-			t.Fatal(o.Stderr)
-		}
+		addAdmin(t, site, name)
 	}
 	site.Must("network", "add", "club")
 	for _, network := range []string{"home", "club"} {

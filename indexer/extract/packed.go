@@ -1,0 +1,22 @@
+package extract
+
+import (
+	"slices"
+
+	"github.com/gabriel-vasile/mimetype"
+)
+
+var packedTypes = []string{
+	mimeZip, mimeGzip, mimeBzip2, mimeXz, mimeZstd, "application/x-tar", "application/x-7z-compressed", "application/x-rar-compressed",
+	"application/vnd.rar", "application/lzip", "application/x-cpio", "application/x-xar", "application/vnd.ms-cab-compressed",
+}
+
+// IsPacked reports whether a type is an archive or a compressed file, or is built on one.
+func IsPacked(mime string) bool {
+	for known := mimetype.Lookup(mime); known != nil; known = known.Parent() {
+		if slices.ContainsFunc(packedTypes, known.Is) {
+			return true
+		}
+	}
+	return false
+}
