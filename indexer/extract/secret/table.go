@@ -35,7 +35,7 @@ func (f *finder) column(start, end int) bool {
 		}
 	default:
 		// Sentences have commas too, and stand where a file's header does not.
-		if line > 200 || f.at(start-1) == ' ' && line > 0 {
+		if line > maxHeader || f.at(start-1) == ' ' && line > 0 {
 			return false
 		}
 	}
