@@ -117,7 +117,7 @@ func (s *Reader) Get(_ context.Context, c Caller, in GetInput) (*GetResult, erro
 		successor = record.ETag()
 	}
 	for _, version := range earlier[:len(earlier)-out.MoreVersions] {
-		out.Versions = append(out.Versions, Version{version.ETag(), version.Size, shown(version.Modified), version.By, successor})
+		out.Versions = append(out.Versions, Version{version.ETag(), version.ShownSize(), shown(version.Modified), version.By, successor})
 		successor = version.ETag()
 	}
 	s.auditLookup(c, "get", p, "")
@@ -134,7 +134,7 @@ func (s *Reader) placeOf(r *model.Record) (place, error) {
 
 func details(host *model.Host, r *model.Record) *Details {
 	return &Details{
-		Host: host.Name, Title: r.Name(), Mime: r.Mime, Size: r.Size, Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt),
+		Host: host.Name, Title: r.Name(), Mime: r.Mime, Size: r.ShownSize(), Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt),
 		Content: r.Content(), ETag: r.ETag(), Depth: depth(r), Reason: r.Reason,
 	}
 }

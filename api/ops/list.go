@@ -201,7 +201,7 @@ func (l *lister) add(address string, id model.RecordID) bool {
 		if r, l.err = l.view.Record(id); r == nil {
 			return l.err == nil
 		}
-		l.out.Entries = append(l.out.Entries, ListEntry{address, l.store.PublicID(id), r.Size, shown(r.Modified)})
+		l.out.Entries = append(l.out.Entries, ListEntry{address, l.store.PublicID(id), r.ShownSize(), shown(r.Modified)})
 	}
 	l.room--
 	l.out.Next = address

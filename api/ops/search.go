@@ -159,7 +159,7 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 	out := Hit{
 		Address: directory.Address(h.ID, r.Path), Host: h.Name, Score: rounded(hit.Score), Title: r.Name(), Snippet: hit.Snippet, Marks: hit.Marks, Offset: hit.Offset,
 		Meta: HitMeta{
-			Mime: r.Mime, Size: r.Size, Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page,
+			Mime: r.Mime, Size: r.ShownSize(), Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page,
 			Section: hit.Section, Header: hit.Header,
 		},
 	}
