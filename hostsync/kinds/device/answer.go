@@ -111,6 +111,13 @@ func (r *responder) answer(ctx context.Context, req *request) []byte {
 	case opRead, opOpen:
 		r.expireChecks()
 		return r.answerRead(ctx, req, make([]byte, req.length))
+	case opMetadata:
+		m, err := r.metadata(ctx, req.path)
+		e := newAnswer(req.id, err)
+		if err == nil {
+			e.text(m.Encode())
+		}
+		return e
 	case opExcluded:
 		e := newAnswer(req.id, nil)
 		for _, named := range r.excluded(ctx, req.under) {
@@ -127,7 +134,7 @@ func (r *responder) answer(ctx context.Context, req *request) []byte {
 		entry, err = r.change(ctx, req)
 	}
 	e := newAnswer(req.id, err)
-	if err == nil && req.op != opRemove && req.op != opTidy {
+	if err == nil && slices.Contains([]operation{opStat, opWrite, opAppend, opRestore, opMove}, req.op) {
 		e.entry(entry)
 	}
 	return e

@@ -159,6 +159,7 @@ func (d *decoder) entry(path string) source.Entry {
 const (
 	succeeded = iota
 	privateKey
+	rewrite
 	firstKind
 )
 
@@ -170,6 +171,8 @@ func (e *encoder) outcome(err error) {
 		e.number(succeeded)
 	case errors.Is(err, exclude.ErrPrivateKey):
 		e.number(privateKey)
+	case errors.Is(err, source.ErrRewrite):
+		e.number(rewrite)
 	default:
 		e.number(firstKind + int64(max(slices.Index(errorKinds, model.KindOf(err)), 0)))
 		e.reason(err.Error())
@@ -183,6 +186,8 @@ func (d *decoder) outcome() error {
 		return nil
 	case privateKey:
 		return exclude.ErrPrivateKey
+	case rewrite:
+		return source.ErrRewrite
 	default:
 		return errorKinds[code-firstKind].Errorf("%s", d.reason())
 	}

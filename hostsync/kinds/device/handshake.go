@@ -22,7 +22,7 @@ import (
 const Path = "/link"
 
 const (
-	protocol = "2"
+	protocol = "3"
 	// offerHeader has the Offer. protocolHeader marks a reply as a server's own, and
 	// not a proxy's; hostHeader has the address of the folder's host.
 	offerHeader    = "Inseam-Offer"

@@ -34,6 +34,12 @@ const (
 	opExcluded
 	// opOpen is opRead of a file's start, which may be answered with its Head.
 	opOpen
+	opAppend
+	opMetadata
+	opRestore
+	opMoveFolder
+	opRemoveFolder
+	opCount
 )
 
 // request is the only frame that the server sends.
@@ -48,17 +54,20 @@ type request struct {
 	offset, length int64
 	// under are the folders to list, where "" is the whole, or the paths to judge.
 	under []string
-	data  []byte
+	// metadata is encoded source.Metadata.
+	metadata string
+	data     []byte
 }
 
 func (r *request) encode() []byte {
-	e := make(encoder, 0, 64+len(r.path)+len(r.data))
+	e := make(encoder, 0, 64+len(r.path)+len(r.metadata)+len(r.data))
 	e.number(r.id)
 	e.number(int64(r.op))
 	e.flag(r.bulk)
 	e.text(r.path)
 	e.text(r.to)
 	e.text(r.mark)
+	e.text(r.metadata)
 	e.number(r.offset)
 	e.number(r.length)
 	e.number(int64(len(r.under)))
@@ -72,8 +81,8 @@ func (r *request) encode() []byte {
 func decodeRequest(data []byte) (*request, error) {
 	d := decoder{rest: data}
 	r := &request{
-		id: d.number(), op: operation(d.count(int64(opOpen))), bulk: d.flag(),
-		path: d.text(maxPath), to: d.text(maxPath), mark: d.text(maxMark),
+		id: d.number(), op: operation(d.count(int64(opCount) - 1)), bulk: d.flag(),
+		path: d.text(maxPath), to: d.text(maxPath), mark: d.text(maxMark), metadata: d.text(source.MaxMetadata),
 		offset: d.count(maxSize), length: d.count(chunkSize),
 	}
 	for range d.count(maxUnder) {

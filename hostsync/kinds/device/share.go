@@ -22,8 +22,6 @@ import (
 // A change to one ends that sooner, where the folder is watched.
 const checkLife = 250 * time.Millisecond
 
-var errReadOnly = model.Forbidden.Errorf("the device shares this folder read-only; run `inseam link` there with --writable")
-
 // share is a folder as its device lets the server see it. Every call passes here.
 type share struct {
 	folder   *folder.Folder
@@ -170,54 +168,4 @@ func (s *share) open(ctx context.Context, p string) (*os.File, error) {
 	}
 	_ = opened.Close() // The first error tells more.
 	return nil, err
-}
-
-// admitChange checks both ends of a change, by the ignore files as they are now.
-func (s *share) admitChange(ctx context.Context, r *request) error {
-	if !s.writable {
-		return errReadOnly
-	}
-	paths := []string{r.path}
-	if r.op == opMove {
-		paths = append(paths, r.to)
-	}
-	rules := exclude.NewSurvey(s.folder, s.rules)
-	for _, p := range paths {
-		if err := admit(ctx, rules, p); err != nil {
-			return err
-		}
-		for above := p; above != ""; above = source.Parent(above) {
-			if exclude.IsIgnoreFile(above) {
-				return model.Forbidden.Errorf("%s decides what leaves the device, so only a person may change it", above)
-			}
-		}
-	}
-	// Without a version nothing that exists is touched.
-	if r.mark == "" {
-		return nil
-	}
-	file, err := s.open(ctx, r.path)
-	if err != nil {
-		return err
-	}
-	return file.Close()
-}
-
-// change carries out a write, a removal, a move or a tidying.
-func (s *share) change(ctx context.Context, r *request) (source.Entry, error) {
-	if err := s.admitChange(ctx, r); err != nil {
-		return source.Entry{}, err
-	}
-	switch r.op {
-	case opWrite:
-		return s.folder.Write(ctx, r.path, r.data, r.mark)
-	case opMove:
-		return s.folder.Move(ctx, r.path, r.to, r.mark)
-	case opTidy:
-		return source.Entry{}, s.folder.Tidy(ctx, r.path)
-	}
-	if r.mark == "" {
-		return source.Entry{}, model.Conflict.Errorf("a removal names the version that it expects")
-	}
-	return source.Entry{}, s.folder.Remove(ctx, r.path, r.mark)
 }

@@ -132,3 +132,32 @@ func (l *linked) Remove(ctx context.Context, path, version string) error {
 func (l *linked) Tidy(ctx context.Context, path string) error {
 	return l.start(&call{request: request{op: opTidy, path: path}}).wait(ctx)
 }
+
+func (l *linked) Append(ctx context.Context, path string, data []byte, version string) (source.Entry, error) {
+	return l.describe(ctx, path, request{op: opAppend, path: path, data: data, mark: version})
+}
+
+func (l *linked) Metadata(ctx context.Context, path string) (source.Metadata, error) {
+	var m source.Metadata
+	c := &call{request: request{op: opMetadata, path: path}, result: func(d *decoder) {
+		var valid bool
+		m, valid = source.DecodeMetadata(d.text(source.MaxMetadata))
+		d.require(valid, "a file's metadata is not valid")
+	}}
+	if err := l.start(c).wait(ctx); err != nil {
+		return source.Metadata{}, err
+	}
+	return m, nil
+}
+
+func (l *linked) Restore(ctx context.Context, path string, data []byte, version string, was source.Metadata) (source.Entry, error) {
+	return l.describe(ctx, path, request{op: opRestore, path: path, data: data, mark: version, metadata: was.Encode()})
+}
+
+func (l *linked) MoveFolder(ctx context.Context, from, to string) error {
+	return l.start(&call{request: request{op: opMoveFolder, path: from, to: to}}).wait(ctx)
+}
+
+func (l *linked) RemoveFolder(ctx context.Context, dir string) error {
+	return l.start(&call{request: request{op: opRemoveFolder, path: dir}}).wait(ctx)
+}

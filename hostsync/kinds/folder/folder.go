@@ -33,6 +33,7 @@ type Folder struct {
 	root string
 	// private is our own data directory, or nil.
 	private fs.FileInfo
+	dataDir string
 	// recent is for reading files. It is cleared whenever versions are handed out, so
 	// that no file is read from a folder that was opened before its version was.
 	// walked is for listing folders, and is cleared when a listing begins.
@@ -47,7 +48,7 @@ func New(root, dataDir string) (*Folder, error) {
 	if !filepath.IsAbs(root) {
 		return nil, model.Invalid.Errorf("the folder %q must be given by its full path", root)
 	}
-	f := &Folder{root: filepath.Clean(root)}
+	f := &Folder{root: filepath.Clean(root), dataDir: dataDir}
 	f.private, _ = os.Stat(dataDir)
 	for dir := f.root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if info, err := os.Stat(dir); err == nil && f.isPrivate(info) {
@@ -140,7 +141,9 @@ func (f *Folder) readDir(ctx context.Context, dir string) ([]source.Entry, error
 func (f *Folder) entry(p string, info fs.FileInfo) source.Entry {
 	e := source.Entry{Path: p, Dir: info.IsDir(), Modified: info.ModTime()}
 	switch {
-	case info.Mode().IsRegular():
+	case inCloud(info):
+		e.Skip, e.Archived, e.Version = "its bytes are only in the cloud", true, fingerprint(info)
+	case isFile(info):
 		e.Size, e.Version = info.Size(), fingerprint(info)
 	case info.Mode()&fs.ModeSymlink != 0:
 		e.Skip = "symbolic link"
@@ -218,13 +221,16 @@ func describe(p string, err error) error {
 	if err == nil {
 		return nil
 	}
+	if errors.Is(err, source.ErrRewrite) {
+		return err
+	}
 	kind := model.KindOf(err)
 	switch err = cause(err); {
 	case errors.Is(err, fs.ErrNotExist):
 		kind = model.NotFound
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.EXDEV):
 		kind = model.Forbidden
-	case errors.Is(err, fs.ErrExist):
+	case errors.Is(err, fs.ErrExist), inUse(err):
 		kind = model.Conflict
 	}
 	return kind.Errorf("%s: %w", path.Clean("./"+p), err)

@@ -151,7 +151,10 @@ func openFile(folder *os.Root, name string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() {
+	if inCloud(info) {
+		return nil, model.Forbidden.Errorf("its bytes are only in the cloud")
+	}
+	if !isFile(info) {
 		return nil, model.Forbidden.Errorf("it is not a regular file")
 	}
 	// Without O_NONBLOCK, a pipe put in its place would hang the open.

@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 
@@ -19,3 +20,16 @@ func isMount(parent *os.File, info fs.FileInfo) bool { return otherDevice(parent
 func renameExclusive(from int, name string, to int, newName string) error {
 	return unix.RenameatxNp(from, name, to, newName, unix.RENAME_EXCL)
 }
+
+func renameExchange(dir int, a, b string) error {
+	return unix.RenameatxNp(dir, a, dir, b, unix.RENAME_SWAP)
+}
+
+// inCloud reports whether a read of the file would download it, from iCloud Drive or
+// another file provider.
+func inCloud(info fs.FileInfo) bool {
+	return !info.IsDir() && stat(info).Flags&unix.SF_DATALESS != 0
+}
+
+// excludeWriters cannot tell who has a file open.
+func excludeWriters(*os.File) (contended func() bool, err error) { return nil, errors.ErrUnsupported }

@@ -7,6 +7,7 @@ import (
 	"hash/fnv"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"syscall"
@@ -37,7 +38,7 @@ func expect(folder *os.Root, name, version string) (fs.FileInfo, error) {
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case !info.Mode().IsRegular():
+	case !isFile(info):
 		return nil, model.Conflict.Errorf("it is a folder, a link or a special file")
 	case fingerprint(info) != version:
 		return nil, errChanged
@@ -61,77 +62,74 @@ func (f *Folder) change(p string, how opening, apply func(folder *os.Root) error
 }
 
 // Write implements source.Writer.
-func (f *Folder) Write(_ context.Context, p string, data []byte, version string) (entry source.Entry, err error) {
-	name, temp := base(p), base(source.TempPath(p))
+func (f *Folder) Write(_ context.Context, p string, data []byte, version string) (source.Entry, error) {
+	return f.put(p, data, version, nil)
+}
+
+// Restore implements source.Disk.
+func (f *Folder) Restore(_ context.Context, p string, data []byte, version string, was source.Metadata) (source.Entry, error) {
+	return f.put(p, data, version, &was)
+}
+
+// put writes a file. was, if not nil, is the metadata that it had with these bytes.
+func (f *Folder) put(p string, data []byte, version string, was *source.Metadata) (entry source.Entry, err error) {
 	how := named
 	if version == "" {
 		how = making
 	}
 	err = f.change(p, how, func(folder *os.Root) error {
-		old, err := expect(folder, name, version)
+		t := targetIn(folder, p)
+		old, err := expect(folder, t.name, version)
 		if err != nil {
 			return err
 		}
-		if old != nil && readOnly(folder, old) {
-			return model.Forbidden.Errorf("the file is read-only to the user that inseam runs as")
+		var written fs.FileInfo
+		if old == nil {
+			written, err = t.create(data, was)
+		} else {
+			written, err = t.replace(old, data, was)
 		}
-		staged, err := stage(folder, temp, data, old)
 		if err == nil {
-			// Staging took time, in which a person may have saved the file.
-			_, err = expect(folder, name, version)
+			entry = f.after(folder, p, written)
 		}
-		if err == nil && old != nil {
-			err = folder.Rename(temp, name)
-		} else if err == nil {
-			err = renameNew(folder, temp, folder, name)
-		}
-		if err != nil {
-			_ = folder.Remove(temp) // The first error tells more.
-			return err
-		}
-		entry = f.after(folder, p, staged)
-		return nil
+		return err
 	})
 	return entry, err
 }
 
-// readOnly reports whether a file's permissions forbid a change. A rename would
-// not ask them, and would take someone else's file from its owner.
-func readOnly(folder *os.Root, info fs.FileInfo) bool {
-	file, err := folder.OpenFile(info.Name(), os.O_WRONLY|syscall.O_NONBLOCK, 0)
-	if err == nil {
-		_ = file.Close()
-	}
-	return info.Mode().Perm()&0o222 == 0 || errors.Is(err, fs.ErrPermission)
+// Append implements source.Disk.
+func (f *Folder) Append(_ context.Context, p string, data []byte, version string) (entry source.Entry, err error) {
+	err = f.change(p, named, func(folder *os.Root) error {
+		info, err := lstat(folder, base(p))
+		switch {
+		case err != nil:
+			return err
+		case !isFile(info) || version != "" && fingerprint(info) != version:
+			return errChanged
+		case hardLinked(info) || info.Mode()&fs.ModeSetuid != 0:
+			return source.ErrRewrite
+		}
+		written, err := targetIn(folder, p).append(info, data)
+		if err == nil {
+			entry = f.after(folder, p, written)
+		}
+		return err
+	})
+	return entry, err
 }
 
-// stage writes a file durably, with the mode and owner of old if there is one.
-func stage(folder *os.Root, name string, data []byte, old fs.FileInfo) (fs.FileInfo, error) {
-	if err := folder.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	mode := fs.FileMode(0o666)
-	if old != nil {
-		mode = 0o600
-	}
-	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+// Metadata implements source.Disk.
+func (f *Folder) Metadata(_ context.Context, p string) (m source.Metadata, err error) {
+	folder, err := f.openFolder(source.Parent(p), named)
 	if err != nil {
-		return nil, err
+		return m, err
 	}
-	_, err = file.Write(data)
-	if old != nil {
-		keepOwner(file, old)
-		// Disks without modes refuse this, and have none to keep.
-		_ = file.Chmod(old.Mode().Perm())
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	info, statErr := file.Stat()
-	return info, errors.Join(err, statErr, file.Close())
+	defer closeRoot(folder)
+	m, err = targetIn(folder, p).metadata()
+	return m, describe(p, err)
 }
 
-// after describes the file that was just renamed to p. If someone has changed it
+// after describes the file that was just written at p. If someone has changed it
 // already, the version is one that the next look will find outdated.
 func (f *Folder) after(folder *os.Root, p string, was fs.FileInfo) source.Entry {
 	now, err := folder.Lstat(base(p))
@@ -144,10 +142,11 @@ func (f *Folder) after(folder *os.Root, p string, was fs.FileInfo) source.Entry 
 // Remove implements source.Writer.
 func (f *Folder) Remove(_ context.Context, p, version string) error {
 	return f.change(p, named, func(folder *os.Root) error {
-		if _, err := expect(folder, base(p), version); err != nil {
-			return err
+		old, err := expect(folder, base(p), version)
+		if old == nil {
+			return cmp.Or(err, fs.ErrNotExist)
 		}
-		return folder.Remove(base(p))
+		return targetIn(folder, p).remove(old)
 	})
 }
 
@@ -175,9 +174,51 @@ func (f *Folder) Move(_ context.Context, from, to, version string) (entry source
 	return entry, err
 }
 
+// MoveFolder implements source.Disk.
+func (f *Folder) MoveFolder(_ context.Context, from, to string) error {
+	defer f.walked.clear()
+	return f.change(from, named, func(folder *os.Root) error {
+		info, err := lstat(folder, base(from))
+		switch {
+		case err != nil:
+			return err
+		case !info.IsDir():
+			return errChanged
+		case f.holdsData(info):
+			return model.Forbidden.Errorf("it holds inseam's own data directory")
+		}
+		target, err := f.openFolder(source.Parent(to), making)
+		if err != nil {
+			return err
+		}
+		defer closeRoot(target)
+		if err := renameNew(folder, base(from), target, base(to)); err != nil {
+			return err
+		}
+		return syncFolder(target)
+	})
+}
+
+// holdsData reports whether dir is our data directory, or a folder above it.
+func (f *Folder) holdsData(dir fs.FileInfo) bool {
+	above, _ := RealPath(f.dataDir)
+	for ; f.private != nil && above != filepath.Dir(above); above = filepath.Dir(above) {
+		if info, err := os.Stat(above); err == nil && os.SameFile(info, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// RemoveFolder implements source.Disk.
+func (f *Folder) RemoveFolder(_ context.Context, dir string) error {
+	defer f.walked.clear()
+	return f.change(dir, named, func(folder *os.Root) error { return removeFolder(folder, base(dir)) })
+}
+
 // Tidy implements source.Writer.
 func (f *Folder) Tidy(_ context.Context, p string) error {
-	err := f.change(p, named, func(folder *os.Root) error { return folder.Remove(base(source.TempPath(p))) })
+	err := f.change(p, named, func(folder *os.Root) error { return targetIn(folder, p).tidy() })
 	if errors.Is(err, model.NotFound) {
 		return nil
 	}
