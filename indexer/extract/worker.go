@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"inseam/indexer/extract/spool"
 )
 
 const workerVariable = "INSEAM_EXTRACT_WORKER"
@@ -55,7 +57,7 @@ func serve(in io.Reader, out io.Writer) {
 		if receiveHeader(requests, &r) != nil {
 			quit()
 		}
-		data, err := receiveBody(requests, r.Size, MaxBytes)
+		data, release, err := receiveFile(requests, r)
 		if err != nil {
 			quit()
 		}
@@ -63,8 +65,27 @@ func serve(in io.Reader, out io.Writer) {
 		go func() {
 			a := respond(kept, r, data)
 			_ = send(out, a, a.text)
+			release()
 		}()
 	}
+}
+
+// maxInMemory is the size above which a worker keeps its file on disk.
+const maxInMemory = 16 << 20
+
+func receiveFile(in io.Reader, r request) (data []byte, release func(), err error) {
+	if r.Size <= maxInMemory {
+		data, err = receiveBody(in, r.Size, MaxBytes)
+		return data, func() {}, err
+	}
+	file, err := spool.Create(r.CacheDir)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err = io.CopyN(file, in, int64(r.Size)); err == nil {
+		data, err = file.Map()
+	}
+	return data, func() { _ = file.Close() }, err
 }
 
 func respond(t *tools, r request, data []byte) answer {
