@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"os"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -63,6 +64,7 @@ type Syncer struct {
 // New returns a Syncer that syncs only when asked, until Run is called.
 func New(store *storage.Store, pool *extract.Pool, o Options) *Syncer {
 	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	_ = os.RemoveAll(ingest.SpoolDir(store)) // What stays only takes room until the next start.
 	return &Syncer{
 		store: store, index: o.Index, log: log, shared: ingest.NewShared(pool, o.Index),
 		padQuota: cmp.Or(o.PadQuota, DefaultPadQuota), sources: &sources{store, log, append(Kinds(), o.Kinds...)},

@@ -62,8 +62,8 @@ func versionsOfKey(id model.RecordID) kv.Key { return kv.NewKey(kv.VersionOf).Nu
 // KeepVersion stores r as an earlier state. The caller has claimed and put its Source.
 // It fails the transaction where a space's versions would take more than the disk has
 // left, so that they never crowd out documents.
-func (tx *Tx) KeepVersion(r *model.Record, by string) *Version {
-	v := &Version{Record: *r, By: by, At: tx.now, serial: tx.NewID()}
+func (tx *Tx) KeepVersion(r *model.Record, by, metadata string) *Version {
+	v := &Version{Record: *r, By: by, At: tx.now, Metadata: metadata, serial: tx.NewID()}
 	tx.kv.Fail(chargeNewest(tx, r))
 	tx.putVersion(v)
 	taken := tx.counts[v.Space()].Versions

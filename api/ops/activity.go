@@ -37,6 +37,8 @@ const (
 	Undone Standing = "undone"
 	// Overtaken documents were changed again.
 	Overtaken Standing = "overtaken"
+	// Relocated changes were made while their host had another location.
+	Relocated Standing = "relocated"
 	// Final changes are where the person can no longer write, or too old.
 	Final Standing = "final"
 )
@@ -79,7 +81,7 @@ func (s *Activity) describeEvent(v *storage.View, noted storage.AuditEvent) (e E
 	if e.MovedTo != "" {
 		e.To = directory.Address(e.Host, e.MovedTo)
 	}
-	if !e.Lookup && e.Before+e.After != "" && (e.Before != e.After || e.MovedTo != "") {
+	if !e.Lookup && (e.Before != e.After || e.MovedTo != "") {
 		e.Standing, err = s.standing(v, noted)
 	}
 	return e, err
@@ -90,6 +92,12 @@ func (s *Activity) standing(v *storage.View, e storage.AuditEvent) (Standing, er
 	access, _ := s.auth.Access.PersonAccess(e.Person, e.Network) // They may have left.
 	if host == nil || access == nil || !access.Allows(model.Write, host.Space(e.Path)) || s.store.Now().Sub(e.At) > storage.VersionLife {
 		return Final, nil
+	}
+	if e.Location != "" && e.Location != host.Place() {
+		return Relocated, nil
+	}
+	if e.Documents > 0 {
+		return folderStanding(v, e)
 	}
 	here, hereErr := etagAt(v, e.Host, e.Path)
 	there, thereErr := etagAt(v, e.Host, cmp.Or(e.MovedTo, e.Path))
@@ -107,6 +115,21 @@ func (s *Activity) standing(v *storage.View, e storage.AuditEvent) (Standing, er
 		return Overtaken, nil
 	}
 	return Undone, err
+}
+
+// folderStanding lets a folder go back with whatever is in it now, which loses nothing.
+func folderStanding(v *storage.View, e storage.AuditEvent) (Standing, error) {
+	var here, there bool
+	hereErr := v.Stamps(e.Host, e.Path+"/", "", func(model.Stamp) bool { here = true; return false })
+	thereErr := v.Stamps(e.Host, e.MovedTo+"/", "", func(model.Stamp) bool { there = true; return false })
+	switch err := cmp.Or(hereErr, thereErr); {
+	case here == there:
+		return Overtaken, err
+	case there:
+		return Undoable, err
+	default:
+		return Undone, err
+	}
 }
 
 func etagAt(v *storage.View, host model.HostID, path string) (string, error) {
@@ -131,6 +154,7 @@ func (s *Activity) Change(ctx context.Context, p *identity.Person, id string) (E
 var notUndoable = map[Standing]string{
 	Undone:    "that change is undone already",
 	Overtaken: "the document has changed since, so nothing was undone; undo the later changes first, or restore one of its versions",
+	Relocated: "the host's location has changed since, and the file would land in the new one; set the location back, or download the version",
 	Final:     "that change is over 30 days old, or you can no longer write there",
 }
 
@@ -148,7 +172,7 @@ func (s *Activity) Undo(ctx context.Context, p *identity.Person, id string) (Eve
 	if err != nil {
 		return e, err
 	}
-	c := Caller{Access: access}
+	c := Caller{Access: access, removeFolder: e.MadeFolder}
 	switch {
 	case e.To != "":
 		_, err = s.writer.Move(ctx, c, MoveInput{Address: e.To, To: e.Address, IfMatch: e.After})

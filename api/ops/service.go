@@ -66,6 +66,8 @@ type Caller struct {
 	*model.Access
 	// Origin is the server's URL, for links.
 	Origin string
+	// removeFolder is set during an undo, to the folder that the change had made.
+	removeFolder string
 }
 
 // reaches reports whether the caller has scopes in some part of a host, which may be nil.
@@ -108,7 +110,7 @@ func (s *core) PadFolder(c Caller) string {
 func event(c Caller, action string, p place) storage.AuditEvent {
 	e := storage.AuditEvent{Person: c.Person, Network: c.Network, Grant: c.Grant, Agent: c.Agent, Action: action, Path: p.path}
 	if p.host != nil {
-		e.Host = p.host.ID
+		e.Host, e.Location = p.host.ID, p.host.Place()
 	}
 	return e
 }

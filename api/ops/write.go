@@ -3,9 +3,9 @@ package ops
 import (
 	"context"
 	"encoding/base64"
+	"strings"
 
 	"inseam/hostsync/write"
-
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -26,6 +26,11 @@ type WriteInput struct {
 // WriteResult is a document after a change.
 type WriteResult struct {
 	Entry Entry `json:"entry"`
+	// Moved counts the documents of a folder, whose entry has no etag.
+	Moved int `json:"moved,omitempty"`
+	// Replaced counts the places where find matched. Changed shows the first that an edit changed.
+	Replaced int             `json:"replaced,omitempty"`
+	Changed  []write.Excerpt `json:"changed,omitempty"`
 	// Note says what is not as promised, if anything.
 	Note string `json:"note,omitempty"`
 }
@@ -67,8 +72,9 @@ func (s *Writer) Write(ctx context.Context, c Caller, in WriteInput) (*WriteResu
 type EditInput struct {
 	Address string  `json:"address"`
 	Append  *string `json:"append,omitempty" doc:"Text to add at the end, as it is; creates a missing document"`
-	Find    *string `json:"find,omitempty" doc:"Exact text that occurs once"`
+	Find    *string `json:"find,omitempty" doc:"Exact text that occurs once, unless all is set"`
 	Replace *string `json:"replace,omitempty"`
+	All     bool    `json:"all,omitempty" doc:"Replace every occurrence"`
 	Restore string  `json:"restore,omitempty" doc:"The etag of an earlier version, from get"`
 	IfMatch string  `json:"ifMatch,omitempty" doc:"Only if the document still has this etag"`
 }
@@ -79,13 +85,17 @@ func (s *Writer) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResult
 	if err != nil {
 		return nil, err
 	}
+	if in.All && in.Find == nil {
+		return nil, model.Invalid.Errorf("all goes with find and replace")
+	}
 	var outcome write.Outcome
 	t := target(c, p, in.IfMatch)
 	switch [...]bool{in.Append != nil, in.Find != nil, in.Replace != nil, in.Restore != ""} {
 	case [...]bool{true, false, false, false}:
 		outcome, err = s.syncer.Change(ctx, t, write.Append{Text: *in.Append})
+		outcome.Replaced = 0
 	case [...]bool{false, true, true, false}:
-		outcome, err = s.syncer.Change(ctx, t, write.Replace{Find: *in.Find, With: *in.Replace})
+		outcome, err = s.syncer.Change(ctx, t, write.Replace{Find: *in.Find, With: *in.Replace, All: in.All})
 	case [...]bool{false, false, false, true}:
 		outcome, err = s.syncer.Change(ctx, t, write.Restore{ETag: in.Restore})
 	default:
@@ -94,15 +104,18 @@ func (s *Writer) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResult
 	return s.changed(event(c, "edit", p), outcome, err)
 }
 
-// MoveInput is a document and its new address.
+// MoveInput is a document or a folder, and its new address.
 type MoveInput struct {
 	Address string `json:"address"`
 	To      string `json:"to" doc:"The new address, on the same host"`
 	IfMatch string `json:"ifMatch,omitempty"`
 }
 
-// Move renames a document within its host.
+// Move renames a document or a folder within its host.
 func (s *Writer) Move(ctx context.Context, c Caller, in MoveInput) (*WriteResult, error) {
+	if folder, ok := strings.CutSuffix(in.Address, "/"); ok {
+		in.Address, in.To = folder, strings.TrimSuffix(in.To, "/")
+	}
 	from, err := s.locate(c, "move", model.Write, in.Address)
 	if err != nil {
 		return nil, err
@@ -151,7 +164,7 @@ func (s *Writer) Delete(ctx context.Context, c Caller, in DeleteInput) (*DeleteR
 }
 
 func target(c Caller, p place, ifMatch string) write.Target {
-	return write.Target{Host: p.host.ID, Path: p.path, By: c.Agent, IfMatch: ifMatch}
+	return write.Target{Host: p.host.ID, Path: p.path, By: c.Agent, IfMatch: ifMatch, RemoveFolder: c.removeFolder}
 }
 
 // changed audits a change that left a document, and describes that.
@@ -160,9 +173,15 @@ func (s *Writer) changed(e storage.AuditEvent, outcome write.Outcome, err error)
 		return nil, err
 	}
 	r := outcome.Record
-	e.Before, e.After = outcome.Before, r.ETag()
+	directory := s.store.Directory()
+	out := &WriteResult{Moved: outcome.Moved, Replaced: outcome.Replaced, Changed: outcome.Changed}
+	if outcome.Moved > 0 {
+		out.Entry = Entry{Address: directory.Address(e.Host, e.MovedTo), Searchable: outcome.Searchable}
+	} else {
+		out.Entry = Entry{directory.Address(e.Host, r.Path), r.Content(), r.ETag(), r.Size, depth(r), outcome.Created, outcome.Searchable}
+	}
+	e.Before, e.After, e.Documents, e.MadeFolder = outcome.Before, out.Entry.ETag, outcome.Moved, outcome.MadeFolder
 	s.store.Audit(e)
-	out := &WriteResult{Entry: Entry{s.store.Directory().Address(e.Host, r.Path), r.Content(), r.ETag(), r.Size, depth(r), outcome.Created, outcome.Searchable}}
 	if !outcome.Searchable {
 		out.Note = "It is saved, but not yet searchable: the index is catching up."
 	}

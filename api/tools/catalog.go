@@ -32,9 +32,9 @@ func All(s *ops.Service) Set {
 				"`search` is better for topics. For a common word, ask for filesOnly first. To `read` at a match's line, pass its `raw` too. "+
 				"While `more` is true, call again with after set to `next`."),
 		define("edit", "Edit a document", Replaces, s.Writer.Edit,
-			"Change a text document in one of three ways: append; find and replace; or restore a version. Encoding and line ends are kept."),
+			"Change a text document in one of three ways: append; find and replace; or restore a version. Encoding and line ends are kept. The result shows the changed lines."),
 		define("move", "Move a document", Adds, s.Writer.Move,
-			"Move or rename one document within its host. Never overwrites."),
+			"Move or rename a document or a folder within its host. Never overwrites."),
 		define("changes", "See what changed", Scans, s.Finder.Changes,
 			"Documents created, modified, deleted or moved, oldest first. Call again with since set to `next`: while `more` is true, and later for what is new."),
 		define("connect_host", "Connect a host", Looks, s.Requests.ConnectHost,

@@ -112,6 +112,9 @@ func (s *activityPages) undo(v *visit) error {
 		return err
 	}
 	outcome := "is as it was before"
+	if e.Documents > 0 {
+		return v.done(v.r.URL.RequestURI(), "Undone. The folder is where it was before.")
+	}
 	if e.Before == "" {
 		outcome = "is removed, and kept as a version"
 	}

@@ -1,11 +1,10 @@
 package ingest
 
 import (
-	"inseam/hostsync/live"
-
 	"sync"
 	"time"
 
+	"inseam/hostsync/live"
 	"inseam/storage"
 )
 

@@ -1,9 +1,6 @@
 package ingest
 
 import (
-	"inseam/hostsync/source"
-	"inseam/storage/model"
-
 	"context"
 	"sync"
 	"sync/atomic"
@@ -11,8 +8,10 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"inseam/hostsync/source"
 	"inseam/indexer/cores"
 	"inseam/indexer/extract"
+	"inseam/storage/model"
 )
 
 const (
@@ -21,11 +20,13 @@ const (
 	smallBudget = 32 << 20
 	largeBudget = 96 << 20
 	slowBudget  = 96 << 20
+	// Agents' changes have budgets of their own, so that no sync holds them up.
+	smallChangeBudget = 16 << 20
+	largeChangeBudget = 96 << 20
+	// changeCopies is about how many copies of a document a change holds at once.
+	changeCopies = 4
 	// leastWeight is about what a download holds besides its bytes.
-	leastWeight = 32 << 10
-	// leaseTime is how long a download may hold its part of a budget. A
-	// slower one goes on without it, so that a hanging host delays no other.
-	leaseTime = time.Second
+	leastWeight = chunkSize
 	// maxExpediting is how many saved files go ahead of the index's backlog at once.
 	maxExpediting = 4
 )
@@ -38,14 +39,15 @@ type Index interface {
 
 // Shared divides memory, cores and extractors among all hosts, in the order of asking.
 type Shared struct {
-	Index              Index
-	pool               *extract.Pool
-	small, large, slow budget
-	cores, expediting  *semaphore.Weighted
+	Index                                          Index
+	pool                                           *extract.Pool
+	small, large, slow, smallChanges, largeChanges *budget
+	cores, expediting                              *semaphore.Weighted
 	// busy counts the runners of the lanes that OCR yields to.
 	busy atomic.Int64
 }
 
+// A budget counts bytes until they are freed. The nil budget counts nothing.
 type budget struct {
 	size int64
 	free *semaphore.Weighted
@@ -53,36 +55,59 @@ type budget struct {
 
 // NewShared returns the budgets of one server.
 func NewShared(pool *extract.Pool, index Index) *Shared {
-	of := func(size int64) budget { return budget{size, semaphore.NewWeighted(size)} }
+	of := func(size int64) *budget { return &budget{size, semaphore.NewWeighted(size)} }
 	return &Shared{
 		Index: index, pool: pool, small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
+		smallChanges: of(smallChangeBudget), largeChanges: of(largeChangeBudget),
 		expediting: semaphore.NewWeighted(maxExpediting), cores: semaphore.NewWeighted(int64(cores.Count)),
 	}
 }
 
-// A lease is one job's part of a budget.
-type lease struct {
-	expiry  *time.Timer
-	release func()
+// weight lets no file take a whole budget, so that one bad PDF leaves room for the others.
+func (b *budget) weight(size int) int64 { return min(int64(max(size, leastWeight)), b.size*2/3) }
+
+// lease waits until the budget has room for size bytes.
+func (b *budget) lease(ctx context.Context, size int) (release func(), err error) {
+	if b == nil {
+		return func() {}, nil
+	}
+	if err := b.free.Acquire(ctx, b.weight(size)); err != nil {
+		return nil, err
+	}
+	return sync.OnceFunc(func() { b.free.Release(b.weight(size)) }), nil
 }
 
-func (b budget) lease(ctx context.Context, weight int64) (lease, error) {
-	if err := b.free.Acquire(ctx, weight); err != nil {
-		return lease{}, err
+// tryLease is lease that returns nil in place of waiting.
+func (b *budget) tryLease(size int) (release func()) {
+	if b == nil {
+		return func() {}
 	}
-	release := sync.OnceFunc(func() { b.free.Release(weight) })
-	return lease{time.AfterFunc(leaseTime, release), release}, nil
+	if !b.free.TryAcquire(b.weight(size)) {
+		return nil
+	}
+	return sync.OnceFunc(func() { b.free.Release(b.weight(size)) })
 }
 
-func (s *Shared) leaseFile(ctx context.Context, lane extract.Lane, size int64) (lease, error) {
-	b := s.small
-	if lane == extract.Slow {
-		b = s.slow
-	} else if size > source.HeadSize {
-		b = s.large
+func (s *Shared) budgetFor(how Request, size int) *budget {
+	switch {
+	case how.Reserved:
+		return nil
+	case how.Lane == extract.Slow:
+		return s.slow
+	case size > source.HeadSize+1:
+		return s.large
 	}
-	// No file takes it all, so that one bad PDF leaves room for the others.
-	return b.lease(ctx, min(max(size, leastWeight), b.size*2/3))
+	return s.small
+}
+
+// Reserve waits until there is memory for a change that handles size bytes. A
+// caller holds one reservation at a time.
+func (s *Shared) Reserve(ctx context.Context, size int64) (release func(), err error) {
+	from := s.smallChanges
+	if size > source.HeadSize {
+		from = s.largeChanges
+	}
+	return from.lease(ctx, changeCopies*int(min(size, extract.MaxBytes)))
 }
 
 // compute runs work when a core is free for it.

@@ -35,6 +35,9 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 	if doc.Modified.IsZero() {
 		d.Record.Modified = d.Record.SyncedAt
 	}
+	if prior != nil && prior.Digest == doc.Digest && (!doc.Partial || prior.Version == doc.Version) {
+		d.Record.KeptTag = prior.KeptTag
+	}
 	var err error
 	if !d.inherit(prior) {
 		err = d.readText(ctx, doc.Format)
@@ -90,6 +93,9 @@ func (d *Draft) readText(ctx context.Context, format extract.Format) error {
 	switch {
 	case format.Extractor == "":
 		r.Reason = "no-text: no text is read from " + format.Mime
+		return nil
+	case d.doc.Partial && d.doc.Size <= extract.MaxBytes:
+		r.Reason = "too-large: more than 64 MiB of text"
 		return nil
 	case d.doc.Partial:
 		r.Reason = "too-large: text is read from files of up to 256 MiB"

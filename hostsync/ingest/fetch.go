@@ -4,26 +4,24 @@
 package ingest
 
 import (
-	"inseam/hostsync/live"
-
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
-	"slices"
 	"sync"
 
 	"inseam/hostsync/exclude"
+	"inseam/hostsync/live"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
+	"inseam/indexer/extract/charset"
 	"inseam/storage/model"
 )
 
-// buffers[n] has buffers of 1<<n bytes, up to source.HeadSize.
-var buffers [21]sync.Pool
+// maxLoaded is the size above which a file for a worker process stays on disk.
+const maxLoaded = 16 << 20
 
 // errSlow sends a file that turned out to be of a slow format to that lane.
 var errSlow = errors.New("slow format")
@@ -55,8 +53,8 @@ type Request struct {
 	Whole bool
 	// Name, if not empty, is the path by which the document is to be known.
 	Name string
-	// Brief promises one release, and no use of the bytes after it.
-	Brief bool
+	// Reserved says that the caller has called Reserve for the file.
+	Reserved bool
 	// open, if set, is used in place of the source's Open.
 	open source.Opener
 }
@@ -76,44 +74,39 @@ func (r *Reader) ExtractOptions() extract.Options { return extract.Options{OCR: 
 // KeepsOriginals reports whether the bytes of each file are stored too.
 func (r *Reader) KeepsOriginals() bool { return r.host.KeepOriginals || r.host.Kind == model.Pad }
 
-// Fetch reads as much of a file as its record needs. The caller releases it.
+// Fetch reads as much of a file as its record needs. The caller releases it, once.
 func (r *Reader) Fetch(ctx context.Context, e source.Entry, how Request) (*Document, error) {
-	lease, err := r.leaseFile(ctx, how.Lane, e.Size)
-	if err != nil {
-		return nil, err
-	}
-	doc := &Document{Entry: e, Release: lease.release}
-	if class := bits.Len64(uint64(e.Size)); how.Brief && class < len(buffers) {
-		buffer, _ := buffers[class].Get().(*[]byte)
-		if buffer == nil {
-			buffer = new(make([]byte, 0, 1<<class))
-		}
-		doc.Data, doc.Release = *buffer, func() { buffers[class].Put(buffer); lease.release() }
-	}
-	err = r.Download(ctx, doc, how)
-	lease.expiry.Stop()
-	if err != nil {
-		doc.Release()
+	b := &buffer{store: r.host.Store}
+	doc := &Document{Entry: e, Release: b.close}
+	if err := r.download(ctx, doc, b, how); err != nil {
+		b.close()
 		return nil, err
 	}
 	return doc, nil
 }
 
-// Download is Fetch outside the budgets, into a document that has its Entry.
-func (r *Reader) Download(ctx context.Context, doc *Document, how Request) error {
+func (r *Reader) download(ctx context.Context, doc *Document, b *buffer, how Request) error {
 	if how.open == nil {
 		how.open = func(ctx context.Context) (io.ReadCloser, error) { return r.host.Source.Open(ctx, doc.Path) }
 	}
+	// Waiting for memory comes first, so that no open download has to.
+	headSize := doc.expected(source.HeadSize + 1)
+	if err := b.reserve(ctx, r.budgetFor(how, headSize), headSize); err != nil {
+		return err
+	}
+	stop := b.spillIfSlow()
 	file, err := how.open(ctx)
+	stop()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Close() }()
+	closeFile := sync.OnceFunc(func() { _ = file.Close() })
+	defer closeFile()
 	if headed, ok := file.(source.Headed); ok && r.settleByHead(doc, headed.Head(), how) {
 		return nil
 	}
 	doc.Path = cmp.Or(how.Name, doc.Path)
-	if err := doc.read(file, source.HeadSize); err != nil {
+	if err := doc.read(b, file, source.HeadSize); err != nil {
 		return err
 	}
 	if exclude.IsCredential(doc.Path, doc.Data) {
@@ -127,19 +120,57 @@ func (r *Reader) Download(ctx context.Context, doc *Document, how Request) error
 		return errSlow
 	}
 	if doc.Partial && r.needsAll(doc, how) {
-		if err := doc.read(file, extract.MaxBytes); err != nil {
+		if err := r.readRest(ctx, doc, b, file, how); err != nil {
 			return err
 		}
 	}
+	closeFile()
+	if doc.Data, err = b.load(ctx, r.budgetFor(how, b.size), doc.staysOnDisk(b.size)); err != nil {
+		return err
+	}
 	doc.sum()
 	return nil
+}
+
+func (r *Reader) readRest(ctx context.Context, doc *Document, b *buffer, file io.Reader, how Request) (err error) {
+	if size := doc.expected(extract.MaxBytes); doc.staysOnDisk(size) {
+		err = b.spill()
+	} else {
+		err = b.reserve(ctx, r.budgetFor(how, size), size)
+	}
+	if err != nil {
+		return err
+	}
+	return doc.read(b, file, extract.MaxBytes)
+}
+
+// expected is how many of a file's first limit bytes there may be, and at least 1.
+func (doc *Document) expected(limit int) int {
+	if doc.Size < 0 {
+		return limit
+	}
+	return int(min(max(doc.Size, 1), int64(limit)))
+}
+
+// staysOnDisk reports whether bytes of this size are only to be hashed and passed on.
+func (doc *Document) staysOnDisk(size int) bool {
+	return size > extract.MaxText || size > maxLoaded && (doc.Format.Lane != extract.Plain || doc.Format.Extractor == "")
+}
+
+// tooMuchText reports whether a file's head and size prove that its text would be refused.
+func (doc *Document) tooMuchText() bool {
+	limit := int64(extract.MaxText + len("\ufeff"))
+	if charset.Wide(doc.Data) {
+		limit *= 2 // UTF-32 of that size is too rare to be worth the read.
+	}
+	return doc.Format.Lane == extract.Plain && doc.Size > limit
 }
 
 // needsAll reports whether a file of a known format is to be read past its head.
 func (r *Reader) needsAll(doc *Document, how Request) bool {
 	// A document that was known whole stays so, or its etag would change.
 	wasWhole := how.Prior != nil && !how.Prior.Partial && how.Prior.Size == doc.Size
-	return doc.Size <= extract.MaxBytes && (doc.Format.Extractor != "" || how.Whole || wasWhole || r.KeepsOriginals() || doc.Size < 0)
+	return doc.Size <= extract.MaxBytes && (doc.Format.Extractor != "" && !doc.tooMuchText() || how.Whole || wasWhole || r.KeepsOriginals() || doc.Size < 0)
 }
 
 // settleByHead completes a document with none of its bytes, where its host's word
@@ -148,34 +179,24 @@ func (r *Reader) settleByHead(doc *Document, head *source.Head, how Request) boo
 	if head == nil || doc.Size <= source.HeadSize || how.Name != "" || how.Prior != nil && how.Prior.MimeGiven {
 		return false
 	}
-	if doc.Format, _ = extract.ForMime(head.Mime, r.ExtractOptions()); r.needsAll(doc, how) {
+	doc.Format, _ = extract.ForMime(head.Mime, r.ExtractOptions())
+	if r.needsAll(doc, how) {
 		return false
 	}
 	doc.Partial = true
-	doc.sumPartial(head.Sum)
+	doc.Digest = doc.partialDigest(head.Sum)
 	return true
 }
 
-// read appends to the data until the file ends, or has proved longer than limit.
-func (doc *Document) read(file io.Reader, limit int) error {
-	for len(doc.Data) <= limit {
-		if room := int(min(doc.Size, int64(limit))) + 1 - len(doc.Data); room > 0 {
-			doc.Data = slices.Grow(doc.Data, room)
-		} else {
-			doc.Data = slices.Grow(doc.Data, 512)
-		}
-		n, err := file.Read(doc.Data[len(doc.Data):min(cap(doc.Data), limit+1)])
-		doc.Data = doc.Data[:len(doc.Data)+n]
-		if errors.Is(err, io.EOF) {
-			doc.Partial = false
-			return nil
-		}
-		if err != nil {
-			return fmt.Errorf("read %s: %w", doc.Path, err)
-		}
+// read goes on until the file ends, or has proved longer than limit.
+func (doc *Document) read(b *buffer, file io.Reader, limit int) error {
+	ended, err := b.fill(file, limit+1)
+	if err != nil {
+		return fmt.Errorf("read %s: %w", doc.Path, err)
 	}
-	doc.Partial = true
-	return nil
+	doc.Partial = !ended || b.size > limit
+	doc.Data, err = b.mapped()
+	return err
 }
 
 // NewDocument describes bytes that are about to be written to path.
@@ -202,9 +223,9 @@ func (doc *Document) sum() {
 		return
 	}
 	doc.Size = max(doc.Size, int64(len(doc.Data)))
-	doc.sumPartial(sha256.Sum256(doc.Data[:source.HeadSize]))
+	doc.Digest = doc.partialDigest(sha256.Sum256(doc.Data[:source.HeadSize]))
 }
 
-func (doc *Document) sumPartial(head [sha256.Size]byte) {
-	doc.Digest = sha256.Sum256(fmt.Appendf(nil, "%x %d %d", head, doc.Size, doc.Modified.Unix()))
+func (doc *Document) partialDigest(head [sha256.Size]byte) model.Digest {
+	return sha256.Sum256(fmt.Appendf(nil, "%x %d %d", head, doc.Size, doc.Modified.Unix()))
 }

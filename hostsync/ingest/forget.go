@@ -2,12 +2,10 @@ package ingest
 
 import (
 	"cmp"
-
-	"inseam/hostsync/live"
-
 	"context"
 	"errors"
 
+	"inseam/hostsync/live"
 	"inseam/storage"
 	"inseam/storage/model"
 )

@@ -1,13 +1,11 @@
 package ingest
 
 import (
+	"errors"
 	"sync/atomic"
 
-	"inseam/hostsync/live"
-
-	"errors"
-
 	"inseam/hostsync/exclude"
+	"inseam/hostsync/live"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"
@@ -48,7 +46,7 @@ func (q *Queue) runJob(j *job) (err error) {
 			return err
 		}
 	}
-	doc, err := q.Reader.Fetch(q.host.Ctx, *j.entry, Request{Lane: j.lane, format: j.format, Prior: prior, Brief: true, open: j.open})
+	doc, err := q.Reader.Fetch(q.host.Ctx, *j.entry, Request{Lane: j.lane, format: j.format, Prior: prior, open: j.open})
 	if err != nil {
 		return err
 	}

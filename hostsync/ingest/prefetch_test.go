@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"inseam/hostsync/live"
-
 	"inseam/hostsync/source"
 )
 

@@ -1,18 +1,16 @@
 package ingest
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"inseam/hostsync/live"
 	"inseam/hostsync/schedule"
 	"inseam/hostsync/source"
 	"inseam/hostsync/status"
-
-	"context"
-	"time"
-
 	"inseam/indexer/cores"
 	"inseam/indexer/extract"
 )

@@ -4,20 +4,19 @@
 package write
 
 import (
+	"bytes"
+	"context"
+	"errors"
 	"sync/atomic"
+	"time"
 
+	"inseam/hostsync/exclude"
 	"inseam/hostsync/ingest"
 	"inseam/hostsync/live"
 	"inseam/hostsync/scan"
 	"inseam/hostsync/schedule"
-	"inseam/hostsync/status"
-
-	"context"
-	"errors"
-	"time"
-
-	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -64,6 +63,8 @@ type Target struct {
 	IfMatch string
 	// Deleted says that the host must have no document there.
 	Deleted bool
+	// RemoveFolder, if not empty, is the MadeFolder of the change that is being undone.
+	RemoveFolder string
 }
 
 // Outcome is what a change did.
@@ -73,6 +74,13 @@ type Outcome struct {
 	Created bool
 	// Before is the etag that the document had, and "" if there was none.
 	Before string
+	// MadeFolder is the outermost folder that the change made, if any.
+	MadeFolder string
+	// Moved counts the documents of a folder that was moved. Record is the last of them.
+	Moved int
+	// Replaced counts the places that an edit changed, and Changed shows the first of them.
+	Replaced int
+	Changed  []Excerpt
 	// Searchable is false if the index is down. It catches up later.
 	Searchable bool
 }
@@ -89,6 +97,10 @@ type change struct {
 	dest source.Writer
 	// old is what is at the path now, or nil.
 	old *found
+	// appending says that the new bytes are to follow the old; was, if not nil, that
+	// they are restored, and what else the file had with them.
+	appending bool
+	was       *source.Metadata
 }
 
 // change checks and locks the target and any other paths, and runs do.
@@ -103,19 +115,31 @@ func (w *Writer) change(ctx context.Context, t Target, how inspection, do func(*
 		return Outcome{}, err
 	}
 	defer unlock()
+	if err := w.finishInterrupted(ctx, dest, t.Path); err != nil {
+		return Outcome{}, err
+	}
 	for attempt := 1; ; attempt++ {
-		c := &change{Writer: w, Target: t, dest: dest}
-		if c.old, err = w.inspect(ctx, t.Path, how); err != nil {
-			return Outcome{}, err
+		out, err := (&change{Writer: w, Target: t, dest: dest}).attempt(ctx, how, do)
+		if err == nil {
+			w.removeFolders(ctx, t)
 		}
-		if err := c.checkMatch(); err != nil {
-			return Outcome{}, err
-		}
-		out, err := do(c)
 		if _, again := errors.AsType[raced](err); !again || attempt == changeAttempts {
 			return out, err
 		}
 	}
+}
+
+func (c *change) attempt(ctx context.Context, how inspection, do func(*change) (Outcome, error)) (Outcome, error) {
+	old, release, err := c.inspect(ctx, c.Path, how)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer release()
+	c.old = old
+	if err := c.checkMatch(); err != nil {
+		return Outcome{}, err
+	}
+	return do(c)
 }
 
 func (w *Writer) writerFor(ctx context.Context, paths []string) (source.Writer, error) {
@@ -184,8 +208,12 @@ type steps struct {
 // the catalog.
 func (c *change) commit(ctx context.Context, s steps) error {
 	var earlier *ingest.Draft
+	var metadata string
 	if s.keep {
 		var err error
+		if metadata, err = c.metadata(ctx); err != nil {
+			return err
+		}
 		if earlier, err = c.reader.Preserve(ctx, c.old.doc, *c.old.record); err != nil {
 			return err
 		}
@@ -196,7 +224,7 @@ func (c *change) commit(ctx context.Context, s steps) error {
 	err := c.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
 		if s.keep {
 			earlier.PutBlobs(tx)
-			version = tx.KeepVersion(&earlier.Record, c.By)
+			version = tx.KeepVersion(&earlier.Record, c.By, metadata)
 		}
 		if s.blobs != nil {
 			s.blobs.PutBlobs(tx)
@@ -232,4 +260,50 @@ func (c *change) commit(ctx context.Context, s steps) error {
 		return raced{hostErr}
 	}
 	return errors.Join(hostErr, err)
+}
+
+// metadata returns what the file has besides its bytes, where its host has such a thing.
+func (c *change) metadata(ctx context.Context) (string, error) {
+	disk, ok := c.dest.(source.Disk)
+	if !ok {
+		return "", nil
+	}
+	m, err := disk.Metadata(ctx, c.Path)
+	if errors.Is(err, model.NotFound) {
+		err = raced{err}
+	}
+	return m.Encode(), err
+}
+
+// send gives the file these bytes on its host.
+func (c *change) send(ctx context.Context, data []byte) (source.Entry, error) {
+	disk, ok := c.dest.(source.Disk)
+	if ok && c.was != nil {
+		return disk.Restore(ctx, c.Path, data, c.version(), *c.was)
+	}
+	if ok && c.appending && c.old != nil && bytes.HasPrefix(data, c.old.doc.Data) {
+		if e, err := c.appendInPlace(ctx, disk, data); !errors.Is(err, source.ErrRewrite) {
+			return e, err
+		}
+	}
+	return c.dest.Write(ctx, c.Path, data, c.version())
+}
+
+// unknownVersion is no host's, so a record that has it is read again.
+const unknownVersion = "?"
+
+// appendInPlace does not mind what others have appended since the file was read,
+// unless the caller named an etag.
+func (c *change) appendInPlace(ctx context.Context, disk source.Disk, data []byte) (source.Entry, error) {
+	tail := data[len(c.old.doc.Data):]
+	e, err := disk.Append(ctx, c.Path, tail, c.version())
+	overtaken := errors.Is(err, model.Conflict) && c.IfMatch == ""
+	if overtaken {
+		e, err = disk.Append(ctx, c.Path, tail, "")
+	}
+	if err == nil && (overtaken || e.Size != int64(len(data))) {
+		e.Version = unknownVersion
+		c.schedule.Mark(c.Path)
+	}
+	return e, err
 }

@@ -8,7 +8,6 @@ import (
 
 	"inseam/indexer/extract"
 	"inseam/indexer/extract/secret"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -22,15 +21,23 @@ func (a Append) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error)
 	})
 }
 
-// Replace changes the one place at which a document has Find.
-type Replace struct{ Find, With string }
+// maxReplacements is the most places that one edit changes.
+const maxReplacements = 100_000
+
+var errTooMuchText = model.TooLarge.Errorf("it would pass 64 MiB of text; go on in another document")
+
+// Replace changes the one place at which a document has Find, or with All each of them.
+type Replace struct {
+	Find, With string
+	All        bool
+}
 
 // Apply implements Op.
 func (r Replace) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
 	if r.Find == "" {
 		return Outcome{}, model.Invalid.Errorf("find is empty; give the exact text to replace, or use append")
 	}
-	return w.edit(ctx, t, len(r.Find)+len(r.With), false, func(old string) ([]secret.Replacement, error) { return replaceOnce(old, r.Find, r.With) })
+	return w.edit(ctx, t, len(r.Find)+len(r.With), false, r.plan)
 }
 
 // A plan says what to replace in a document's text, which it gets with its secrets masked.
@@ -38,15 +45,16 @@ type plan func(text string) ([]secret.Replacement, error)
 
 // edit changes a document's text and nothing else: its encoding, byte-order mark
 // and line ends stay.
-func (w *Writer) edit(ctx context.Context, t Target, size int, create bool, p plan) (Outcome, error) {
+func (w *Writer) edit(ctx context.Context, t Target, size int, appending bool, p plan) (Outcome, error) {
 	if err := checkSize(size); err != nil {
 		return Outcome{}, err
 	}
-	return w.change(ctx, t, inspection{bytes: true}, func(c *change) (Outcome, error) {
+	return w.change(ctx, t, inspection{bytes: true, incoming: size}, func(c *change) (Outcome, error) {
+		c.appending = appending
 		var old []byte
 		var like *model.Record
 		switch {
-		case c.old == nil && !create:
+		case c.old == nil && !appending:
 			return Outcome{}, c.notFound()
 		case c.old == nil:
 		case !c.old.record.Textual && c.old.record.Size > 0:
@@ -54,14 +62,22 @@ func (w *Writer) edit(ctx context.Context, t Target, size int, create bool, p pl
 		default:
 			old, like = c.old.doc.Data, c.old.record
 		}
-		data, err := c.recode(old, p)
+		var replaced int
+		var changed []Excerpt
+		data, err := c.recode(old, func(text string) ([]secret.Replacement, error) {
+			replacements, err := p(text)
+			replaced, changed = len(replacements), excerpts(text, replacements)
+			return replacements, err
+		})
+		if len(data) > extract.MaxText {
+			err = errTooMuchText
+		}
 		if err != nil {
 			return Outcome{}, fmt.Errorf("%s: %w", t.Path, err)
 		}
-		if len(data) > extract.MaxText {
-			return Outcome{}, model.TooLarge.Errorf("%s would pass 64 MiB of text; go on in another document", t.Path)
-		}
-		return c.put(ctx, data, like, "")
+		out, err := c.put(ctx, c.reader.NewDocument(c.Path, data, like), nil)
+		out.Replaced, out.Changed = replaced, changed
+		return out, err
 	})
 }
 
@@ -91,21 +107,32 @@ func (c *change) recode(data []byte, p plan) ([]byte, error) {
 	return data, c.checkReadsAlike(data, edited)
 }
 
-func replaceOnce(text, find, replace string) ([]secret.Replacement, error) {
+func (r Replace) plan(text string) ([]secret.Replacement, error) {
 	// Agents write \n whatever the file has.
+	find, with := r.Find, withLineEnds(text, r.With)
 	adapted := withLineEnds(text, find)
 	if strings.Contains(text, adapted) {
 		find = adapted
 	}
-	at := strings.Index(text, find)
-	if at < 0 {
+	count := strings.Count(text, find)
+	switch {
+	case count == 0:
 		return nil, model.Conflict.Errorf("find matches 0 times; read the document and copy the text exactly")
-	}
-	if at != strings.LastIndex(text, find) {
+	case !r.All && strings.Index(text, find) != strings.LastIndex(text, find):
 		// Count passes over matches that overlap.
-		return nil, model.Conflict.Errorf("find matches %d times; add the text around the one you mean", max(strings.Count(text, find), 2))
+		return nil, model.Conflict.Errorf("find matches %d times; add the text around the one you mean, or set all to replace each", max(count, 2))
+	case count > maxReplacements:
+		return nil, model.TooLarge.Errorf("find matches %d times, and one edit replaces %d at most; use write", count, maxReplacements)
+	case int64(len(text))+int64(count)*int64(len(with)-len(find)) > extract.MaxText:
+		return nil, errTooMuchText
 	}
-	return []secret.Replacement{{Start: at, End: at + len(find), Text: withLineEnds(text, replace)}}, nil
+	replacements, end := make([]secret.Replacement, count), 0
+	for i := range replacements {
+		start := end + strings.Index(text[end:], find)
+		end = start + len(find)
+		replacements[i] = secret.Replacement{Start: start, End: end, Text: with}
+	}
+	return replacements, nil
 }
 
 // withLineEnds gives addition the line ends that most of text's lines have.
@@ -120,47 +147,4 @@ func withLineEnds(text, addition string) string {
 		return addition
 	}
 	return strings.NewReplacer("\r\n", end, "\n", end).Replace(addition)
-}
-
-// Restore gives a document, which may be deleted, the bytes of an earlier version.
-// What it replaces becomes a version in turn.
-type Restore struct{ ETag string }
-
-// Apply implements Op.
-func (r Restore) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
-	return w.change(ctx, t, inspection{bytes: true}, func(c *change) (Outcome, error) {
-		version, data, err := c.earlier(r.ETag)
-		if err != nil {
-			return Outcome{}, err
-		}
-		if err := c.checkNewName(&version.Record, c.reader.NewDocument(c.Path, data, &version.Record)); err != nil {
-			return Outcome{}, err
-		}
-		return c.put(ctx, data, &version.Record, version.MaskTag)
-	})
-}
-
-func (c *change) earlier(etag string) (*storage.Version, []byte, error) {
-	v := c.host.Store.View()
-	defer v.Close()
-	var id model.RecordID
-	if c.old != nil {
-		id = c.old.record.ID
-	} else if forward, err := v.ForwardAt(c.host.ID, c.Path); err != nil {
-		return nil, nil, err
-	} else if forward != nil && forward.MovedTo == "" {
-		id = forward.ID
-	}
-	versions, err := v.Versions(c.host.ID, c.Path, id)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, version := range versions {
-		// One made in a private pad folder does not follow its document out.
-		if version.ETag() == etag && version.Space() == c.host.Space(c.Path) {
-			data, err := v.BlobBytes(version.Source)
-			return version, data, err
-		}
-	}
-	return nil, nil, model.NotFound.Errorf("%s has no earlier version with the etag %.80q; get lists those of the last 30 days", c.Path, etag)
 }

@@ -1,15 +1,15 @@
 package write
 
 import (
-	"inseam/hostsync/ingest"
-	"inseam/hostsync/scan"
-	"inseam/hostsync/status"
-
 	"context"
 	"errors"
+	"slices"
 
 	"inseam/hostsync/exclude"
+	"inseam/hostsync/ingest"
+	"inseam/hostsync/scan"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -63,27 +63,70 @@ func (w *Writer) reach(ctx context.Context) error {
 // found is a document as it is on its host at this moment.
 type found struct {
 	record *model.Record
-	// doc is nil if its bytes were not needed.
+	// doc is nil unless its bytes were asked for.
 	doc *ingest.Document
 }
 
 type inspection struct {
 	// bytes asks for all of them; afresh, to store its blobs again.
 	bytes, afresh bool
+	// incoming is how many bytes the change brings.
+	incoming int
 }
 
-// inspect syncs the locked path, and returns what is there, or nil.
-func (w *Writer) inspect(ctx context.Context, path string, how inspection) (*found, error) {
+// inspect syncs the locked path, and returns what is there, or nil. If it was asked
+// for bytes, there is memory for them and the incoming ones until release.
+func (w *Writer) inspect(ctx context.Context, path string, how inspection) (f *found, release func(), err error) {
 	prior, err := w.host.RecordAt(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	e, err := w.statFile(ctx, path, prior)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case e == nil && how.incoming == 0:
+		return nil, func() {}, nil
+	case e == nil:
+		release, err = w.reader.Reserve(ctx, int64(how.incoming))
+		return nil, release, err
+	case how.bytes && e.Size > extract.MaxBytes:
+		return nil, nil, errNotKept
+	}
+	unchanged := prior != nil && prior.Version == e.Version && !how.afresh
+	if unchanged && !how.bytes {
+		return &found{record: prior}, func() {}, nil
+	}
+	doc, err := w.fetch(ctx, *e, ingest.Request{Prior: prior, Whole: how.bytes}, how.incoming)
+	if err != nil {
+		return nil, nil, err
+	}
+	f = &found{record: prior, doc: doc}
+	doc.Afresh = how.afresh
+	switch {
+	case how.bytes && doc.Partial:
+		err = errNotKept
+	case doc.Size < e.Size:
+		err = raced{model.Conflict.Errorf("%s gave fewer bytes than the host says it has; try again", path)}
+	case !unchanged || !prior.Partial && prior.Digest != doc.Digest:
+		f.record, err = w.record(ctx, doc, prior)
+	}
+	if err == nil && how.bytes {
+		return f, doc.Release, nil
+	}
+	doc.Release()
+	f.doc = nil
+	return f, func() {}, err
+}
+
+// statFile returns the file at path, or nil if there is proved to be none.
+func (w *Writer) statFile(ctx context.Context, path string, prior *model.Record) (*source.Entry, error) {
 	e, err := w.host.Source.Stat(ctx, path)
 	switch {
+	case errors.Is(err, model.NotFound) && prior != nil:
+		w.schedule.Mark(path)
+		return nil, w.confirmAbsent(ctx, path)
 	case errors.Is(err, model.NotFound):
-		if prior != nil {
-			w.schedule.Mark(path)
-		}
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -91,34 +134,76 @@ func (w *Writer) inspect(ctx context.Context, path string, how inspection) (*fou
 		return nil, model.Forbidden.Errorf("%s is skipped on this host (%s); use another path", path, e.Skip)
 	case e.Dir:
 		return nil, model.Conflict.Errorf("%s is a folder; name a file", path)
-	case how.bytes && e.Size > extract.MaxBytes:
-		return nil, errNotKept
+	case e.Version == "":
+		// To a source.Writer, no version means no file.
+		return nil, model.Unavailable.Errorf("the host tells no version of %s, so a change could overwrite someone else's", path)
 	}
-	unchanged := prior != nil && prior.Version == e.Version && !how.afresh
-	if unchanged && !how.bytes {
-		return &found{record: prior}, nil
+	return &e, nil
+}
+
+// confirmAbsent asks a second way about a file that we know of. Some servers say
+// "not found" under load, and a write that believed it would keep no version.
+func (w *Writer) confirmAbsent(ctx context.Context, path string) error {
+	if _, ok := w.host.Source.(source.Disk); ok || w.host.Kind == model.Pad {
+		return nil
 	}
-	doc := &ingest.Document{Entry: e, Afresh: how.afresh}
-	if err := w.reader.Download(ctx, doc, ingest.Request{Lane: extract.OCR, Prior: prior, Whole: how.bytes}); err != nil {
+	dir := source.Parent(path)
+	listing, err := w.host.Source.List(ctx, source.Request{Under: []string{dir}})
+	if err != nil {
+		return err
+	}
+	entries, err := listing.ReadDir(ctx, dir)
+	if slices.ContainsFunc(entries, func(e source.Entry) bool { return e.Path == path }) {
+		return model.Unavailable.Errorf("the host lists %s, but says that it is not there; try again shortly", path)
+	}
+	if errors.Is(err, model.NotFound) {
+		return nil
+	}
+	return err
+}
+
+// fetch reads a file for a caller who waits, with memory for incoming bytes more.
+func (w *Writer) fetch(ctx context.Context, e source.Entry, how ingest.Request, incoming int) (*ingest.Document, error) {
+	size := e.Size
+	if size < 0 {
+		size = extract.MaxBytes
+	}
+	unreserve, err := w.reader.Reserve(ctx, size+int64(incoming))
+	if err != nil {
 		return nil, err
 	}
-	if how.bytes && doc.Partial {
-		return nil, errNotKept
+	how.Lane, how.Reserved = extract.OCR, true
+	doc, err := w.reader.Fetch(ctx, e, how)
+	if err != nil {
+		unreserve()
+		return nil, err
 	}
-	if unchanged && (prior.Partial || prior.Digest == doc.Digest) {
-		return &found{record: prior, doc: doc}, nil
-	}
+	free := doc.Release
+	doc.Release = func() { free(); unreserve() }
+	return doc, nil
+}
+
+// record commits a document as it was found.
+func (w *Writer) record(ctx context.Context, doc *ingest.Document, prior *model.Record) (*model.Record, error) {
 	d, err := w.reader.Prepare(ctx, doc, prior, storage.Interactive)
 	if err != nil {
 		return nil, err
 	}
 	defer d.Release()
-	err = w.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
+	defer w.followUp(d)
+	return &d.Record, w.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
 		d.PutBlobs(tx)
 		return tx.PutRecord(&d.Record)
 	})
-	w.followUp(d)
-	return &found{record: &d.Record, doc: doc}, err
+}
+
+// look is inspect for a caller that needs only the record.
+func (w *Writer) look(ctx context.Context, path string, afresh bool) (*found, error) {
+	f, release, err := w.inspect(ctx, path, inspection{afresh: afresh})
+	if err == nil {
+		release()
+	}
+	return f, err
 }
 
 var errNotKept = model.TooLarge.Errorf("the document is over 256 MiB, too large to keep as a version, so it is not changed")

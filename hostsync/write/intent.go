@@ -63,3 +63,15 @@ func (w *Writer) Recover(ctx context.Context) (interrupted []string) {
 	}
 	return interrupted
 }
+
+// finishInterrupted clears up at a locked path that Recover has not reached yet, so
+// that no change starts from a file that is half written.
+func (w *Writer) finishInterrupted(ctx context.Context, dest source.Writer, path string) error {
+	v := w.host.Store.View()
+	_, interrupted, err := intentTable.Get(v, intentKey(w.host.ID, path))
+	v.Close()
+	if err != nil || !interrupted {
+		return err
+	}
+	return dest.Tidy(ctx, path)
+}

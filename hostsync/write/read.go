@@ -1,17 +1,16 @@
 package write
 
 import (
-	"inseam/hostsync/ingest"
-	"inseam/hostsync/scan"
-	"inseam/hostsync/status"
-
 	"context"
 	"errors"
 	"io"
 	"time"
 
 	"inseam/hostsync/exclude"
+	"inseam/hostsync/ingest"
+	"inseam/hostsync/scan"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
 	"inseam/storage/model"
 )
 
@@ -80,7 +79,7 @@ func (w *Writer) Resync(ctx context.Context, path string, afresh bool) error {
 		return err
 	}
 	defer unlock()
-	found, err := w.inspect(ctx, path, inspection{afresh: afresh})
+	found, err := w.look(ctx, path, afresh)
 	if err != nil {
 		return err
 	}

@@ -1,19 +1,14 @@
 package write
 
 import (
-	"cmp"
-
-	"inseam/hostsync/ingest"
-
 	"context"
 	"mime"
-	"path"
 	"strings"
 
 	"inseam/hostsync/exclude"
+	"inseam/hostsync/ingest"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
-	"inseam/indexer/extract/secret"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -53,7 +48,7 @@ func (content Content) Apply(ctx context.Context, w *Writer, t Target) (Outcome,
 	if content.IfAbsent && t.IfMatch != "" {
 		return Outcome{}, model.Invalid.Errorf("ifAbsent and ifMatch contradict each other; give one")
 	}
-	return w.change(ctx, t, inspection{bytes: !content.IfAbsent}, func(c *change) (Outcome, error) {
+	return w.change(ctx, t, inspection{bytes: !content.IfAbsent, incoming: len(content.Data)}, func(c *change) (Outcome, error) {
 		switch {
 		case c.old == nil:
 		case content.IfAbsent:
@@ -64,7 +59,7 @@ func (content Content) Apply(ctx context.Context, w *Writer, t Target) (Outcome,
 		if err := c.checkOverwrite(content.Data); err != nil {
 			return Outcome{}, err
 		}
-		return c.put(ctx, content.Data, given, "")
+		return c.put(ctx, c.reader.NewDocument(c.Path, content.Data, given), nil)
 	})
 }
 
@@ -80,17 +75,18 @@ func checkSize(size int) error {
 	return nil
 }
 
-// put makes data the document's bytes. A type that was given to like stays. maskTag,
-// if not empty, is the etag that the bytes had before, and get again if they are masked.
-func (c *change) put(ctx context.Context, data []byte, like *model.Record, maskTag string) (Outcome, error) {
-	if exclude.IsCredential(c.Path, data) {
+// put gives the document the bytes of doc. restored, if not nil, is the record that they
+// had before, whose etag they get again.
+func (c *change) put(ctx context.Context, doc *ingest.Document, restored *model.Record) (Outcome, error) {
+	if exclude.IsCredential(c.Path, doc.Data) {
 		return Outcome{}, model.Forbidden.Errorf("no host takes this content: %w", exclude.ErrPrivateKey)
 	}
-	doc := c.reader.NewDocument(c.Path, data, like)
 	out := Outcome{Created: c.old == nil}
 	var prior *model.Record
 	if c.old != nil {
 		prior, out.Before = c.old.record, c.old.record.ETag()
+	} else {
+		out.MadeFolder = c.firstMissingFolder(ctx, c.Path)
 	}
 	if err := c.checkQuota(c.Path, doc.Size); err != nil {
 		return out, err
@@ -102,7 +98,13 @@ func (c *change) put(ctx context.Context, data []byte, like *model.Record, maskT
 	defer d.Release()
 	if d.Record.Masked() {
 		// Were the same bytes to keep their etag or make no version, that would confirm a guess.
-		d.Record.MaskTag = cmp.Or(maskTag, ingest.NewMaskTag())
+		d.Record.MaskTag = ingest.NewMaskTag()
+		if restored != nil && restored.Masked() {
+			d.Record.MaskTag = restored.MaskTag
+		}
+	}
+	if restored != nil {
+		keepETag(&d.Record, restored)
 	}
 	out.Record = &d.Record
 	defer c.followUp(d)
@@ -110,12 +112,20 @@ func (c *change) put(ctx context.Context, data []byte, like *model.Record, maskT
 		keep:  c.old != nil && (c.old.doc.Digest != doc.Digest || prior.ETag() != d.Record.ETag() && prior.Masked()),
 		blobs: d,
 		host: func(ctx context.Context) error {
-			e, err := c.dest.Write(ctx, c.Path, data, c.version())
+			e, err := c.send(ctx, doc.Data)
 			describeAs(&d.Record, e)
 			return err
 		},
 		catalog: func(tx *storage.Tx) error { return tx.PutRecord(&d.Record) },
 	})
+}
+
+// keepETag gives r the etag of the same bytes in old, where that was made from the host's
+// version, which a move or a restore changes. Earlier changes are undone by that etag.
+func keepETag(r, old *model.Record) {
+	if old.Partial || old.KeptTag != "" {
+		r.KeptTag = old.ETag()
+	}
 }
 
 // describeAs gives a record the marks that its host has just given the file.
@@ -160,90 +170,4 @@ func (Delete) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
 			},
 		})
 	})
-}
-
-// Move renames a document within its host. It never overwrites.
-type Move struct{ To string }
-
-// Apply implements Op.
-func (m Move) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
-	to := m.To
-	if to == t.Path {
-		return Outcome{}, model.Invalid.Errorf("the document is at %s already", to)
-	}
-	// The name has a say in the type, so another extension means another reading.
-	reread := !strings.EqualFold(path.Ext(to), path.Ext(t.Path)) ||
-		secret.SyntaxOf(to) != secret.SyntaxOf(t.Path) || w.host.Masks(to) != w.host.Masks(t.Path)
-	return w.change(ctx, t, inspection{}, func(c *change) (Outcome, error) {
-		if c.old == nil {
-			return Outcome{}, c.notFound()
-		}
-		if err := c.checkDestination(ctx, to); err != nil {
-			return Outcome{}, err
-		}
-		d := &ingest.Draft{Record: *c.old.record}
-		d.Record.Path = to
-		if reread {
-			var err error
-			if d, err = c.readAs(ctx, to); err != nil {
-				return Outcome{}, err
-			}
-			defer d.Release()
-			defer c.followUp(d)
-		}
-		return Outcome{Record: &d.Record, Before: c.old.record.ETag()}, c.commit(ctx, steps{
-			blobs: d,
-			host: func(ctx context.Context) error {
-				e, err := c.dest.Move(ctx, t.Path, to, c.version())
-				describeAs(&d.Record, e)
-				return err
-			},
-			catalog: func(tx *storage.Tx) error { return c.recordMove(tx, &d.Record) },
-		})
-	}, to)
-}
-
-func (c *change) checkDestination(ctx context.Context, to string) error {
-	taken, err := c.inspect(ctx, to, inspection{})
-	switch {
-	case err != nil:
-		return err
-	case taken != nil:
-		return model.Conflict.Errorf("%s exists, and a move never overwrites; delete it first, or choose another path", to)
-	case c.host.Space(to) != c.host.Space(c.Path):
-		return c.checkQuota(to, c.old.record.Size)
-	}
-	return nil
-}
-
-// readAs makes the record that the document would have under another name.
-func (c *change) readAs(ctx context.Context, name string) (*ingest.Draft, error) {
-	old := c.old.record
-	doc := &ingest.Document{Entry: source.Entry{Path: c.Path, Size: old.Size, Modified: old.Modified}}
-	if err := c.reader.Download(ctx, doc, ingest.Request{Lane: extract.OCR, Prior: old, Name: name}); err != nil {
-		return nil, err
-	}
-	if err := c.checkNewName(old, doc); err != nil {
-		return nil, err
-	}
-	return c.reader.Prepare(ctx, doc, old, storage.Interactive)
-}
-
-func (c *change) recordMove(tx *storage.Tx, r *model.Record) error {
-	// A record can stand at the free path if its file has only just vanished.
-	stale, err := tx.RecordAt(c.host.ID, r.Path)
-	if stale != nil {
-		tx.DeleteRecord(stale)
-	}
-	if err != nil {
-		return err
-	}
-	old, err := tx.RecordAt(c.host.ID, c.Path)
-	switch {
-	case err != nil:
-		return err
-	case old == nil:
-		return tx.PutRecord(r)
-	}
-	return tx.MoveRecord(old, r)
 }

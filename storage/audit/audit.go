@@ -46,6 +46,8 @@ type Event struct {
 	// Before and After are the etags around a change, and "" for no document.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	// Documents counts those of a folder that was moved. Such a change has no etags.
+	Documents int `json:"documents,omitempty"`
 	// MadeFolder is the outermost folder that a change made.
 	MadeFolder string `json:"madeFolder,omitempty"`
 	// Location is a digest of where the host was at the time of a change.

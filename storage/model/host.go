@@ -1,6 +1,8 @@
 package model
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"strings"
 	"time"
 )
@@ -83,4 +85,11 @@ func (h *Host) Space(path string) Space {
 		folder = "/"
 	}
 	return Space{Host: h.ID, Folder: folder}
+}
+
+// Place is a digest of where the host's files are. The same location may name other
+// files at another endpoint, or for another user.
+func (h *Host) Place() string {
+	sum := sha256.Sum256([]byte(h.Location + "\x00" + h.Options["endpoint"] + "\x00" + h.Options["user"]))
+	return hex.EncodeToString(sum[:6])
 }

@@ -65,7 +65,7 @@ func (a *actor) step() bool {
 	_, taken := a.now[to]
 	next, succeeds := maps.Clone(a.now), exists
 	tool, args := "edit", inseamtest.Args{"address": a.prefix + path}
-	switch choice := a.random.IntN(10); {
+	switch choice := a.random.IntN(11); {
 	case choice < 3:
 		tool, args["content"], next[path], succeeds = "write", text, text, true
 	case choice < 4:
@@ -77,6 +77,9 @@ func (a *actor) step() bool {
 		tool, args["to"], succeeds = "move", a.prefix+to, exists && !taken
 		delete(next, path)
 		next[to] = old
+	case choice == 10 && a.dir != "":
+		from, renamed := a.moveFolder(next)
+		tool, args["address"], args["to"], succeeds = "move", a.prefix+from, a.prefix+renamed, !maps.Equal(next, a.now)
 	case choice < 8 || a.dir == "":
 		tool = "delete"
 		delete(next, path)
@@ -101,6 +104,23 @@ func (a *actor) step() bool {
 		}
 	}
 	return true
+}
+
+// moveFolder gives a folder in next a new name: the one that it moved before, or else d.
+func (a *actor) moveFolder(next documents) (from, to string) {
+	from, to = "d", fmt.Sprint("moved", a.serial)
+	for path := range a.now {
+		if strings.HasPrefix(path, "moved") {
+			from, _, _ = strings.Cut(path, "/")
+		}
+	}
+	for path, text := range a.now {
+		if rest, within := strings.CutPrefix(path, from+"/"); within {
+			delete(next, path)
+			next[to+"/"+rest] = text
+		}
+	}
+	return from, to
 }
 
 // changeOnDisk does what a person would, behind the server's back.

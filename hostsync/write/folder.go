@@ -1,0 +1,161 @@
+package write
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"inseam/hostsync/exclude"
+	"inseam/hostsync/source"
+	"inseam/storage"
+	"inseam/storage/model"
+)
+
+// maxCopiedFolder is the most documents that are moved one by one, on a host that
+// cannot rename a folder.
+const maxCopiedFolder = 1000
+
+// documentsIn returns the paths of the records below dir, unless dir is itself one.
+func (w *Writer) documentsIn(dir string) (paths []string, err error) {
+	v := w.host.Store.View()
+	defer v.Close()
+	if r, err := v.RecordAt(w.host.ID, dir); r != nil || err != nil {
+		return nil, err
+	}
+	err = v.Stamps(w.host.ID, dir+"/", "", func(s model.Stamp) bool {
+		paths = append(paths, s.Path)
+		return true
+	})
+	return paths, err
+}
+
+// moveFolder moves the folder t.Path, which holds the documents at paths.
+func (w *Writer) moveFolder(ctx context.Context, t Target, to string, paths []string) (out Outcome, err error) {
+	switch {
+	case t.IfMatch != "":
+		return out, model.Invalid.Errorf("%s is a folder, which has no etag; leave ifMatch out", t.Path)
+	case strings.HasPrefix(to, t.Path+"/"):
+		return out, model.Invalid.Errorf("a folder cannot be moved into itself")
+	}
+	targets := make([]string, len(paths))
+	for i, path := range paths {
+		targets[i] = to + path[len(t.Path):]
+		if w.host.Space(path) != w.host.Space(t.Path) || w.host.Space(targets[i]) != w.host.Space(to) {
+			return out, model.Forbidden.Errorf("an agent's own folder cannot be moved or made; name a folder within it")
+		}
+		if err := model.CheckPath(targets[i]); err != nil {
+			return out, err
+		}
+	}
+	if _, err := w.writerFor(ctx, []string{t.Path + "/-", to + "/-"}); err != nil {
+		return out, err
+	}
+	switch _, err := w.host.Source.Stat(ctx, to); {
+	case err == nil:
+		return out, model.Conflict.Errorf("%s exists, and a move never overwrites or merges; give the folder's whole new address", to)
+	case !errors.Is(err, model.NotFound):
+		return out, err
+	}
+	if disk, ok := w.host.Source.(source.Disk); ok {
+		out.MadeFolder = w.firstMissingFolder(ctx, to)
+		out.Record, err = w.renameFolder(ctx, disk, t.Path, to, paths, targets)
+	} else {
+		out.Record, err = w.moveEach(ctx, t, paths, targets)
+	}
+	out.Moved = len(paths)
+	if err == nil {
+		w.removeFolders(ctx, t)
+	}
+	return out, err
+}
+
+// renameFolder returns the last record that it moved. It needs no intent: after a
+// crash, the next scan finds the documents under their new names.
+func (w *Writer) renameFolder(ctx context.Context, disk source.Disk, from, to string, paths, targets []string) (last *model.Record, err error) {
+	unlock, err := w.scanner.Lock(ctx, slices.Concat([]string{from, to}, paths, targets)...)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if !w.host.Traits.Filtered { // Such a source checks for itself.
+		if err := exclude.CheckFolderMove(ctx, w.host.Source, w.host.Rules, from, to); err != nil {
+			return nil, err
+		}
+	}
+	// A scan sees to the files that had no record yet, and to a failure from here on.
+	defer w.schedule.Mark(from)
+	defer w.schedule.Mark(to)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
+	defer cancel()
+	if err := disk.MoveFolder(ctx, from, to); err != nil {
+		return nil, err
+	}
+	last = &model.Record{Network: w.host.Network}
+	err = storage.CommitEach(context.WithoutCancel(ctx), w.host.Store, storage.Control, paths, func(tx *storage.Tx, path string) error {
+		old, err := tx.RecordAt(w.host.ID, path)
+		if old == nil {
+			return err
+		}
+		last = new(*old)
+		last.Path = to + path[len(from):]
+		return recordMove(tx, path, last)
+	})
+	return last, err
+}
+
+// moveEach moves the documents one by one, and back again if one of them cannot be.
+func (w *Writer) moveEach(ctx context.Context, t Target, paths, targets []string) (last *model.Record, err error) {
+	if len(paths) > maxCopiedFolder {
+		return nil, model.TooLarge.Errorf("%s has %d documents, and this kind of host moves them one by one, %d at most; move its subfolders", t.Path, len(paths), maxCopiedFolder)
+	}
+	if _, err := w.writerFor(ctx, slices.Concat(paths, targets)); err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	move := func(from, to string) (Outcome, error) {
+		return w.moveDocument(ctx, Target{Host: t.Host, Path: from, By: t.By}, to)
+	}
+	for i := range paths {
+		out, err := move(paths[i], targets[i])
+		last = out.Record
+		if err == nil {
+			continue
+		}
+		for i--; i >= 0; i-- {
+			if _, backErr := move(targets[i], paths[i]); backErr != nil {
+				return nil, fmt.Errorf("%w; the documents up to %s were moved, and could not be moved back", err, paths[i])
+			}
+		}
+		return nil, err
+	}
+	return last, nil
+}
+
+// firstMissingFolder returns the outermost folder that a new entry at path makes, or "".
+func (w *Writer) firstMissingFolder(ctx context.Context, path string) (missing string) {
+	if _, ok := w.host.Source.(source.Disk); !ok {
+		return ""
+	}
+	for dir := source.Parent(path); dir != ""; dir = source.Parent(dir) {
+		if _, err := w.host.Source.Stat(ctx, dir); !errors.Is(err, model.NotFound) {
+			break
+		}
+		missing = dir
+	}
+	return missing
+}
+
+// removeFolders removes those above t.Path that are empty, up to t.RemoveFolder.
+func (w *Writer) removeFolders(ctx context.Context, t Target) {
+	disk, ok := w.host.Source.(source.Disk)
+	if !ok || t.RemoveFolder == "" {
+		return
+	}
+	for dir := source.Parent(t.Path); strings.HasPrefix(dir+"/", t.RemoveFolder+"/"); dir = source.Parent(dir) {
+		if disk.RemoveFolder(ctx, dir) != nil {
+			return // Someone has put something there since.
+		}
+	}
+}
