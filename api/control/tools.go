@@ -24,21 +24,9 @@ type GrantRef struct {
 
 // The calls behind the tools for people, and behind `inseam mcp`.
 var (
-	Tool = defineAs("tool", repeatable, func(ctx context.Context, a actor, in ToolCall) (json.RawMessage, error) {
-		tool, err := a.MCP.Tools.Find(in.Name)
-		if err != nil {
-			return nil, err
-		}
-		caller, err := a.caller()
-		if err != nil {
-			return nil, err
-		}
-		result, err := tool.Call(ctx, caller, in.Arguments)
-		if err != nil {
-			return nil, err
-		}
-		return json.Marshal(result)
-	})
+	Tool = defineAs("tool", repeatable, callTool)
+	// Change is Tool for one that writes, which must not run twice.
+	Change     = defineAs("change", once, callTool)
 	LocalGrant = defineAs("local grant", repeatable, func(ctx context.Context, a actor, in NewGrant) (GrantRef, error) {
 		terms, err := a.terms(in)
 		if err != nil {
@@ -66,3 +54,19 @@ var (
 		return None{}, ctx.Err()
 	})
 )
+
+func callTool(ctx context.Context, a actor, in ToolCall) (json.RawMessage, error) {
+	tool, err := a.MCP.Tools.Find(in.Name)
+	if err != nil {
+		return nil, err
+	}
+	caller, err := a.caller()
+	if err != nil {
+		return nil, err
+	}
+	result, err := tool.Call(ctx, caller, in.Arguments)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(result)
+}

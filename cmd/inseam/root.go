@@ -54,7 +54,7 @@ func rootCommand(a *app) *cobra.Command {
 	flags.BoolVar(&a.logJSON, "log-json", false, "write the log as JSON lines")
 
 	addGroup(root, "Serving:", serveCommand(a), mcpCommand(a), linkCommand(a))
-	addGroup(root, "Documents:", searchCommand(a), grepCommand(a), getCommand(a), readCommand(a), listCommand(a), changesCommand(a))
+	addGroup(root, "Documents:", searchCommand(a), grepCommand(a), getCommand(a), readCommand(a), listCommand(a), changesCommand(a), editCommand(a), moveCommand(a))
 	addGroup(root, "Hosts and access:", hostCommand(a), tokenCommand(a), userCommand(a), networkCommand(a), memberCommand(a))
 	addGroup(root, "Upkeep:", doctorCommand(a), backupCommand(a), restoreCommand(a), verifyCommand(a), repairCommand(a), reindexCommand(a), versionCommand(a))
 	return root

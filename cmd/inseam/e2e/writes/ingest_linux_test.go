@@ -1,0 +1,98 @@
+//go:build integration
+
+package writes
+
+import (
+	"bufio"
+	"encoding/base64"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"inseam/cmd/inseam/inseamtest"
+)
+
+var long = flag.Bool("long", false, "sync ten times as many large files")
+
+// ownMemory returns the megabytes that a process and its children hold, without the
+// pages of mapped files, which the system takes back when it needs them.
+func ownMemory(pid int) int {
+	kilobytes := procNumber(pid, "status", "RssAnon") + procNumber(pid, "status", "RssShmem")
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	total := kilobytes * 1024 / 1e6
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			id, _ := strconv.Atoi(child)
+			total += ownMemory(id)
+		}
+	}
+	return total
+}
+
+func csvRow(random *rand.Rand) string {
+	return fmt.Sprintf("2024-%02d-%02d,customer %d,order of herons and otters,%d.%02d,shipped\n",
+		1+random.IntN(12), 1+random.IntN(28), random.IntN(50_000), random.IntN(1000), random.IntN(100))
+}
+
+func mail(random *rand.Rand) string {
+	line := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%057d", random.Uint64())) + "\n"
+	return fmt.Sprintf("From a@example.org Mon Jan  1 00:00:00 2024\nFrom: a@example.org\nSubject: herons %d\n"+
+		"Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/plain\n\n%s\n"+
+		"--b\nContent-Type: image/jpeg\nContent-Transfer-Encoding: base64\n\n%s--b--\n\n",
+		random.Uint32(), strings.Repeat(csvRow(random), 20), strings.Repeat(line, 1000))
+}
+
+func writeLarge(path string, size int, random *rand.Rand, next func(*rand.Rand) string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	w := bufio.NewWriter(file)
+	for size > 0 {
+		piece := next(random)
+		_, _ = w.WriteString(piece) // Flush returns the error.
+		size -= len(piece)
+	}
+	return errors.Join(w.Flush(), file.Close())
+}
+
+func TestLargeFilesSyncInBoundedMemory(t *testing.T) {
+	for _, c := range []struct {
+		extension   string
+		count, size int
+		next        func(*rand.Rand) string
+	}{{"csv", 6, 60e6, csvRow}, {"mbox", 4, 232e6, mail}} {
+		t.Run(c.extension, func(t *testing.T) {
+			if *long {
+				c.count *= 10
+			}
+			dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+			for i := range c.count {
+				if err := writeLarge(fmt.Sprintf("%s/%d.%s", dir, i, c.extension), c.size, random, c.next); err != nil {
+					t.Fatal(err)
+				}
+			}
+			server := inseamtest.New(t).Serve()
+			server.Site.Must("host", "add", "folder", "notes", dir)
+			sync, peak := server.Site.Start("host", "sync", "notes"), 0
+			for tick := time.Tick(20 * time.Millisecond); !sync.Ended(); <-tick {
+				peak = max(peak, ownMemory(server.PID()))
+			}
+			t.Logf("%d files: %d MB, and %d MB in the server with its mapped files", c.count, peak, procNumber(server.PID(), "status", "VmHWM")*1024/1e6)
+			if sync.Wait() != 0 || peak == 0 || peak >= 400 {
+				t.Errorf("the sync took %d MB: %s", peak, sync.Output())
+			}
+			if hits := server.Agent("test").Search("herons"); len(hits) < min(c.count, 10) {
+				t.Errorf("search finds only %q", hits)
+			}
+		})
+	}
+}
