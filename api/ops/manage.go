@@ -44,13 +44,7 @@ func (spec *HostSpec) apply(h *model.Host) {
 // newHost is the start of every host that a person adds.
 func newHost(p *identity.Person, network model.NetworkID, kind source.Kind) (model.Host, error) {
 	h := model.Host{Network: network, Kind: kind.Name, Owner: p.ID, Shared: p.Owns(network), Trusted: p.Admin}
-	switch {
-	case !p.In(network):
-		return h, model.Forbidden.Errorf("%s is not a member of that network", p.Name)
-	case kind.Local && !p.Admin:
-		return h, model.Forbidden.Errorf("only a server admin may add a host of the kind %s, which reaches the server's own disk or programs; link a device instead", kind.Name)
-	}
-	return h, nil
+	return h, mayAddHost(p, network, kind)
 }
 
 // Add tests a host's connection and adds it. Without an id, it gets one from its title.
@@ -102,16 +96,16 @@ func (s *Hosts) ServeFolder(ctx context.Context, h *model.Host, writable bool) (
 // seen returns a host that a person may know of.
 func (s *Hosts) seen(p *identity.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h := s.store.Directory().HostNamed(network, name)
-	if h == nil || !p.In(network) || p.Reach(h) == 0 && h.Kind != model.Pad {
-		return nil, model.NotFound.Errorf("there is no host %.80q; see the list of hosts", name)
+	if err := maySeeHost(p, h, name); err != nil {
+		return nil, err
 	}
 	return h, nil
 }
 
 func (s *Hosts) managed(p *identity.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h, err := s.seen(p, network, name)
-	if err == nil && !p.Manages(h) {
-		return nil, model.Forbidden.Errorf("only the person who added %s, or an owner of the network, may do that", name)
+	if err == nil {
+		err = mayManageHost(p, h)
 	}
 	return h, err
 }
@@ -127,15 +121,9 @@ func (s *Hosts) Change(ctx context.Context, p *identity.Person, network model.Ne
 	reachesMore := h.Location != old.Location || !maps.Equal(h.Options, old.Options) || len(spec.Secrets) > 0 ||
 		h.Writable && !old.Writable || h.ShowSecrets && !old.ShowSecrets ||
 		!slices.Equal(h.Include, old.Include) || !slices.Equal(h.Exclude, old.Exclude)
-	// Otherwise an owner of the network could turn another's credentials, or an
-	// admin's rights on this machine, to something that they never offered.
 	adder := s.auth.People.Get(old.Owner)
-	switch {
-	case !reachesMore:
-	case old.Trusted && !p.Admin:
-		return model.Forbidden.Errorf("a server admin added %s, so only an admin may change what it reaches", old.Name)
-	case old.Owner != p.ID && (!p.Admin || !old.Trusted && adder != nil && adder.In(network)):
-		return model.Forbidden.Errorf("only the person who added %s may change what it reaches", old.Name)
+	if err := mayChangeReach(p, adder, old); reachesMore && err != nil {
+		return err
 	}
 	if !h.Shared && old.Shared && old.Owner != p.ID && adder == nil {
 		h.Owner = p.ID // Or it would be private to nobody.

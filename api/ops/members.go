@@ -9,37 +9,29 @@ import (
 	"inseam/storage/model"
 )
 
-// Members decides what a person may do to networks, to their members, and with grants.
+// Members changes networks and their members for a person, and picks hosts for grants.
 type Members struct{ *core }
 
 // Network returns one of a person's networks by name.
 func (s *Members) Network(p *identity.Person, name string) (*model.Network, error) {
 	n := s.store.Directory().NetworkNamed(name)
-	if n == nil || !p.In(n.ID) {
-		return nil, model.Forbidden.Errorf("you are not a member of a network called %.80q", name)
+	if err := mayEnter(p, n, name); err != nil {
+		return nil, err
 	}
 	return n, nil
 }
 
 // AddNetwork adds a network that p owns.
 func (s *Members) AddNetwork(ctx context.Context, p *identity.Person, name string) (*model.Network, error) {
-	if !p.Admin {
-		return nil, model.Forbidden.Errorf("only a server admin may add a network")
+	if err := mayAddNetwork(p); err != nil {
+		return nil, err
 	}
 	return s.auth.People.AddNetwork(ctx, name, p.ID)
 }
 
-// MayManage says why p may not manage a network's members, if so.
-func (s *Members) MayManage(p *identity.Person, n *model.Network) error {
-	if !p.Owns(n.ID) {
-		return model.Forbidden.Errorf("only an owner of %s may manage its members", n.Name)
-	}
-	return nil
-}
-
 // Invitations lists the open invitations. Only owners see any.
 func (s *Members) Invitations(p *identity.Person, n *model.Network) ([]identity.Invitation, error) {
-	if !p.Owns(n.ID) {
+	if s.MayManage(p, n) != nil {
 		return nil, nil
 	}
 	return s.auth.Invitations.Open(n.ID)
@@ -64,8 +56,8 @@ func (s *Members) Withdraw(ctx context.Context, p *identity.Person, n *model.Net
 // Get returns a member. Owners may name anyone, and others themselves.
 func (s *Members) Get(p *identity.Person, n *model.Network, id model.PersonID) (*identity.Person, error) {
 	member := s.auth.People.Get(id)
-	if member == nil || !member.In(n.ID) || id != p.ID && !p.Owns(n.ID) {
-		return nil, model.NotFound.Errorf("%s has no such member that you may manage", n.Name)
+	if err := mayNameMember(p, n, member); err != nil {
+		return nil, err
 	}
 	return member, nil
 }
