@@ -26,13 +26,27 @@ func fixturePath(format int) string {
 // sampleLog is long enough for several blocks and their filter.
 var sampleLog = strings.Repeat("an ordinary line of the log\n", 8000) + "the last line tells of a quokka\n"
 
-const samplePassword = "a sample's long password"
+const (
+	samplePassword = "a sample's long password"
+	// Stores have these since format 2: a masked secret, and versions that share blocks.
+	sampleSecret  = "Xq7vLp2mZr9Tk4Wd"
+	sampleJournal = "agents/sample/journal.md"
+)
+
+func sampleJournalStart() string {
+	var text strings.Builder
+	for n := range 6000 {
+		fmt.Fprintf(&text, "entry %d of the journal\n", n)
+	}
+	return text.String()
+}
 
 // writeFixture makes a store that has some of everything, with its token beside it.
 func writeFixture(t *testing.T, name string) {
 	root := inseamtest.Folder(t, "notes", map[string]string{
 		"plan.md": "# Plan\r\nfirst draft", "old.md": "a wombat moves", "gone.md": "a dodo", "log.txt": sampleLog,
 		"page.html": "<html><title>Page</title><p>an <b>ibis</b></p></html>", "Zu\u0308rich.txt": "See", "pic.png": "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR",
+		"config.json": `{"service": "numbat", "password": "` + sampleSecret + `"}`,
 	})
 	site := inseamtest.New(t)
 	site.Must("host", "add", "folder", "notes", root, "--writable", "--keep-originals")
@@ -43,6 +57,8 @@ func writeFixture(t *testing.T, name string) {
 	server := site.Serve()
 	site.Must("host", "sync", "notes")
 	agent := server.Agent("sample", "--scopes", "search,read,write")
+	agent.Must("write", inseamtest.Args{"address": "pad/" + sampleJournal, "content": sampleJournalStart()})
+	agent.Must("edit", inseamtest.Args{"address": "pad/" + sampleJournal, "append": "a later entry\n"})
 	agent.Must("write", inseamtest.Args{"address": "notes/plan.md", "content": "# Plan\nsecond draft"})
 	agent.Must("move", inseamtest.Args{"address": "notes/old.md", "to": "notes/new.md"})
 	agent.Must("delete", inseamtest.Args{"address": "notes/gone.md"})
@@ -81,19 +97,48 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 				t.Fatal(err)
 			}
 			checkWhatExpires(t, site.Data)
-			server := site.Serve()
-			checkWhatLasts(t, site, server.WithToken(string(token)))
+			if format >= 2 {
+				checkSharedBlocks(t, site.Data)
+			}
+			agent := site.Serve().WithToken(string(token))
+			checkWhatLasts(t, site, agent)
+			if format >= 2 {
+				inseamtest.Expect(t, agent.Must("read", inseamtest.Args{"address": "notes/config.json"}), "text", `{"service": "numbat", "password": "[secret]"}`)
+				inseamtest.Expect(t, agent.Must("read", inseamtest.Args{"address": "pad/" + sampleJournal, "line": 6001}), "text", "a later entry\n")
+			}
 		})
+	}
+}
+
+func openInThePast(t *testing.T, data string) *storage.Store {
+	store, err := storage.Open(data, storage.Options{Now: func() time.Time { return time.Unix(0, 0) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return store
+}
+
+// checkSharedBlocks reads the journal's version, which is counted at less than its size.
+func checkSharedBlocks(t *testing.T, data string) {
+	store := openInThePast(t, data)
+	pad := store.Directory().HostNamed(store.Directory().NetworkNamed("home").ID, model.Pad)
+	text, err := storage.Look(store, func(v *storage.View) ([]byte, error) {
+		versions, err := v.Versions(pad.ID, sampleJournal, 0)
+		if len(versions) != 1 {
+			return nil, err
+		}
+		return v.BlobBytes(versions[0].Source)
+	})
+	counted := store.Counts(pad.Space(sampleJournal)).Versions
+	if err = errors.Join(err, store.Close()); err != nil || string(text) != sampleJournalStart() || counted > int64(len(text)/2) {
+		t.Errorf("the version has %d bytes, counted as %d (%v)", len(text), counted, err)
 	}
 }
 
 // checkWhatExpires reads versions, forwards and activity as of the day on which
 // the store was made.
 func checkWhatExpires(t *testing.T, data string) {
-	store, err := storage.Open(data, storage.Options{Now: func() time.Time { return time.Unix(0, 0) }})
-	if err != nil {
-		t.Fatal(err)
-	}
+	store := openInThePast(t, data)
 	v := store.View()
 	notes := store.Directory().HostNamed(store.Directory().NetworkNamed("home").ID, "notes")
 	var found []string
