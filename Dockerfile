@@ -16,7 +16,7 @@ FROM scratch
 COPY --from=build /image /
 COPY --from=build --chown=65532:65532 /empty /data
 USER 65532:65532
-ENV INSEAM_DATA=/data INSEAM_LISTEN=0.0.0.0:7411 HOME=/tmp
+ENV INSEAM_DATA=/data INSEAM_MODELS=/data/cache/models INSEAM_LISTEN=0.0.0.0:7411 HOME=/tmp
 VOLUME /data
 EXPOSE 7411
 ENTRYPOINT ["/usr/bin/inseam"]

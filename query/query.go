@@ -2,7 +2,8 @@
 //
 // A search takes four steps, each in a package of its own: parse plans the query,
 // retrieve takes the candidates from the index and checks them, rank reads their
-// best passages, and snippet cuts what is shown. Whatever lies outside the caller's
+// best passages, and snippet cuts what is shown. Before that last step, fuse may add
+// what is near in meaning. Whatever lies outside the caller's
 // Access has no effect on a result, a score or a suggestion.
 package query
 
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"inseam/indexer"
+	"inseam/indexer/meaning"
 	"inseam/indexer/outline"
 	"inseam/query/match"
 	"inseam/query/parse"
@@ -34,13 +36,18 @@ type Span = outline.Span
 type Searcher struct {
 	store   *storage.Store
 	indexer *indexer.Indexer
+	meaning *meaning.Index
+	turns   turns
 	budget  time.Duration
 }
 
 // New returns a searcher over a store and its indexer.
 func New(store *storage.Store, x *indexer.Indexer) *Searcher {
-	return &Searcher{store: store, indexer: x, budget: defaultBudget}
+	return &Searcher{store: store, indexer: x, turns: newTurns(), budget: defaultBudget}
 }
+
+// SetMeaning lets searches go by meaning too. It is called before any.
+func (s *Searcher) SetMeaning(m *meaning.Index) { s.meaning = m }
 
 // SetBudget changes the time after which a call returns what it has. It is called before any.
 func (s *Searcher) SetBudget(budget time.Duration) { s.budget = budget }

@@ -27,6 +27,8 @@ const (
 // SearchRequest asks for ranked documents.
 type SearchRequest struct {
 	Q string
+	// Mode is the highest to use. If empty, it is the highest that is ready and not busy.
+	Mode Mode
 	// Hosts narrows the search, unless it is nil.
 	Hosts []model.HostID
 	// TopK is DefaultTopK if 0.
@@ -44,7 +46,9 @@ type SearchRequest struct {
 
 // SearchResult is the answer to a SearchRequest.
 type SearchResult struct {
-	Hits      []Hit
+	Hits []Hit
+	// Mode is the one that was used.
+	Mode      Mode
 	Unmatched []Unmatched
 	// Incomplete says that time ran out, or a stored text was damaged, before
 	// every candidate was checked. The hits are right, but there may be others.
@@ -61,6 +65,8 @@ type Unmatched = parse.Unmatched
 type Hit struct {
 	Record *model.Record
 	Score  float64
+	// ByMeaning says that words did not find it.
+	ByMeaning bool
 	Passage
 	// More has further passages, best first.
 	More []Passage
@@ -86,6 +92,8 @@ func (r *SearchRequest) check() error {
 	switch {
 	case r.Q == "":
 		return model.Invalid.Errorf("q is empty; give some words to search for")
+	case r.Mode != "" && r.Mode != Words && r.Mode != Hybrid && r.Mode != Best:
+		return model.Invalid.Errorf("mode must be words, hybrid or best")
 	case r.TopK < 0 || r.TopK > MaxTopK:
 		return model.Invalid.Errorf("topK must be from 1 to %d", MaxTopK)
 	case r.MaxChars < 0 || r.MaxChars > MaxChars:
@@ -107,6 +115,8 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 		return nil, err
 	}
 	scope.Filter.After, scope.Filter.Before = request.ModifiedAfter, request.ModifiedBefore
+	models := s.startMeaning(ctx, access.Network, request)
+	defer models.end()
 	index, err := s.indexer.View(ctx, access.Network, scope.Spaces())
 	if err != nil {
 		return nil, err
@@ -125,7 +135,7 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 		return nil, err
 	}
 	request.TopK = cmp.Or(request.TopK, DefaultTopK)
-	found, err := retriever.Best(limited, max(request.Offset+request.TopK, rank.Depth(retriever.Plan)))
+	found, err := retriever.Best(limited, max(request.Offset+request.TopK, rank.Depth(retriever.Plan), models.depth()))
 	if err != nil {
 		return nil, err
 	}
@@ -136,38 +146,18 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 
 	ranker := rank.New(retriever.Plan, catalog)
 	defer ranker.Close()
-	page, err := rankPage(ranker, found, rank.Depth(retriever.Plan), request)
+	request.MaxChars = cmp.Or(request.MaxChars, CharsPerHit*request.TopK)
+	page, err := rankPage(ctx, retriever, ranker, models, found, request)
 	if err != nil {
 		return nil, err
 	}
-	result.Hits = make([]Hit, len(page))
-	for i, d := range page {
-		result.Hits[i] = Hit{Record: d.Record, Score: d.Score}
+	result.Mode, result.Hits = page.mode, make([]Hit, len(page.documents))
+	for i, d := range page.documents {
+		result.Hits[i] = Hit{Record: d.Record, Score: d.Score, ByMeaning: page.fusion != nil && page.fusion.ByMeaning(d)}
 		if result.Hits[i].AlsoAt, err = retriever.Copies(d.Document); err != nil {
 			return nil, err
 		}
 	}
-	err = addSnippets(ranker, page, result.Hits, cmp.Or(request.MaxChars, CharsPerHit*request.TopK))
+	err = addSnippets(page.documents, result.Hits, request.MaxChars)
 	return result, cmp.Or(err, ctx.Err())
-}
-
-// rankPage orders the first depth documents by their text, and returns the page that
-// was asked for, with each document's best passages read.
-func rankPage(ranker *rank.Ranker, found []*retrieve.Document, depth int, request SearchRequest) ([]*rank.Document, error) {
-	documents := make([]*rank.Document, len(found))
-	for i, d := range found {
-		documents[i] = &rank.Document{Document: d}
-	}
-	if request.Offset < depth {
-		if err := ranker.Rerank(documents[:min(depth, len(documents))]); err != nil {
-			return nil, err
-		}
-	}
-	page := documents[min(request.Offset, len(documents)):min(request.Offset+request.TopK, len(documents))]
-	for _, d := range page {
-		if err := ranker.ReadBest(d); err != nil {
-			return nil, err
-		}
-	}
-	return page, nil
 }

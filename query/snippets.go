@@ -37,10 +37,7 @@ type choice struct {
 
 // addSnippets gives each hit its best excerpt, and spends the rest of a budget of
 // characters on the best excerpts of all.
-func addSnippets(ranker *rank.Ranker, documents []*rank.Document, hits []Hit, budget int) error {
-	if err := ranker.ReadMore(documents, budget/snippetChars, readShare); err != nil {
-		return err
-	}
+func addSnippets(documents []*rank.Document, hits []Hit, budget int) error {
 	type offer struct {
 		*rank.Excerpt
 		from *choice
@@ -138,4 +135,9 @@ func (c *choice) section(p *rank.Passage, offset int) string {
 		titles = titles[1:]
 	}
 	return strings.Join(titles, outline.Separator)
+}
+
+// readMore reads as many further passages as a budget of characters may show.
+func readMore(ranker *rank.Ranker, documents []*rank.Document, budget int) error {
+	return ranker.ReadMore(documents, budget/snippetChars, readShare)
 }

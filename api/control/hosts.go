@@ -48,6 +48,12 @@ var (
 		}
 		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
 	})
+	HostMeaning = defineAs("host meaning", repeatable, func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
+		if err := a.Ops.Hosts.AwaitMeaning(ctx, a.person, a.network.ID, in.Name); err != nil {
+			return ops.HostInfo{}, err
+		}
+		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
+	})
 	HostConfirm = defineAs("host confirm", once, func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
 		if err := a.Ops.Hosts.Confirm(ctx, a.person, a.network.ID, in.Name); err != nil {
 			return ops.HostInfo{}, err

@@ -37,7 +37,13 @@ func (s *Hosts) Status(p *identity.Person, network model.NetworkID, name string)
 	if err != nil {
 		return HostInfo{}, err
 	}
-	return s.hostInfo(c, h, s.index.Pending(network)), nil
+	return s.soleHostInfo(c, h), nil
+}
+
+func (s *Hosts) soleHostInfo(c Caller, h *model.Host) HostInfo {
+	info := s.hostInfo(c, h, s.index.Pending(c.Network))
+	info.MeaningState = s.meaningState(c.Network)
+	return info
 }
 
 // Show describes a host, with what was skipped or failed.
@@ -48,7 +54,7 @@ func (s *Hosts) Show(p *identity.Person, network model.NetworkID, name string) (
 	}
 	sync := s.syncer.Status(h.ID)
 	d := &HostDetail{
-		HostInfo: s.hostInfo(c, h, s.index.Pending(network)), Created: shown(h.Created), Shared: h.Shared, Managed: p.Manages(h),
+		HostInfo: s.soleHostInfo(c, h), Created: shown(h.Created), Shared: h.Shared, Managed: p.Manages(h),
 		Confirmable: sync.Confirmable, Vanished: sync.Held, KeepOriginals: h.KeepOriginals, OCR: h.OCR, ShowSecrets: h.ShowSecrets,
 	}
 	d.Problems, err = s.syncer.Problems(h.ID, c.Access)

@@ -24,23 +24,28 @@ type HostsInput struct {
 type HostsResult struct {
 	Hosts     []HostInfo `json:"hosts"`
 	PadFolder string     `json:"padFolder"`
+	MeaningState
 	// Next is set where more hosts follow than fit.
 	Next string `json:"next,omitempty"`
 }
 
 // HostInfo is a host's state, counting only what the caller reaches.
 type HostInfo struct {
-	ID          string    `json:"id"`
-	Name        string    `json:"name"`
-	Kind        string    `json:"kind"`
-	State       string    `json:"state"`
-	Reason      string    `json:"reason,omitempty"`
-	SyncedAt    time.Time `json:"syncedAt,omitzero"`
-	Items       int64     `json:"items"`
-	Coverage    float64   `json:"coverage"`
-	Writable    bool      `json:"writable"`
-	YouMayWrite bool      `json:"youMayWrite"`
-	Counts      Counts    `json:"counts"`
+	ID       string    `json:"id"`
+	Name     string    `json:"name"`
+	Kind     string    `json:"kind"`
+	State    string    `json:"state"`
+	Reason   string    `json:"reason,omitempty"`
+	SyncedAt time.Time `json:"syncedAt,omitzero"`
+	Items    int64     `json:"items"`
+	Coverage float64   `json:"coverage"`
+	// Meaning is the share of what is to be embedded that is.
+	Meaning     *float64 `json:"meaning,omitempty"`
+	Writable    bool     `json:"writable"`
+	YouMayWrite bool     `json:"youMayWrite"`
+	Counts      Counts   `json:"counts"`
+	// MeaningState is the same for all hosts, so a list has it once.
+	MeaningState
 }
 
 // Counts sorts a host's files by how far they got.
@@ -58,7 +63,7 @@ func (n *Counts) add(o Counts) {
 
 // List lists the hosts that the caller may know of, and always the pad.
 func (s *Hosts) List(_ context.Context, c Caller, in HostsInput) (*HostsResult, error) {
-	out := &HostsResult{Hosts: []HostInfo{}, PadFolder: s.PadFolder(c)}
+	out := &HostsResult{Hosts: []HostInfo{}, PadFolder: s.PadFolder(c), MeaningState: s.meaningState(c.Network)}
 	unindexed := s.index.Pending(c.Network)
 	for _, h := range s.store.Directory().Hosts(c.Network) {
 		if c.reaches(0, h) && (in.After == "" || h.ID != c.Pad && h.Name+"/" > in.After+"/") {
@@ -75,7 +80,7 @@ func (s *Hosts) Page(ctx context.Context, c Caller, in HostsInput) (*HostsResult
 	if err != nil {
 		return nil, err
 	}
-	room, last := resultBytes-1<<10, "" // The rest is for the pad.
+	room, last := resultBytes-1<<10-jsonLen(out.MeaningState), "" // The rest is for the pad.
 	out.Hosts = slices.DeleteFunc(out.Hosts, func(h HostInfo) bool {
 		if h.ID == model.Pad || out.Next != "" {
 			return h.ID != model.Pad
@@ -92,7 +97,9 @@ func (s *Hosts) Page(ctx context.Context, c Caller, in HostsInput) (*HostsResult
 }
 
 func (s *core) hostInfo(c Caller, h *model.Host, unindexed map[model.Space]int) HostInfo {
-	info := s.describeHost(h, c.spaces(model.Search|model.Read, h), unindexed)
+	spaces := c.spaces(model.Search|model.Read, h)
+	info := s.describeHost(h, spaces, unindexed)
+	info.Meaning = s.embedded(c.Network, spaces)
 	info.YouMayWrite = c.Allows(model.Write, model.Space{Host: h.ID})
 	return info
 }

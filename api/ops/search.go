@@ -23,6 +23,7 @@ const (
 // SearchInput is a query and its filters.
 type SearchInput struct {
 	Q              string   `json:"q" doc:"Plain words; a hit need not have them all. A \"quoted phrase\" is required (OR between phrases: either); word* is a prefix. No other operators"`
+	Mode           string   `json:"mode,omitempty" doc:"words, hybrid (also by meaning) or best (then reranked); by default the highest that is ready"`
 	Hosts          []string `json:"hosts,omitempty" doc:"Only these host ids"`
 	TopK           int      `json:"topK,omitempty" range:"1-100" default:"10"`
 	Offset         int      `json:"offset,omitempty" range:"0-10000" doc:"Hits to skip"`
@@ -37,6 +38,7 @@ type SearchInput struct {
 // SearchResult has the hits, and what was searched for them.
 type SearchResult struct {
 	Hits      []Hit          `json:"hits"`
+	Mode      query.Mode     `json:"mode"`
 	Unmatched []Unmatched    `json:"unmatched,omitempty"`
 	Hosts     []SearchedHost `json:"hosts"`
 	MoreHosts int            `json:"moreHosts,omitempty"`
@@ -86,7 +88,9 @@ type HitMeta struct {
 	Page     int       `json:"page,omitempty"`
 	Section  string    `json:"section,omitempty"`
 	Header   string    `json:"header,omitempty"`
-	AlsoAt   []string  `json:"alsoAt,omitempty"`
+	// By is "meaning" for a hit that words did not find.
+	By     string   `json:"by,omitempty"`
+	AlsoAt []string `json:"alsoAt,omitempty"`
 }
 
 // Unmatched is a word that no document has.
@@ -116,13 +120,13 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	// Coverage is read first, so that it never claims what the search did not see.
 	unindexed := s.index.Pending(c.Network)
 	found, err := s.query.Search(ctx, c.Access, query.SearchRequest{
-		Q: in.Q, Hosts: named, TopK: in.TopK, Offset: in.Offset, MaxChars: in.MaxChars,
+		Q: in.Q, Mode: query.Mode(in.Mode), Hosts: named, TopK: in.TopK, Offset: in.Offset, MaxChars: in.MaxChars,
 		Path: in.Path, NotPath: in.NotPath, Exclude: in.Exclude, ModifiedAfter: after, ModifiedBefore: before,
 	})
 	if err != nil {
 		return nil, err
 	}
-	out := &SearchResult{Hits: make([]Hit, 0, len(found.Hits)), Hosts: []SearchedHost{}, Incomplete: found.Incomplete}
+	out := &SearchResult{Hits: make([]Hit, 0, len(found.Hits)), Mode: found.Mode, Hosts: []SearchedHost{}, Incomplete: found.Incomplete}
 	if found.NoPath {
 		out.Note = noPathNote
 	} else if found.NoPhrase {
@@ -162,6 +166,9 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 			Mime: r.Mime, Size: r.ShownSize(), Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page,
 			Section: hit.Section, Header: hit.Header,
 		},
+	}
+	if hit.ByMeaning {
+		out.Meta.By = "meaning"
 	}
 	for _, p := range hit.More {
 		if p.Header == hit.Header {

@@ -11,6 +11,7 @@ package ops
 import (
 	"inseam/hostsync"
 	"inseam/indexer"
+	"inseam/indexer/meaning"
 	"inseam/oauth"
 	"inseam/query"
 	"inseam/storage"
@@ -19,11 +20,12 @@ import (
 
 // Config is what the operations work on.
 type Config struct {
-	Store  *storage.Store
-	Auth   *oauth.Server
-	Syncer *hostsync.Syncer
-	Index  *indexer.Indexer
-	Query  *query.Searcher
+	Store   *storage.Store
+	Auth    *oauth.Server
+	Syncer  *hostsync.Syncer
+	Index   *indexer.Indexer
+	Meaning *meaning.Index
+	Query   *query.Searcher
 }
 
 // Service is all the operations, by subject. It is safe for concurrent use.
@@ -45,6 +47,7 @@ type core struct {
 	auth     *oauth.Server
 	syncer   *hostsync.Syncer
 	index    *indexer.Indexer
+	meaning  *meaning.Index
 	query    *query.Searcher
 	troubles troubles
 	Limits   Limits
@@ -52,7 +55,7 @@ type core struct {
 
 // New returns the operations on one store.
 func New(c Config) *Service {
-	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, query: c.Query}
+	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, meaning: c.Meaning, query: c.Query}
 	shared.Limits = newLimits(shared)
 	writer, hosts := &Writer{shared}, &Hosts{shared}
 	return &Service{

@@ -6,7 +6,7 @@ import "inseam/api/ops"
 func All(s *ops.Service) Set {
 	return Set{
 		define("search", "Search documents", Looks, s.Finder.Search,
-			"Ranked keyword search over the text and names of the person's documents on all hosts, even offline ones. Start here. "+
+			"Ranked search, by words and meaning, over the text and names of the person's documents on all hosts, even offline ones. Start here. "+
 				"The best passages come with their section and line, and often answer; if not, `read` at that line. "+
 				"If nothing fits, look at `unmatched` and `hosts`, and try other words."),
 		define("get", "Describe a document", Looks, s.Reader.Describe,
@@ -20,7 +20,7 @@ func All(s *ops.Service) Set {
 			"Addresses that start with a prefix, in order, with sizes and times. Use shallow to browse folder by folder; to find a file by name, `search` is cheaper. "+
 				"While `more` is true, call again with after set to `next`."),
 		define("hosts", "List hosts", Looks, s.Hosts.Page,
-			"The hosts (sources of documents) that you can reach: state, number of documents, how much is searchable, "+
+			"The hosts (sources of documents) that you can reach: state, number of documents, how much is searchable by words (coverage) and by meaning, "+
 				"whether you may write there, and your own padFolder."),
 		define("write", "Write a document", Replaces, s.Writer.Write,
 			"Create or replace a whole document, from content or contentBase64. Your padFolder is always writable. "+
@@ -51,7 +51,7 @@ func All(s *ops.Service) Set {
 func Research(s *ops.Service) Set {
 	return Set{
 		define("search", "Search documents", Looks, s.Finder.ResearchSearch,
-			"Ranked keyword search over the person's own documents. Each result's text is its best passage; give its id to `fetch` for more."),
+			"Ranked search over the person's own documents. Each result's text is its best passage; give its id to `fetch` for more."),
 		define("fetch", "Fetch a document", Looks, s.Reader.ResearchFetch,
 			"The text of a document that `search` found, 32 KiB at a time. If it goes on, its last line gives the id of the next part."),
 	}

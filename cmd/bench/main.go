@@ -10,10 +10,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"time"
+
+	"inseam/indexer/meaning"
 )
 
 // options are the command line.
@@ -22,6 +25,8 @@ type options struct {
 	relevance, prose, documents    string
 	answers                        string
 	parts, peers, serve            string
+	encoder, models                string
+	questions                      int
 	out, scratch                   string
 	runs                           int
 	seed                           uint64
@@ -69,11 +74,14 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.large, "large", "", "a ready large workload: a `directory` with docs/ and queries.txt")
 	flags.StringVar(&o.relevance, "relevance", "", "a `directory` of judged collections in BEIR's layout")
 	flags.StringVar(&o.answers, "answers", "", "a `directory` of questions on long documents, with judged answers")
-	flags.StringVar(&o.prose, "prose", "scifact", "the `collection` that the part prose times")
+	flags.StringVar(&o.prose, "prose", "scifact", "the `collection` that the parts prose and meaning time")
 	flags.StringVar(&o.documents, "documents", "", "a `directory` of sample documents in many formats")
 	flags.StringVar(&o.parts, "parts", "", "the `parts` to run, with commas (default: each whose input is given)")
 	flags.StringVar(&o.peers, "peers", "fts5,opensearch,meilisearch", "the `peers` to run, with commas, or none")
 	flags.StringVar(&o.serve, "serve", "", "further `flags` for inseam serve, with spaces")
+	flags.StringVar(&o.encoder, "encoder", meaning.DefaultEncoder, "the `model` for the parts with meaning, by its name on Hugging Face")
+	flags.StringVar(&o.models, "models", filepath.Join(os.TempDir(), "inseam-models"), "the `directory` that keeps the models between runs")
+	flags.IntVar(&o.questions, "questions", 0, "ask only so many of each set in the parts fused and best (default: all)")
 	flags.StringVar(&o.out, "out", "", "write results.json, .md and .svg to this `directory`, keeping its other parts")
 	flags.StringVar(&o.scratch, "scratch", os.TempDir(), "the `directory` for copies and stores: on a real disk, and open to all users")
 	flags.IntVar(&o.runs, "runs", 1, "how often the parts marked * are run")

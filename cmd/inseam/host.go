@@ -25,9 +25,12 @@ func hostCommand(a *app) *cobra.Command {
 					return err
 				}
 				return a.print(result, func(p *page) {
-					p.row("ID", "KIND", "STATE", "DOCUMENTS", "SEARCHABLE", "WRITABLE", "")
+					p.row("ID", "KIND", "STATE", "DOCUMENTS", "SEARCHABLE", "MEANING", "WRITABLE", "")
 					for _, h := range result.Hosts {
-						p.row(h.ID, h.Kind, h.State, h.Items, percent(h.Coverage), h.Writable, h.Reason)
+						p.row(h.ID, h.Kind, h.State, h.Items, percent(h.Coverage), embedded(h), h.Writable, h.Reason)
+					}
+					if result.MeaningNote != "" {
+						note("%s", result.MeaningNote)
 					}
 				})
 			},
@@ -39,11 +42,9 @@ func hostCommand(a *app) *cobra.Command {
 			}
 			return a.print(detail, func(p *page) { showHost(p, detail) })
 		}),
-		a.onHost("sync", "Sync a host now, and wait until all of it is searchable", func(ctx context.Context, host control.Named) error {
-			return a.syncWith(ctx, control.HostSync, host)
-		}),
+		hostSyncCommand(a),
 		a.onHost("confirm", "Accept a mass deletion that is held", func(ctx context.Context, host control.Named) error {
-			return a.syncWith(ctx, control.HostConfirm, host)
+			return a.syncWith(ctx, control.HostConfirm, host, false)
 		}),
 		a.onHost("remove", "Forget a host and its stored text; its files stay where they are", func(ctx context.Context, host control.Named) error {
 			_, err := control.HostRemove.Do(ctx, a.client, host)
@@ -61,8 +62,18 @@ func (a *app) onHost(verb, short string, run func(context.Context, control.Named
 	}
 }
 
+func hostSyncCommand(a *app) *cobra.Command {
+	var meaning bool
+	cmd := a.onHost("sync", "Sync a host now, and wait until all of it is searchable", func(ctx context.Context, host control.Named) error {
+		return a.syncWith(ctx, control.HostSync, host, meaning)
+	})
+	cmd.Flags().BoolVar(&meaning, "meaning", false, "wait until it is searchable by meaning too")
+	cmd.Flag("meaning").Changed = true // INSEAM_MEANING names a model, and must not set this.
+	return cmd
+}
+
 // syncWith makes a call that syncs a host, and shows its progress meanwhile.
-func (a *app) syncWith(ctx context.Context, call control.Call[control.Named, ops.HostInfo], host control.Named) error {
+func (a *app) syncWith(ctx context.Context, call control.Call[control.Named, ops.HostInfo], host control.Named, meaning bool) error {
 	watch, stop := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {
@@ -77,6 +88,9 @@ func (a *app) syncWith(ctx context.Context, call control.Call[control.Named, ops
 	info, err := call.Do(ctx, a.client, host)
 	stop()
 	watching.Wait()
+	if err == nil && meaning {
+		info, err = a.awaitMeaning(ctx, host)
+	}
 	if err != nil {
 		return err
 	}
@@ -109,6 +123,7 @@ func showHost(p *page, h *ops.HostDetail) {
 	p.row("Last sync", h.SyncedAt)
 	p.row("Documents", summary(h.HostInfo))
 	p.row("Searchable", percent(h.Coverage))
+	p.row("By meaning", embedded(h.HostInfo), h.MeaningNote)
 	p.row("Shared", h.Shared)
 	p.row("Writable", h.Writable)
 	p.row("Keeps originals", h.KeepOriginals)

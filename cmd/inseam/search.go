@@ -13,7 +13,7 @@ func searchCommand(a *app) *cobra.Command {
 	var in ops.SearchInput
 	cmd := &cobra.Command{
 		Use:   "search WORDS...",
-		Short: "Find documents by their words",
+		Short: "Find documents by their words and meaning",
 		Long:  `Documents are ranked, and need not have every word. A "quoted phrase" is required, and a word ending in * is a prefix.`,
 		Example: "  inseam search quarterly budget\n  inseam search '\"write buffer\"' --hosts code --path '*.go'\n" +
 			"  inseam search invoice --modified-after 2026-01-01 --json",
@@ -29,6 +29,7 @@ func searchCommand(a *app) *cobra.Command {
 	}
 	flags := cmd.Flags()
 	a.addHostsFlag(cmd, &in.Hosts, "hosts", "search only these `hosts`")
+	flags.StringVar(&in.Mode, "mode", "", "words, hybrid (also by meaning) or best (then reranked); by default the highest that is ready")
 	flags.IntVarP(&in.TopK, "top-k", "n", 10, "how many hits, up to 100")
 	flags.IntVar(&in.Offset, "offset", 0, "how many hits to skip")
 	flags.IntVar(&in.MaxChars, "max-chars", 0, "how many `characters` all snippets may have (default 400 for each hit)")

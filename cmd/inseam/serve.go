@@ -15,6 +15,7 @@ import (
 	"inseam/api/ops"
 	"inseam/cmd/inseam/node"
 	"inseam/hostsync"
+	"inseam/indexer/meaning"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -23,6 +24,7 @@ func serveCommand(a *app) *cobra.Command {
 	var (
 		front    front
 		cluster  clusterFlags
+		models   meaning.Settings
 		writable bool
 	)
 	cmd := &cobra.Command{
@@ -41,14 +43,18 @@ func serveCommand(a *app) *cobra.Command {
 			if a.node.Cluster, err = cluster.config(cmd.Flags()); err != nil {
 				return err
 			}
+			if a.node.Meaning.Settings, err = models.Resolve(); err != nil {
+				return model.Invalid.Errorf("%w", err)
+			}
 			return a.serve(cmd.Context(), &front, folders, writable)
 		},
 	}
 	cmd.Flags().BoolVar(&writable, "writable", false, "let agents that were granted write change these folders")
-	a.node.PadQuota = hostsync.DefaultPadQuota
+	a.node.PadQuota, a.node.Meaning = hostsync.DefaultPadQuota, meaningFromEnvironment()
 	cmd.Flags().Var((*byteSize)(&a.node.PadQuota), "pad-quota", "the most that one agent's pad folder may hold")
 	front.addFlags(cmd.Flags())
 	cluster.addFlags(cmd.Flags())
+	addMeaningFlags(cmd.Flags(), &models)
 	return cmd
 }
 
@@ -99,6 +105,7 @@ func (a *app) serve(ctx context.Context, f *front, folders []string, writable bo
 	if states, documents := n.Ops.Upkeep.Totals(); ctx.Err() == nil && states["syncing"] == 0 {
 		a.log.Info("first sync ended", "indexed", documents.Indexed, "nameOnly", documents.NameOnly, "failed", documents.Failed, "skipped", documents.Skipped)
 	}
+	a.watchMeaning(ctx, n, caller)
 	<-ctx.Done()
 	a.log.Info("shutting down")
 	return nil

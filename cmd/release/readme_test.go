@@ -76,6 +76,7 @@ func becomeNewUser(t *testing.T, clone string) (home, address string) {
 	home, address = t.TempDir(), must(proc.FreeAddress())
 	t.Setenv("HOME", home)
 	t.Setenv("INSEAM_LISTEN", address)
+	t.Setenv("INSEAM_MEANING", "off") // cmd/inseam/e2e/meaning has the first start with the models.
 	for _, name := range []string{"INSEAM_DATA", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"} {
 		t.Setenv(name, "") // restores it afterwards
 		check(t, os.Unsetenv(name))

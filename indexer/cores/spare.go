@@ -18,10 +18,13 @@ var (
 // Want asks bulk work to leave a core free for a moment.
 func Want() { wantedUntil.Store(int64(time.Since(started) + attention)) }
 
+// Wanted reports whether Want was called a moment ago.
+func Wanted() bool { return int64(time.Since(started)) < wantedUntil.Load() }
+
 // Share runs a short piece of bulk work, which must not wait for anything. While a
 // core is wanted, such pieces take turns on the others.
 func Share(work func()) {
-	if int64(time.Since(started)) < wantedUntil.Load() {
+	if Wanted() {
 		allButOne <- struct{}{}
 		defer func() { <-allButOne }()
 	}

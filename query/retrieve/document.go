@@ -47,9 +47,13 @@ func hasCopies(r *model.Record) bool { return !r.Partial && r.Size > 0 }
 // not asked about.
 func (r *Retriever) Admit(ctx context.Context, hit indexer.Hit) (*Document, error) {
 	record, err := r.catalog.Record(hit.ID)
-	if err != nil || !r.scope.Holds(record) || r.seen[record.Digest] && hasCopies(record) {
+	if err != nil || !r.scope.Holds(record) || r.seen[record.Digest] != nil && hasCopies(record) {
 		return nil, cmp.Or(err, ctx.Err())
 	}
+	return r.admit(ctx, hit, record)
+}
+
+func (r *Retriever) admit(ctx context.Context, hit indexer.Hit, record *model.Record) (*Document, error) {
 	d := &Document{Record: record, Score: hit.Score, Language: hit.Language, PhraseAt: -1, alone: hit.Alone}
 	passes, err := r.checkWords(ctx, d)
 	if errors.Is(err, blob.ErrDamaged) {
@@ -58,7 +62,7 @@ func (r *Retriever) Admit(ctx context.Context, hit indexer.Hit) (*Document, erro
 	if !passes {
 		return nil, cmp.Or(err, ctx.Err())
 	}
-	r.seen[record.Digest] = true
+	r.seen[record.Digest] = d
 	if hit.Stamp == indexer.Stamp(record) && hit.Layout != nil {
 		d.Layout, d.Passages = hit.Layout, make([]Passage, len(hit.Passages))
 		for i, p := range hit.Passages {

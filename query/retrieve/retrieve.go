@@ -31,14 +31,15 @@ type Retriever struct {
 	index    indexer.View
 	catalog  *storage.View
 	ranking  *indexer.Ranking
-	seen     map[model.Digest]bool
+	filter   indexer.Filter // the scope's, with the phrases and excluded words
+	seen     map[model.Digest]*Document
 	phrases  match.PhraseFinder
 	excluded *excludedPrefixes // nil while the index checks all excluded words
 }
 
 // New returns a retriever over views that stay open while it and its documents are used.
 func New(scope *Scope, index indexer.View, catalog *storage.View) *Retriever {
-	return &Retriever{scope: scope, index: index, catalog: catalog, seen: map[model.Digest]bool{}}
+	return &Retriever{scope: scope, index: index, catalog: catalog, seen: map[model.Digest]*Document{}}
 }
 
 // effort is how much of a search's prefixes the index is asked about.
@@ -84,9 +85,9 @@ func (r *Retriever) score(ctx context.Context, q, exclude string, effort effort)
 	score := func(pieces []parse.Piece) (err error) {
 		r.Plan = parse.NewPlan(pieces, languages)
 		r.Plan.KeepPrefixes(effort.prefixes)
-		filter := r.scope.Filter
-		filter.Need = r.Plan.Need(excluded)
-		r.ranking, err = r.index.Rank(ctx, r.Plan.Clauses, filter)
+		r.filter = r.scope.Filter
+		r.filter.Need = r.Plan.Need(excluded)
+		r.ranking, err = r.index.Rank(ctx, r.Plan.Clauses, r.filter)
 		return err
 	}
 	if err := score(parse.Split(q)); err != nil {

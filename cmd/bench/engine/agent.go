@@ -14,10 +14,13 @@ import (
 type Args map[string]any
 
 // Agent is a client of inseam's MCP endpoint, with the headers that the official clients send.
-type Agent struct{ *client }
+type Agent struct {
+	*client
+	mode string
+}
 
 func newAgent(address, token string) Agent {
-	return Agent{&client{address: address, header: jsonHeader + "Accept: application/json, text/event-stream\r\n" +
+	return Agent{client: &client{address: address, header: jsonHeader + "Accept: application/json, text/event-stream\r\n" +
 		"Mcp-Protocol-Version: 2025-11-25\r\nAuthorization: Bearer " + token + "\r\n"}}
 }
 
@@ -51,10 +54,20 @@ func (a Agent) Search(query string) (int, error) {
 	return bytes.Count(reply, []byte(`"snippet":`)), err
 }
 
+// InMode returns a client whose Rank and Snippets name a mode.
+func (a Agent) InMode(mode string) Agent { return Agent{a.client, mode} }
+
+func (a Agent) searchFor(query string) Args {
+	if a.mode == "" {
+		return Args{"q": query}
+	}
+	return Args{"q": query, "mode": a.mode}
+}
+
 // Rank returns the addresses that a search finds, best first.
 func (a Agent) Rank(query string) ([]string, error) {
 	var result struct{ Hits []struct{ Address string } }
-	err := a.Call("search", Args{"q": query}, &result)
+	err := a.Call("search", a.searchFor(query), &result)
 	addresses := make([]string, len(result.Hits))
 	for i, hit := range result.Hits {
 		addresses[i] = hit.Address
@@ -74,7 +87,7 @@ func (a Agent) Snippets(query string) (all []workload.Snippet, err error) {
 			}
 		}
 	}
-	err = a.Call("search", Args{"q": query}, &result)
+	err = a.Call("search", a.searchFor(query), &result)
 	for _, hit := range result.Hits {
 		all = append(all, workload.Snippet{Address: hit.Address, Text: hit.Snippet, Line: hit.Meta.Line})
 		for _, p := range hit.Passages {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -47,7 +48,9 @@ func StartInseam(ctx context.Context, binary, dir string, args ...string) (*Inse
 // Resume starts the server again after Stop, and returns as soon as it answers.
 func (s *Inseam) Resume(ctx context.Context) (err error) {
 	args := slices.Concat([]string{"serve", "--data", s.data(), "--listen", s.address}, s.args)
-	if s.process, err = proc.Start(exec.CommandContext(ctx, s.binary, args...), filepath.Join(s.dir, "log")); err != nil {
+	cmd := exec.CommandContext(ctx, s.binary, args...)
+	cmd.Env = append(os.Environ(), "INSEAM_MEANING=off") // A flag outranks it, and an older binary ignores it.
+	if s.process, err = proc.Start(cmd, filepath.Join(s.dir, "log")); err != nil {
 		return err
 	}
 	return s.await(ctx, s.process, 2*time.Millisecond, "/healthz")
@@ -111,7 +114,7 @@ func (s *Inseam) Write(name, text string) error {
 func (s *Inseam) Address() string { return s.address }
 
 // Connect implements Engine.
-func (s *Inseam) Connect(context.Context) (Searcher, error) { return Agent{s.another()}, nil }
+func (s *Inseam) Connect(context.Context) (Searcher, error) { return Agent{client: s.another()}, nil }
 
 // Process implements Engine.
 func (s *Inseam) Process() *proc.Process { return s.process }

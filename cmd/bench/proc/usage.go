@@ -26,6 +26,9 @@ func (p *Process) CPU() time.Duration {
 	return total
 }
 
+// OwnCPU returns the time that this process has used.
+func OwnCPU() time.Duration { return ownCPU(os.Getpid()) }
+
 // Memory returns the bytes of anonymous memory that are resident now.
 func (p *Process) Memory() int64 { return anonymous(p.family()) }
 

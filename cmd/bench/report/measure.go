@@ -24,11 +24,12 @@ const (
 	PerSecond    Unit = "/s"
 	MBPerSecond  Unit = "MB/s"
 	Score        Unit = "nDCG@10"
+	Recall       Unit = "recall@10"
 	Share        Unit = "of the questions"
 )
 
 func (u Unit) moreIsBetter() bool {
-	return u == PerSecond || u == MBPerSecond || u == Score || u == Share
+	return u == PerSecond || u == MBPerSecond || u == Score || u == Share || u == Recall
 }
 
 // Target is what a measure has to reach. At most one field is set.
@@ -152,7 +153,7 @@ func (m *Measure) ratios() (ratios []float64) {
 
 func (u Unit) format(v float64) string {
 	switch u {
-	case Score, Share:
+	case Score, Share, Recall:
 		return fmt.Sprintf("%.3f", v)
 	case Count, PerSecond, Percent:
 		return digits(v) + string(u)

@@ -18,7 +18,8 @@ const Patience = 90 * time.Second
 type Site struct {
 	// Data is the data directory, which need not exist yet.
 	Data string
-	// Env holds further NAME=value settings for every command.
+	// Env holds further NAME=value settings for every command. Unless it or a flag names
+	// a model, search by meaning is off.
 	Env []string
 
 	t testing.TB
@@ -37,7 +38,7 @@ func (s *Site) Command(args ...string) *exec.Cmd {
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "INSEAM_") || strings.HasPrefix(v, "AWS_") })
 	// No test finds the account's AWS credentials, or asks an instance's metadata service.
 	inherited = append(inherited, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
-	cmd.Env = slices.Concat(inherited, []string{"INSEAM_DATA=" + s.Data}, s.Env)
+	cmd.Env = slices.Concat(inherited, []string{"INSEAM_DATA=" + s.Data, "INSEAM_MEANING=off"}, s.Env)
 	return cmd
 }
 

@@ -19,6 +19,7 @@ import (
 	"inseam/indexer"
 	"inseam/indexer/cores"
 	"inseam/indexer/extract"
+	"inseam/indexer/meaning"
 	"inseam/indexer/opensearch"
 	"inseam/oauth"
 	"inseam/query"
@@ -38,14 +39,17 @@ type Config struct {
 	// index. Other commands use what the last server chose.
 	Serving bool
 	Cluster *opensearch.Config
+	// Meaning is likewise the last server's for a command that names no model.
+	Meaning Meaning
 }
 
 // Node is an open store and all that works on it.
 type Node struct {
 	control.Backend
-	index  *indexer.Indexer
-	syncer *hostsync.Syncer
-	routes api.Config
+	index   *indexer.Indexer
+	meaning *meaning.Index
+	syncer  *hostsync.Syncer
+	routes  api.Config
 
 	// closers run last to first.
 	closers []func() error
@@ -82,11 +86,16 @@ func Open(c Config) (_ *Node, err error) {
 	if err := n.startIndex(c); err != nil {
 		return nil, err
 	}
+	if err := n.startMeaning(c); err != nil {
+		return nil, err
+	}
 	devices := device.NewHub()
 	n.syncer = hostsync.New(n.Store, pool, hostsync.Options{Log: c.Log, Index: n.index, PadQuota: c.PadQuota, Kinds: []source.Kind{devices.Kind()}})
 	n.OnClose(func() error { n.syncer.Close(); return nil })
 
-	n.Ops = ops.New(ops.Config{Store: n.Store, Auth: n.Auth, Syncer: n.syncer, Index: n.index, Query: query.New(n.Store, n.index)})
+	searcher := query.New(n.Store, n.index)
+	searcher.SetMeaning(n.meaning)
+	n.Ops = ops.New(ops.Config{Store: n.Store, Auth: n.Auth, Syncer: n.syncer, Index: n.index, Meaning: n.meaning, Query: searcher})
 	n.routes = api.Config{Store: n.Store, Ops: n.Ops, Auth: n.Auth, Devices: devices, Log: c.Log, Version: c.Version}
 	n.MCP = n.routes.MCP()
 	return n, nil

@@ -48,6 +48,7 @@ func (n *Node) Serve(f Front, listener net.Listener) error {
 		n.Log.Info("serving metrics", "url", "http://"+private.Addr().String()+"/metrics")
 	}
 	n.start(n.syncer.Run)
+	n.meaning.Work()
 	n.start(func(ctx context.Context) error {
 		n.Store.Maintain(ctx)
 		return nil

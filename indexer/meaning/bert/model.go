@@ -121,6 +121,12 @@ func (m *Model) Reranks() bool { return m.config.reranks() }
 // MaxTokens is the length of the longest input.
 func (m *Model) MaxTokens() int { return m.config.MaxTokens }
 
+// Products is how many multiplications the linear layers take for one token.
+func (m *Model) Products() int {
+	c := m.config
+	return c.Layers * (4*c.Width + 2*c.Inner) * c.Width
+}
+
 // Prompts returns what the model's folder says to put before a query and before a passage.
 func (m *Model) Prompts() (query, passage string) {
 	p := m.config.Prompts

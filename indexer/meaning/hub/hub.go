@@ -96,6 +96,11 @@ func (c *Client) Fetch(ctx context.Context, name string, required, optional []st
 	return dir, errors.Join(err, os.WriteFile(filepath.Join(dir, manifestFile), data, 0o644))
 }
 
+// Has reports whether Fetch needs no network for a model.
+func (c *Client) Has(name string) bool {
+	return isWhole(filepath.Join(c.Dir, filepath.FromSlash(name)))
+}
+
 // Doubt makes the next Fetch check the files in a model's folder against their checksums.
 func Doubt(dir string) { _ = os.Remove(filepath.Join(dir, manifestFile)) }
 

@@ -1,0 +1,118 @@
+package vectors
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sort"
+
+	"inseam/storage/model"
+)
+
+type entry struct {
+	Document
+	offset int64
+	first  int32
+	dead   bool
+}
+
+// contents is a file, and what memory holds of it.
+type contents struct {
+	file       *os.File
+	model      Model
+	size, dead int64
+	// entries and signs are in the order of the file, and keep what is dead.
+	entries []entry
+	signs   []uint64
+	byID    map[model.RecordID]int32
+	byKey   map[uint64]int32 // a row that has the key
+}
+
+func (c *contents) load(file *os.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	*c = contents{file: file, byID: map[model.RecordID]int32{}, byKey: map[uint64]int32{}}
+	from := bufio.NewReaderSize(io.NewSectionReader(file, 0, info.Size()), 1<<20)
+	for body, alive := []byte(nil), false; err == nil; {
+		if body, alive, err = readFrame(from, info.Size()-c.size, body); err != nil {
+			break
+		}
+		switch size := int64(frameHeader + len(body)); {
+		case c.size == 0:
+			m, unknown := parseModel(body)
+			if !alive || unknown != nil {
+				return file.Truncate(0)
+			}
+			c.model, c.size = m, size
+		case alive && (len(body)-documentHeader)%c.model.rowSize() == 0:
+			if _, twice := c.byID[model.RecordID(order.Uint64(body))]; twice {
+				err = c.remove(model.RecordID(order.Uint64(body)))
+			}
+			c.add(body, model.Space{})
+		default:
+			if slices.Max(body) != 0 {
+				_, err = file.WriteAt(make([]byte, len(body)), c.size+frameHeader)
+			}
+			c.size, c.dead = c.size+size, c.dead+size
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return file.Truncate(c.size)
+	}
+	return err
+}
+
+func (c *contents) words() int { return (len(c.model.Centre) + 63) / 64 }
+
+// add notes the frame that has been written at the end of the file.
+func (c *contents) add(body []byte, space model.Space) {
+	e := entry{Document: parseDocument(body), offset: c.size, first: int32(len(c.signs) / c.words())}
+	e.Space = space
+	for row := range slices.Chunk(body[documentHeader:], c.model.rowSize()) {
+		p := parseRow(row)
+		c.signs, c.byKey[p.Key] = appendSigns(c.signs, p.Vector.values()), e.first+e.Passages
+		e.Passages++
+	}
+	c.byID[e.ID], c.entries, c.size = int32(len(c.entries)), append(c.entries, e), c.size+int64(frameHeader+len(body))
+}
+
+func (c *contents) frameSize(e *entry) int {
+	return frameHeader + documentHeader + int(e.Passages)*c.model.rowSize()
+}
+
+func (c *contents) frame(e *entry) ([]byte, error) {
+	frame := make([]byte, c.frameSize(e))
+	_, err := c.file.ReadAt(frame, e.offset)
+	return frame, err
+}
+
+func (c *contents) remove(id model.RecordID) error {
+	e := &c.entries[c.byID[id]]
+	frame, err := c.frame(e)
+	if err != nil {
+		return err
+	}
+	for row := range slices.Chunk(frame[frameHeader+documentHeader:], c.model.rowSize()) {
+		if key := parseRow(row).Key; c.byKey[key] >= e.first && c.byKey[key] < e.first+e.Passages {
+			delete(c.byKey, key)
+		}
+	}
+	clear(frame[4:])
+	if _, err = c.file.WriteAt(frame, e.offset); err != nil {
+		return err
+	}
+	delete(c.byID, id)
+	e.dead, c.dead = true, c.dead+int64(len(frame))
+	return nil
+}
+
+// readRow reads a row, by its number among all, into buffer.
+func (c *contents) readRow(row int32, buffer []byte) (*entry, Passage, error) {
+	e := &c.entries[sort.Search(len(c.entries), func(i int) bool { return c.entries[i].first > row })-1]
+	_, err := c.file.ReadAt(buffer, e.offset+frameHeader+documentHeader+int64(row-e.first)*int64(len(buffer)))
+	return e, parseRow(buffer), err
+}

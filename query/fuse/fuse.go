@@ -1,0 +1,234 @@
+// Package fuse joins what a search found by words with what lies near it in meaning,
+// and has a reranker judge the best places.
+//
+// A document that meaning proposes passes the same checks as any other. How many are
+// proposed and reranked does not depend on the page, so that all pages agree.
+package fuse
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"inseam/indexer/meaning"
+	"inseam/indexer/meaning/vectors"
+	"inseam/query/rank"
+	"inseam/query/retrieve"
+	"inseam/storage/model"
+)
+
+const (
+	// Depth is how many of the first documents by words are also judged by meaning.
+	Depth = 30
+	// proposed is how many documents meaning may add.
+	proposed = 20
+	// head is how many of the first documents have their best places compared.
+	head = 10
+)
+
+const (
+	// A document scores up to 1 for its words, and meaningWeight times its similarity.
+	meaningWeight = 1.25
+	// A document that has none of the words needs leastSimilarity, and nearShare of the nearest's.
+	leastSimilarity, nearShare = 0.5, 0.7
+)
+
+// exactBonus puts a document ahead of all that lack the identifier or name in a query.
+const exactBonus = 10
+
+// Fusion is one search's ranking. It serves one goroutine.
+type Fusion struct {
+	query     Query
+	search    *meaning.Search
+	retriever *retrieve.Retriever
+	ranker    *rank.Ranker
+
+	candidates []*candidate
+	of         map[*rank.Document]*candidate
+	// bestWords and bestExcerpt are the highest scores by words, and trust is what they count for.
+	bestWords, bestExcerpt, trust float64
+}
+
+// candidate is a document with all that is known of it.
+type candidate struct {
+	*rank.Document
+	// matches has its nearest passages, the nearest first. The first read of them are read.
+	matches   []meaning.Match
+	read      int
+	byMeaning bool
+	bonus     float64
+	score     float64
+	// places has the scores of those excerpts that are not scored by their words and passage alone.
+	places map[*rank.Excerpt]float64
+}
+
+// New returns a fusion. The retriever has started, and has given its best documents.
+func New(query Query, search *meaning.Search, retriever *retrieve.Retriever, ranker *rank.Ranker) *Fusion {
+	return &Fusion{query: query, search: search, retriever: retriever, ranker: ranker, of: map[*rank.Document]*candidate{}}
+}
+
+// Join takes the documents that words found, best first, and adds those of meaning. It
+// reports false, and changes nothing, where the encoder does not know the language.
+func (f *Fusion) Join(ctx context.Context, byWords []*rank.Document) (bool, error) {
+	for _, d := range byWords {
+		f.add(d)
+	}
+	for _, c := range f.candidates[:min(len(byWords), head)] {
+		if err := f.ranker.ReadBest(c.Document); err != nil {
+			return false, err
+		}
+		for _, e := range c.Excerpts {
+			f.bestExcerpt = max(f.bestExcerpt, e.Score)
+		}
+		if f.bestWords = max(f.bestWords, c.Score); f.query.namesExactly(c.Document) {
+			c.bonus = exactBonus
+		}
+	}
+	if knows, _ := f.search.Multilingual(); !knows && f.isForeign() {
+		return false, nil
+	}
+	if err := f.match(ctx); err != nil {
+		return false, err
+	}
+	f.trust = f.coverage()
+	f.scoreDocuments(len(byWords))
+	return true, nil
+}
+
+func (f *Fusion) add(d *rank.Document) *candidate {
+	c := &candidate{Document: d, places: map[*rank.Excerpt]float64{}}
+	f.candidates, f.of[d] = append(f.candidates, c), c
+	return c
+}
+
+// match gives the first candidates their nearest passages, and adds the nearest documents.
+func (f *Fusion) match(ctx context.Context) error {
+	judged := f.candidates[:min(len(f.candidates), Depth)]
+	ids := make([]model.RecordID, len(judged))
+	for i, c := range judged {
+		ids[i] = c.Record.ID
+	}
+	// Every document that has a required phrase was found by its words.
+	count, pass := 0, func(id model.RecordID, _ model.Space) bool { return slices.Contains(ids, id) }
+	if f.retriever.Plan.Required == nil {
+		var err error
+		if pass, err = f.retriever.Passing(ctx); err != nil {
+			return err
+		}
+		count = 2 * proposed
+	}
+	matches, err := f.search.Nearest(ctx, func(d vectors.Document) bool { return pass(d.ID, d.Space) }, count, ids)
+	if err != nil {
+		return err
+	}
+	byID, nearest := map[model.RecordID][]meaning.Match{}, []model.RecordID{}
+	for _, m := range matches {
+		near := m.Similarity >= max(leastSimilarity, nearShare*matches[0].Similarity)
+		if byID[m.ID] == nil && near && len(nearest) < count && !slices.Contains(ids, m.ID) {
+			nearest = append(nearest, m.ID)
+		}
+		byID[m.ID] = append(byID[m.ID], m)
+	}
+	for _, c := range judged {
+		c.take(byID[c.Record.ID])
+	}
+	if len(nearest) == 0 || len(judged) == 0 && !f.search.KnowsWords() {
+		return nil
+	}
+	return f.propose(ctx, nearest, byID)
+}
+
+// take keeps the matches if they are of the document's present text.
+func (c *candidate) take(matches []meaning.Match) {
+	if len(matches) > 0 && matches[0].Stamp == meaning.Stamp(c.Record) {
+		c.matches = matches
+	}
+}
+
+func (f *Fusion) propose(ctx context.Context, ids []model.RecordID, matches map[model.RecordID][]meaning.Match) error {
+	judged := map[model.Digest]bool{}
+	for _, c := range f.candidates[:min(len(f.candidates), Depth)] {
+		judged[c.Record.Digest] = true
+	}
+	added := 0
+	return f.retriever.Each(ctx, ids, func(id model.RecordID, d *retrieve.Document) bool {
+		found := matches[id]
+		if judged[d.Record.Digest] || found[0].Stamp != meaning.Stamp(d.Record) {
+			return true
+		}
+		judged[d.Record.Digest] = true
+		// Past Depth, words have found a document or not depending on the page, so they do not count.
+		f.candidates = slices.DeleteFunc(f.candidates, func(c *candidate) bool { return c.Document.Document == d })
+		c := f.add(&rank.Document{Document: &retrieve.Document{Record: d.Record, Layout: d.Layout, PhraseAt: -1}})
+		c.matches, c.byMeaning = found, true
+		added++
+		return added < proposed
+	})
+}
+
+// coverage returns what words count for: less where even the best document lacks much
+// of the query. A word that no document has weighs more than any other.
+func (f *Fusion) coverage() float64 {
+	const unmatchedWeight = 1.5
+	total, heaviest := 1e-9, 0.0
+	for _, t := range f.retriever.Plan.Terms {
+		total, heaviest = total+t.Weight, max(heaviest, t.Weight)
+	}
+	return min(1, f.bestWords/(total+unmatchedWeight*heaviest*float64(len(f.retriever.Unmatched))))
+}
+
+// words returns the part of a candidate's score that its words give.
+func (f *Fusion) words(c *candidate) float64 {
+	return c.bonus + f.trust*c.Score/max(f.bestWords, 1e-9)
+}
+
+func (f *Fusion) scoreDocuments(byWords int) {
+	var embedded []float64
+	for _, c := range f.candidates {
+		c.score = f.words(c)
+		if c.matches != nil {
+			c.score += meaningWeight * max(c.matches[0].Similarity, 0)
+			embedded = append(embedded, c.score-c.bonus)
+		}
+	}
+	// A document that lacks vectors keeps the place that its words give it.
+	slices.SortFunc(embedded, func(a, b float64) int { return cmp.Compare(b, a) })
+	ahead := 0
+	for i, c := range f.candidates[:min(byWords, Depth)] {
+		if (c.matches == nil || c.matches[0].Missing > 0) && ahead < len(embedded) {
+			c.score = max(c.score, c.bonus+embedded[ahead]+1e-4*float64(Depth-i))
+		}
+		if c.matches != nil {
+			ahead++
+		}
+	}
+	f.sort()
+}
+
+func (f *Fusion) sort() {
+	slices.SortStableFunc(f.candidates, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
+}
+
+// Documents returns all, the best first.
+func (f *Fusion) Documents() []*rank.Document {
+	documents := make([]*rank.Document, len(f.candidates))
+	for i, c := range f.candidates {
+		documents[i] = c.Document
+	}
+	return documents
+}
+
+// ByMeaning reports whether words did not find a document.
+func (f *Fusion) ByMeaning(d *rank.Document) bool { return f.of[d].byMeaning }
+
+// Finish gives the documents of a page and their excerpts their joint scores. Nothing
+// is read after it.
+func (f *Fusion) Finish(page []*rank.Document) {
+	for _, d := range page {
+		c := f.of[d]
+		for _, e := range d.Excerpts {
+			e.Score = f.place(c, e)
+		}
+		d.Score = c.score
+	}
+}
