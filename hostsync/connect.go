@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"inseam/hostsync/exclude"
 	"inseam/hostsync/guard"
 	"inseam/hostsync/kinds/pad"
 	"inseam/hostsync/source"
@@ -63,6 +64,10 @@ func (s *sources) open(host *model.Host, cacheDir string, pin func(name, value s
 	if err != nil {
 		return nil, err
 	}
+	rules, err := exclude.New(nil, host.Exclude)
+	if err != nil {
+		return nil, err
+	}
 	dial := guard.Dial
 	if host.Trusted {
 		dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
@@ -70,6 +75,7 @@ func (s *sources) open(host *model.Host, cacheDir string, pin func(name, value s
 	return kind.Open(source.Config{
 		Host: host.ID, Location: host.Location, Options: maps.Clone(host.Options), Secrets: secrets,
 		Pin: pin, Dial: dial, Trusted: host.Trusted, CacheDir: cacheDir, Room: s.store.Room, DataDir: s.store.Dir(),
+		Excludes: func(path string) bool { return rules.Skip(path) != "" },
 	})
 }
 

@@ -4,9 +4,11 @@ import (
 	"inseam/hostsync/kinds/folder"
 	"inseam/hostsync/kinds/git"
 	"inseam/hostsync/kinds/imap"
+	"inseam/hostsync/kinds/issues"
 	"inseam/hostsync/kinds/rclone"
 	"inseam/hostsync/kinds/s3"
 	"inseam/hostsync/kinds/sftp"
+	"inseam/hostsync/kinds/web"
 	"inseam/hostsync/kinds/webdav"
 	"inseam/hostsync/source"
 )
@@ -21,5 +23,7 @@ func Kinds() []source.Kind {
 		sftp.Kind,
 		imap.Kind,
 		rclone.Kind,
+		web.Kind,
+		issues.Kind,
 	}
 }

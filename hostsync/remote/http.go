@@ -138,6 +138,13 @@ func rewind(req *http.Request) (next *http.Request, err error) {
 // Follow is Send, and follows redirects with the same method. Only a GET may
 // leave the origin, without its credential, and never from HTTPS to HTTP.
 func (h HTTP) Follow(req *http.Request) (*http.Response, error) {
+	return h.follow(req, req.Method == http.MethodGet)
+}
+
+// FollowWithin is Follow, and never leaves the origin.
+func (h HTTP) FollowWithin(req *http.Request) (*http.Response, error) { return h.follow(req, false) }
+
+func (h HTTP) follow(req *http.Request, mayLeave bool) (*http.Response, error) {
 	for range 6 {
 		res, err := h.Send(req)
 		if err != nil || res.StatusCode/100 != 3 || res.StatusCode == http.StatusNotModified {
@@ -151,7 +158,7 @@ func (h HTTP) Follow(req *http.Request) (*http.Response, error) {
 		next := req.Clone(req.Context())
 		next.URL, next.Host = to, ""
 		if !SameOrigin(req.URL, to) {
-			if req.Method != http.MethodGet || (req.URL.Scheme == "https" && to.Scheme != "https") {
+			if !mayLeave || (req.URL.Scheme == "https" && to.Scheme != "https") {
 				return nil, model.Unavailable.Errorf("the server redirects to %s://%s%s; use that in the location if you trust it", to.Scheme, to.Host, to.EscapedPath())
 			}
 			next.Header.Del("Authorization")

@@ -25,6 +25,9 @@ type Config struct {
 	// Trusted says that a server admin added the host. Only then may a source use
 	// the server's own files, programs, environment or agents.
 	Trusted bool
+	// Excludes reports whether the host's exclude patterns name a file, for a source
+	// that must download what it lists.
+	Excludes func(path string) bool
 	// CacheDir is the host's own directory, which may not exist yet, may be
 	// emptied between runs, and goes when the host does.
 	CacheDir string

@@ -17,6 +17,8 @@ import (
 	"context"
 	"io"
 	"time"
+
+	"inseam/storage/model"
 )
 
 // Source is one host's documents.
@@ -104,6 +106,8 @@ type Entry struct {
 	// Version is short and opaque, changes whenever a file's bytes do, and is
 	// the same from ReadDir, Stat, Write and Move.
 	Version string
+	// Fields, if the host knows any, stand in place of those that extraction finds.
+	Fields model.Fields
 	// Skip, if not empty, is why this is no document: "symbolic link", say.
 	Skip string
 	// Excluded says that Skip comes from a rule, and not from what the entry is.

@@ -25,6 +25,7 @@ func (s Settings) With(name, value string) Settings {
 func Config(t *testing.T, kind source.Kind, location string, settings Settings, wire *Wire) source.Config {
 	cfg := source.Config{Host: 1, Location: location, Options: Settings{}, Secrets: Settings{}, Dial: wire.Dial, CacheDir: t.TempDir() + "/cache"}
 	cfg.Room = func() error { return nil }
+	cfg.Excludes = func(string) bool { return false }
 	cfg.Pin = func(name, value string) error {
 		cfg.Options[name] = value
 		return nil

@@ -118,8 +118,8 @@ func checkOddNames(s *session) {
 
 func checkVersions(s *session) {
 	s.Put(Files{"a.md": text("first"), "same.md": text("same"), "gone.md": text("gone")})
-	seen, same := []string{s.stat("a.md").Version}, s.stat("same.md").Version
 	s.list()
+	seen, same := []string{s.stat("a.md").Version}, s.stat("same.md").Version
 	rewrites := []string{"second", "SECOND"}
 	if s.allow.CoarseVersions {
 		rewrites = rewrites[:1]
