@@ -32,6 +32,8 @@ type link struct {
 	ChangedBy time.Time
 	// repeats counts the repeating pages in a row that led here.
 	repeats int
+	// redirected says that a redirect led here. A second in a row counts as a repeat.
+	redirected bool
 }
 
 // crawl is one breadth-first walk of a site. Its outcome does not depend on the
@@ -215,14 +217,14 @@ func (c *crawl) record(l link, u *url.URL, p page, failure error) {
 		c.skip(u, "it redirects out of the location")
 	}
 	repeats := 0
-	if c.words[p.Words] && p.IsHTML || p.Redirect != "" && l.repeats > 0 {
+	if c.words[p.Words] && p.IsHTML || p.Redirect != "" && (l.redirected || l.repeats > 0) {
 		repeats = l.repeats + 1
 	}
 	if p.IsHTML {
 		c.digests[p.Digest], c.words[p.Words] = true, true
 	}
 	for _, address := range p.Links {
-		c.enqueue(link{URL: address, repeats: repeats})
+		c.enqueue(link{URL: address, repeats: repeats, redirected: p.Redirect != ""})
 	}
 }
 
