@@ -19,7 +19,7 @@ const maxLocation = 2048
 
 // ConnectInput is what an agent knows of a host that the person wants.
 type ConnectInput struct {
-	Kind     string `json:"kind,omitempty" doc:"folder, device, git, s3, webdav, sftp, imap or rclone; leave out to learn of them"`
+	Kind     string `json:"kind,omitempty" doc:"folder, device, git, s3, webdav, sftp, imap, rclone, web or issues; leave out to learn of them"`
 	Location string `json:"location,omitempty" doc:"A path or URL, without credentials"`
 }
 

@@ -17,7 +17,7 @@ import (
 // kindTitles are for the kinds whose names are not what people call them.
 var kindTitles = map[string]string{
 	"folder": "Folder", device.KindName: "Another computer", "git": "Git repository", "s3": "S3 bucket",
-	"webdav": "WebDAV", "sftp": "SFTP", "imap": "Mail", "rclone": "Cloud drive",
+	"webdav": "WebDAV", "sftp": "SFTP", "imap": "Mail", "rclone": "Cloud drive", "web": "Web site", "issues": "Issues",
 }
 
 type kindChoice struct {

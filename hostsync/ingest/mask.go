@@ -112,6 +112,18 @@ func maskText(text []byte, label blob.Label, syntax secret.Syntax) (_ []byte, _ 
 	return secret.Apply(text, spans), label, found
 }
 
+// takeHostFields puts the fields that a host gave, if any, in place of the extracted ones.
+func (d *Draft) takeHostFields(fields model.Fields) {
+	if fields == "" {
+		return
+	}
+	label := blob.Label{Fields: fields}
+	if d.reader.host.Masks(d.Record.Path) {
+		_, label, _ = maskText(nil, label, secret.SyntaxOf(d.Record.Path))
+	}
+	d.Record.Fields = label.Fields
+}
+
 // maskedKey names a masked blob. What is masked depends on the document's name too.
 func (d *Draft) maskedKey(part string) model.BlobKey {
 	return storage.TextKey(d.reader.host.Network, d.Record.Digest, fmt.Sprintf("%s+masked%d", part, secret.SyntaxOf(d.Record.Path)))

@@ -108,6 +108,9 @@ func (r *Reader) remasked(ctx context.Context, old *model.Record) (*Draft, error
 	if errors.Is(err, blob.ErrDamaged) && masks {
 		return r.withheld(old, "failed: its stored text is damaged"), nil
 	}
+	if d != nil && r.host.Traits.GivesFields {
+		d.takeHostFields(old.Fields)
+	}
 	return d, err
 }
 

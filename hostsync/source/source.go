@@ -55,6 +55,8 @@ type Traits struct {
 	// NewestFirst has files fetched in that order, for a host whose first sync may
 	// take days.
 	NewestFirst bool
+	// GivesFields says that entries have Fields, which their bytes cannot give again.
+	GivesFields bool
 }
 
 // Request says what a look at the host is for.

@@ -54,9 +54,9 @@ func open(cfg source.Config) (source.Source, error) {
 // Traits keeps a host without a token well within GitHub's 60 requests an hour.
 func (h *host) Traits() source.Traits {
 	if h.token == "" {
-		return source.Traits{Parallel: 4, Rescan: 15 * time.Minute}
+		return source.Traits{Parallel: 4, Rescan: 15 * time.Minute, GivesFields: true}
 	}
-	return source.Traits{Parallel: 4, Rescan: 5 * time.Minute}
+	return source.Traits{Parallel: 4, Rescan: 5 * time.Minute, GivesFields: true}
 }
 
 // List goes on with a look for a while, and lists the threads known so far.

@@ -77,7 +77,9 @@ func open(cfg source.Config) (source.Source, error) {
 	return h, nil
 }
 
-func (*host) Traits() source.Traits { return source.Traits{Parallel: parallel, Rescan: 6 * time.Hour} }
+func (*host) Traits() source.Traits {
+	return source.Traits{Parallel: parallel, Rescan: 6 * time.Hour, GivesFields: true}
+}
 
 // List crawls for a while, and lists what the crawl has found so far.
 func (h *host) List(ctx context.Context, _ source.Request) (source.Listing, error) {
