@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -126,7 +127,7 @@ func TestTheIssuesOfAGiteaAreSearched(t *testing.T) {
 
 	server := site.Serve()
 	agent := server.Agent("test")
-	if found := agent.Search(`"walrus report"`); len(found) != 1 || len(agent.Search("remark99")) != 1 {
+	if found := agent.Search(`"walrus report"`); len(found) != 1 || !slices.Contains(agent.Search("remark99"), "inseam://home/far/issues/99.md") {
 		t.Errorf("found %q", found)
 	}
 	got := agent.Must("get", inseamtest.Args{"address": "far/issues/8.md"})
