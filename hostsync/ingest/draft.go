@@ -42,6 +42,7 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 	if !d.inherit(prior) {
 		err = d.readText(ctx, doc.Format)
 	}
+	d.takeHostFields(doc.Fields)
 	if d.Record.Masked() && prior != nil && prior.Masked() && prior.Digest == doc.Digest {
 		d.Record.MaskTag = prior.MaskTag
 	}
