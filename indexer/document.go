@@ -93,6 +93,7 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 	}
 	boilerplate := o.Boilerplate
 	var headings []byte
+	anyEncoded := false
 	for _, p := range passages {
 		a.Add(analysis.Path, []byte(r.Path))
 		a.Add(analysis.Title, []byte(title))
@@ -103,7 +104,9 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 			}
 		}
 		a.Add(analysis.Heading, headings)
-		boilerplate = addText(a, text, p, boilerplate)
+		var encoded bool
+		boilerplate, encoded = addText(a, text, p, boilerplate)
+		anyEncoded = anyEncoded || encoded
 		// Where a passage must end inside a word, its terms do not tell all that grep finds.
 		if tail := text[max(p.End-utf8.UTFMax, 0):p.End]; p.End < len(text) && analysis.LastBreak(tail) < len(tail) {
 			a.AddOpaque()
@@ -113,23 +116,27 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 			return nil, ctx.Err()
 		}
 	}
-	return passage.NewLayout(passages, o), nil
+	layout := passage.NewLayout(passages, o)
+	if anyEncoded {
+		layout.SetEncoded()
+	}
+	return layout, nil
 }
 
-// addText adds a passage's text, and returns the boilerplate that goes on after it.
-func addText(a *analysis.Analyzer, text []byte, p outline.Span, boilerplate []outline.Span) []outline.Span {
+// addText adds a passage's text, and returns the boilerplate that goes on after it,
+// and whether the analyzer found the text encoded.
+func addText(a *analysis.Analyzer, text []byte, p outline.Span, boilerplate []outline.Span) (_ []outline.Span, encoded bool) {
 	for len(boilerplate) > 0 && boilerplate[0].Start < p.End {
 		start, end := max(boilerplate[0].Start, p.Start), min(boilerplate[0].End, p.End)
-		a.Add(analysis.Body, text[p.Start:start])
-		a.Add(analysis.Boilerplate, text[start:end])
+		encoded = a.Add(analysis.Body, text[p.Start:start]) || encoded
+		encoded = a.Add(analysis.Boilerplate, text[start:end]) || encoded
 		p.Start = end
 		if boilerplate[0].End > p.End {
 			break
 		}
 		boilerplate = boilerplate[1:]
 	}
-	a.Add(analysis.Body, text[p.Start:p.End])
-	return boilerplate
+	return boilerplate, a.Add(analysis.Body, text[p.Start:p.End]) || encoded
 }
 
 // GrepKey names the blob that grep searches first: a document's source where that

@@ -105,7 +105,8 @@ type View interface {
 	// weight is not zero. The result is valid until the next Rank.
 	Rank(ctx context.Context, clauses []Clause, filter Filter) (*Ranking, error)
 	// Near returns the words that begin with the same character as word and are
-	// within distance of it by analysis.Distance, each with its number of documents.
+	// within distance of it by analysis.Distance, and those of its
+	// analysis.InitialEdits, each with its number of documents.
 	Near(ctx context.Context, word string, distance int) (map[string]int, error)
 	// Candidates returns, in order, the first limit ids from from on of the
 	// documents that pass the filter.

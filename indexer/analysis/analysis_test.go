@@ -15,7 +15,7 @@ func TestTextGivesItsTerms(t *testing.T) {
 		"IDs l10n sha256":    "ids l10n sha256 sha 256",
 		"flush_write a.b":    "flush -ush_wri write a -a_b b",
 		"C++ c# C":           "c c++ c c# c",
-		"Zu\u0308rich Größe": "zurich grosse",
+		"Zu\u0308rich Größe": "zurich zuerich grosse groesse",
 		"ΣΟΦΌΣ ёлка мой":     "σοφοσ елка мой",
 		"天気だ":                "天 天気 気 気だ だ",
 		"ﬁn\u00adal ＡＢ":      "final ab",
@@ -44,17 +44,20 @@ func FuzzTheFastPathsAgreeWithThePlainOnes(f *testing.F) {
 		filtering.FilterBigrams()
 		cut := LastBreak(text[:len(text)/2])
 		for _, piece := range [][]byte{text[:cut], text[cut:]} {
-			plain.Add(Body, piece)
-			filtering.Add(Body, piece)
+			plain.addRuns(piece)
+			filtering.addRuns(piece)
 		}
 		filter := filtering.Finish().Passages[0].Bigrams
 		got, want := map[string]int{}, map[string]int{}
 		for _, p := range plain.Finish().Passages[0].Postings {
-			if term := string(plain.Term(p.Term)); term != Opaque && !strings.HasPrefix(term, StemMark) {
+			if term := string(plain.Term(p.Term)); term != Opaque && !strings.ContainsAny(term[:1], StemMark+CompoundMark) {
 				got[term] = p.Counts.In(Body)
 			}
 		}
 		for _, token := range Tokens(text) {
+			if token.Kind == Fused {
+				continue
+			}
 			want[token.Term] = min(want[token.Term]+1, int(BodyOnly))
 			if token.Kind == Bigram && !filter.MayHave(HashBigram(token.Term)) {
 				t.Errorf("the filter lacks %q", token.Term)
@@ -66,6 +69,22 @@ func FuzzTheFastPathsAgreeWithThePlainOnes(f *testing.F) {
 		var canon Canon
 		if roomy, tight := canon.Append(make([]byte, 0, 2*len(text)+32), text), canon.Append(nil, append(slices.Clone(text), " —"...)); !bytes.Equal(roomy, tight) {
 			t.Errorf("the canonical form is %q or %q", roomy, tight)
+		}
+	})
+}
+
+func FuzzDecodedTextLeadsBackToItsSource(f *testing.F) {
+	f.Add([]byte("K\\u00f6ln\\n\x1b[1mre-\n do 1,200.5 DE00 4711 0815 2342 99\n\n1\n00:01,0 --> 00:02,0\n<i>x;base64," + strings.Repeat("aB3", 30)))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		NewAnalyzer().Add(Body, text)
+		var d Decoder
+		for _, decode := range []func([]byte) ([]byte, bool){d.Decode, d.DecodeOtherwise} {
+			decoded, _ := decode(text)
+			for _, token := range Tokens(decoded) {
+				if from, to := d.Source(token.Start, token.End); from < 0 || from > to || to > len(text) {
+					t.Errorf("%q comes from %d to %d of %d bytes", token.Term, from, to, len(text))
+				}
+			}
 		}
 	})
 }

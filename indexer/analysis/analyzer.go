@@ -14,6 +14,7 @@ type Analyzer struct {
 	table    table
 	states   []termState
 	memo     memo
+	decoder  Decoder
 	splitter Splitter
 	bigrams  *bigramSet // nil where bigrams are terms
 	edges    []int32
@@ -49,12 +50,25 @@ func (a *Analyzer) Term(n uint32) []byte { return a.table.Term(n) }
 func (a *Analyzer) Spellings() Spellings { return a.table.Spellings }
 
 // Add counts text as part of a field of the current passage. A field may come
-// in pieces that are cut between words.
-func (a *Analyzer) Add(f Field, text []byte) {
+// in pieces that are cut between words. Add reports what Decoder.Encoded does.
+func (a *Analyzer) Add(f Field, text []byte) (encoded bool) {
 	if f != a.field {
 		a.settle()
 		a.field = f
 	}
+	text, encoded = a.decoder.Decode(text)
+	if encoded {
+		a.AddOpaque()
+	}
+	a.addRuns(text)
+	for start, end := range AfterEscapes(text) {
+		a.split(text[start:end], func(term uint32) { a.count(term, 1) })
+	}
+	a.splitter.Fuse(text, func(term []byte, _, _ int) { a.count(a.number(term), 1) })
+	return encoded || hasSecondReading(text)
+}
+
+func (a *Analyzer) addRuns(text []byte) {
 	// The last edges are of no chunk. They spare addChunks a test for the end.
 	a.edges = append(chunk.AppendEdges(a.edges[:0], text), -1, -1)
 	for edges := a.edges; len(edges) > 2; {

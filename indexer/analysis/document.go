@@ -94,7 +94,7 @@ func (u *unstemmed) language(states []termState) Language {
 	return votes.winner(length)
 }
 
-// stemPassage adds the stems to a passage's words, and takes the stop words out of its lengths.
+// stemPassage adds the stems and parts to a passage's words, and takes the stop words out of its lengths.
 func (a *Analyzer) stemPassage(words []Posting, lengths Lengths, l Language) Passage {
 	for _, word := range words {
 		if a.states[word.Term].stopWord.Has(l) {
@@ -103,10 +103,13 @@ func (a *Analyzer) stemPassage(words []Posting, lengths Lengths, l Language) Pas
 			}
 		}
 		if stem := a.stem(word.Term, l); stem != word.Term {
-			if a.states[stem].counts == 0 {
-				a.present = append(a.present, stem)
+			a.addDerived(stem, word.Counts)
+		}
+		if l.Compounds() {
+			for part := range CompoundParts(string(a.Term(word.Term)), l) {
+				a.scratch = append(append(a.scratch[:0], CompoundMark...), part...)
+				a.addDerived(a.number(a.scratch), word.Counts)
 			}
-			a.states[stem].counts = a.states[stem].counts.Plus(word.Counts)
 		}
 	}
 	postings := append(make([]Posting, 0, len(words)+len(a.present)), words...)
@@ -115,6 +118,14 @@ func (a *Analyzer) stemPassage(words []Posting, lengths Lengths, l Language) Pas
 	}
 	a.present = a.present[:0]
 	return Passage{Postings: postings, Lengths: lengths}
+}
+
+// addDerived gives a stem or a part the counts of one more word that has it.
+func (a *Analyzer) addDerived(term uint32, counts Counts) {
+	if a.states[term].counts == 0 {
+		a.present = append(a.present, term)
+	}
+	a.states[term].counts = a.states[term].counts.Plus(counts)
 }
 
 func (a *Analyzer) stem(term uint32, l Language) uint32 {

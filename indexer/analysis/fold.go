@@ -44,11 +44,14 @@ func foldRune(r rune) string {
 	return string(folded)
 }
 
+// tatweel stretches an Arabic word.
+const tatweel = '\u0640'
+
 // optional reports whether r is a mark that people leave out when they type:
 // an accent, a Hebrew or Arabic vowel, a variation selector or a soft hyphen.
 // The vowel signs of other scripts are part of the spelling.
 func optional(r rune) bool {
-	return r == softHyphen || unicode.IsMark(r) && (r < 0x0900 || r >= 0x1AB0 && r <= 0x20FF || r >= 0xFE00)
+	return r == softHyphen || r == tatweel || unicode.IsMark(r) && (r < 0x0900 || r >= 0x1AB0 && r <= 0x20FF || r >= 0xFE00)
 }
 
 // AppendFolded appends a run without its case and accents.

@@ -1,47 +1,33 @@
 package analysis
 
 import (
+	"cmp"
 	_ "embed"
 	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/blevesearch/snowballstem"
-	"github.com/blevesearch/snowballstem/arabic"
-	"github.com/blevesearch/snowballstem/danish"
-	"github.com/blevesearch/snowballstem/dutch"
-	"github.com/blevesearch/snowballstem/english"
-	"github.com/blevesearch/snowballstem/finnish"
-	"github.com/blevesearch/snowballstem/french"
-	"github.com/blevesearch/snowballstem/german"
-	"github.com/blevesearch/snowballstem/italian"
-	"github.com/blevesearch/snowballstem/norwegian"
-	"github.com/blevesearch/snowballstem/portuguese"
-	"github.com/blevesearch/snowballstem/russian"
-	"github.com/blevesearch/snowballstem/spanish"
-	"github.com/blevesearch/snowballstem/swedish"
 )
 
-// Language says how a document's words in Latin letters are stemmed. Words in
-// Cyrillic and Arabic letters are stemmed by their script. Indexes keep the
-// number, so the order below is part of the index version.
+// Language says how a document's words in Latin letters are stemmed. Other words
+// are stemmed by their script. Indexes keep the number, so the order of stemmers
+// is part of the index version.
 type Language uint8
 
-// English is the language of a document that shows no other.
-const English Language = 0
+// The languages that have rules of their own.
+const (
+	English Language = iota // also that of a document which shows no other
+	German
+)
 
-var stemmers = [...]struct {
-	code string
-	stem func(*snowballstem.Env) bool
-}{
-	{"en", english.Stem}, {"de", german.Stem}, {"fr", french.Stem}, {"es", spanish.Stem},
-	{"it", italian.Stem}, {"pt", portuguese.Stem}, {"nl", dutch.Stem}, {"sv", swedish.Stem},
-	{"da", danish.Stem}, {"no", norwegian.Stem}, {"fi", finnish.Stem},
-}
+// Rewrites reports whether a word of l may start otherwise than its stem does.
+func (l Language) Rewrites() bool { return stemmers[l].traits&rewrites != 0 }
+
+// Compounds reports whether the long words of l give CompoundParts.
+func (l Language) Compounds() bool { return stemmers[l].traits&compounds != 0 }
 
 // Languages is a set of languages.
-type Languages uint16
+type Languages uint32
 
 // With returns the set with l added.
 func (s Languages) With(l Language) Languages { return s | 1<<l }
@@ -84,7 +70,7 @@ func StopWordIn(word string) Languages { return stopWords[word] }
 const maxStemmed = 32
 
 func stemmable(word string) bool {
-	return len(word) >= 3 && len(word) <= maxStemmed && !strings.ContainsAny(word, "0123456789+#")
+	return len(word) >= 3 && utf8.RuneCountInString(word) <= maxStemmed && !strings.ContainsAny(word, "0123456789+#")
 }
 
 // StemTerm returns the term for a word's stem in a document of some language, or
@@ -105,24 +91,22 @@ func Stem(word string, l Language) string {
 	if !stemmable(word) {
 		return word
 	}
-	stem := stemmers[l].stem
-	if first, _ := utf8.DecodeRuneInString(word); first >= utf8.RuneSelf {
-		switch {
-		case unicode.Is(unicode.Cyrillic, first):
-			stem = russian.Stem
-		case unicode.Is(unicode.Arabic, first):
-			stem = arabic.Stem
-		default:
-			return word
+	var stem string
+	switch first, _ := utf8.DecodeRuneInString(word); {
+	case first >= utf8.RuneSelf:
+		for _, s := range scriptStemmers {
+			if unicode.Is(s.script, first) {
+				stem = s.stem(word)
+			}
 		}
-	} else if l == English && !strings.Contains("cdegilmnrsty", word[len(word)-1:]) {
-		return word // no English ending ends so, and the stemmer is slow to find that out
+	case l == English && !strings.Contains("cdegilmnrsty", word[len(word)-1:]):
+		// No English ending ends so, and the stemmer is slow to find that out.
+	default:
+		if stem = stemmers[l].stem(word); !isASCII([]byte(stem)) {
+			stem = string(AppendFolded(nil, []byte(stem)))
+		}
 	}
-	env := snowballstem.NewEnv(word)
-	if stem(env); env.Current() == "" {
-		return word
-	}
-	return env.Current()
+	return cmp.Or(stem, word)
 }
 
 // Counts stop growing, so a longer document is judged as if it were this long.

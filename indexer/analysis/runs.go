@@ -9,6 +9,10 @@
 //   - a bigram, where one character such as '_', '-' or '.' ties it to the next
 //     run. Bigrams make identifiers, paths and addresses match as wholes without
 //     putting each whole into the dictionary.
+//   - its Variants, and in some languages the CompoundParts of a long word
+//
+// Runs that are the pieces of one number or word also give that (see Fuse). A
+// document's text passes through a Decoder first.
 //
 // Tokens is the plain definition; Analyzer counts the same terms quickly.
 package analysis

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"bytes"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -32,18 +33,23 @@ type Kind uint8
 
 // The kinds of token.
 const (
-	Word   Kind = iota // a whole run that has no parts
-	Whole              // a whole run, whose parts follow
-	Part               // a part of the last Whole
-	Single             // a character of an unspaced script
-	Pair               // two such characters
-	Bigram             // the ends of two runs that one character ties
-	Signed             // a letter with its signs, as in C++ and C#
+	Word    Kind = iota // a whole run that has no parts
+	Whole               // a whole run, whose parts follow
+	Part                // a part of the last Whole
+	Single              // a character of an unspaced script
+	Pair                // two such characters
+	Bigram              // the ends of two runs that one character ties
+	Signed              // a letter with its signs, as in C++ and C#
+	Variant             // another word that the last Word stands for
+	Fused               // a number or word that is written in pieces
 	opaque
 )
 
 // counts reports whether a token of this kind adds to its field's length.
 func (k Kind) counts() bool { return k == Word || k == Part || k == Single }
+
+// Alternative reports whether a token of this kind is another spelling of other tokens.
+func (k Kind) Alternative() bool { return k == Variant || k == Fused }
 
 // Token is a term and the bytes of text that it came from.
 type Token struct {
@@ -73,6 +79,10 @@ func Tokens(text []byte) []Token {
 		}
 		lastStart, lastEnd = run.Start, run.End
 	}
+	s.Fuse(text, func(term []byte, start, end int) {
+		first := slices.IndexFunc(tokens, func(t Token) bool { return t.End > start && t.Kind != Bigram })
+		tokens = slices.Insert(tokens, max(first, 0), Token{string(term), Fused, start, end})
+	})
 	return tokens
 }
 
@@ -143,6 +153,10 @@ func (s *Splitter) Split(text []byte, run Run, emit func(term []byte, kind Kind,
 	end := partEnd(raw, 0)
 	if end == len(raw) {
 		emit(clip(s.term), Word, run.Start, run.End)
+		for _, variant := range Variants(raw) {
+			s.term = append(s.term[:0], variant...)
+			emit(clip(s.term), Variant, run.Start, run.End)
+		}
 		return
 	}
 	emit(clip(s.term), Whole, run.Start, run.End)

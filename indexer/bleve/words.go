@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/bits"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -96,13 +97,14 @@ func (v *view) lexicon(ctx context.Context, n int, initial string) (*lexicon, er
 func (v *view) Near(ctx context.Context, word string, distance int) (near map[string]int, err error) {
 	defer v.index.guard(&err, debug.SetPanicOnFault(true))
 	_, size := utf8.DecodeRuneInString(word)
-	want, runes := spell(word), []rune(word)
+	want, runes, edits := spell(word), []rune(word), analysis.InitialEdits(word)
 	near = map[string]int{}
 	for n, p := range v.parts {
 		l, err := v.lexicon(ctx, n, word[:size])
 		if err != nil {
 			return nil, err
 		}
+		others := slices.Clone(edits)
 		for _, s := range l.words {
 			// An edit changes the length by one, and adds one character and removes one, at most.
 			if bits.OnesCount32(s.letters&^want.letters) > distance || bits.OnesCount32(want.letters&^s.letters) > distance ||
@@ -110,9 +112,11 @@ func (v *view) Near(ctx context.Context, word string, distance int) (near map[st
 				continue
 			}
 			other := l.text[s.start : s.start+uint32(s.bytes)]
-			if analysis.Distance(runes, []rune(other), distance) > distance {
-				continue
+			if analysis.Distance(runes, []rune(other), distance) <= distance {
+				others = append(others, other)
 			}
+		}
+		for _, other := range slices.Compact(slices.Sorted(slices.Values(others))) {
 			postings, err := v.postings.uncached(n, other)
 			if err != nil {
 				return nil, err

@@ -42,6 +42,9 @@ func (v *view) Near(ctx context.Context, word string, distance int) (map[string]
 		return nil, err
 	}
 	var proposals []indexer.Clause
+	for _, other := range analysis.InitialEdits(word) {
+		proposals = append(proposals, indexer.Clause{Terms: []string{other}})
+	}
 	for _, entry := range a.Suggest.Near {
 		for _, other := range entry.Options {
 			if !strings.ContainsAny(other.Text, "0123456789") && analysis.Distance([]rune(word), []rune(other.Text), distance) <= distance {

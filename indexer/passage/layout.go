@@ -12,7 +12,7 @@ import (
 // Layout is a document's passages and outline, packed for an index to keep. With
 // it a search places a passage without reading the rest of the text.
 //
-// It is the syntax, then four lists of rows of 32-bit numbers, each after its
+// It is the syntax with encodedFlag, then four lists of rows of 32-bit numbers, each after its
 // number of rows as a varint, and then the sections' titles.
 type Layout []byte
 
@@ -92,7 +92,15 @@ func (l list) after(column, offset int) int {
 }
 
 // Syntax returns that of the text.
-func (l Layout) Syntax() outline.Syntax { return outline.Syntax(l[0]) }
+func (l Layout) Syntax() outline.Syntax { return outline.Syntax(l[0] &^ encodedFlag) }
+
+const encodedFlag = 0x80
+
+// SetEncoded notes that the text may have words or phrases that only an analysis.Decoder shows.
+func (l Layout) SetEncoded() { l[0] |= encodedFlag }
+
+// Encoded reports whether SetEncoded was called.
+func (l Layout) Encoded() bool { return l[0]&encodedFlag != 0 }
 
 // Count returns the number of passages.
 func (l Layout) Count() int { return l.list(passageList).rows() }

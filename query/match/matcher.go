@@ -30,11 +30,16 @@ type Mark struct {
 type Matcher struct {
 	// misses[c] has a byte for each position in a needle, in which a lane's bit is
 	// set if c cannot stand there.
-	misses   [256]uint32
-	exact    map[string]int
-	loose    []looseTerm
-	splitter analysis.Splitter
-	known    map[string][]Mark
+	misses [256]uint32
+	exact  map[string]int
+	loose  []looseTerm
+	// parts has the terms that match within compounds. Their start lacks its mark.
+	parts []looseTerm
+	// everyWord says that a match may start with other letters than its term.
+	everyWord bool
+	decoder   analysis.Decoder
+	splitter  analysis.Splitter
+	known     map[string][]Mark
 }
 
 // looseTerm matches words by stem or by prefix. All of them begin with start.
@@ -58,6 +63,10 @@ func New(p *parse.Plan, languages analysis.Languages) *Matcher {
 		if !t.Marked {
 			continue
 		}
+		if t.InCompounds() {
+			m.addParts(t.Text, n, languages)
+			continue
+		}
 		m.exact[t.Text] = n
 		m.addNeedle(strings.TrimRight(t.Text, "+#"), n%lanes)
 		if t.Prefix {
@@ -72,11 +81,23 @@ func New(p *parse.Plan, languages analysis.Languages) *Matcher {
 			if last := len(start) - 1; last > 1 && strings.Contains("eily", start[last:]) {
 				start = start[:last]
 			}
-			m.loose = append(m.loose, looseTerm{start, stem, n})
 			m.addNeedle(start, n%lanes)
+			if stem.Language.Rewrites() {
+				start, m.everyWord = "", true
+			}
+			m.loose = append(m.loose, looseTerm{start, stem, n})
 		}
 	}
 	return m
+}
+
+func (m *Matcher) addParts(prefix string, term int, languages analysis.Languages) {
+	for l := range languages.All() {
+		if l.Compounds() {
+			m.parts = append(m.parts, looseTerm{strings.TrimPrefix(prefix, analysis.CompoundMark), parse.Stem{Language: l}, term})
+			m.everyWord = true
+		}
+	}
 }
 
 func (m *Matcher) addNeedle(needle string, lane int) {
@@ -100,6 +121,39 @@ func (m *Matcher) addNeedle(needle string, lane int) {
 
 // AppendMarks appends the marks of text, in order.
 func (m *Matcher) AppendMarks(marks []Mark, text []byte) []Mark {
+	first := len(marks)
+	text, changed := m.decoder.Decode(text)
+	marks = m.appendWords(marks, text)
+	words := len(marks)
+	add := func(word []byte, start, end int) {
+		if n := m.match(word); n >= 0 {
+			marks = append(marks, Mark{start, end, n})
+		}
+	}
+	for start, end := range analysis.AfterEscapes(text) {
+		m.splitter.Split(text, analysis.Run{Start: start, End: end, Class: analysis.Spaced}, func(word []byte, _ analysis.Kind, from, to int) { add(word, from, to) })
+	}
+	m.splitter.Fuse(text, add)
+	if len(marks) > words {
+		slices.SortStableFunc(marks[first:], func(a, b Mark) int { return a.Start - b.Start })
+		marks = marks[:first+len(slices.Compact(marks[first:]))]
+	}
+	for i := first; changed && i < len(marks); i++ {
+		marks[i].Start, marks[i].End = m.decoder.Source(marks[i].Start, marks[i].End)
+	}
+	return marks
+}
+
+// appendWords appends the marks of the words that stand in text as they are.
+func (m *Matcher) appendWords(marks []Mark, text []byte) []Mark {
+	if m.everyWord {
+		for at := 0; at < len(text); at++ {
+			if inChunk(text[at]) {
+				marks, at = m.appendChunk(marks, text, at)
+			}
+		}
+		return marks
+	}
 	done := 0
 	state := uint64(1<<64 - 1)
 	for i := 0; i < len(text)+needleSize; i += 4 {
@@ -186,6 +240,13 @@ func (m *Matcher) match(word []byte) int {
 		}
 		if t.stem.Text == "" || t.stem.Text == string(word) || parse.StemOf(word, t.stem.Language) == t.stem.Text {
 			return t.term
+		}
+	}
+	for _, t := range m.parts {
+		for part := range analysis.CompoundParts(string(word), t.stem.Language) {
+			if strings.HasPrefix(part, t.start) {
+				return t.term
+			}
 		}
 	}
 	return -1

@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"unicode/utf8"
@@ -15,6 +16,7 @@ import (
 // PhraseFinder holds the buffers for finding phrases in one text after another.
 type PhraseFinder struct {
 	canon       analysis.Canon
+	decoder     analysis.Decoder
 	block, text []byte
 }
 
@@ -61,6 +63,31 @@ func (f *PhraseFinder) Find(ctx context.Context, p *parse.Phrase, text *blob.Rea
 	return -1, nil
 }
 
+// FindDecoded looks for a phrase that Find has missed in the parts of a text that are
+// encoded. The filter of the text's words is no help there, so it reads every block.
+func (f *PhraseFinder) FindDecoded(ctx context.Context, p *parse.Phrase, text *blob.Reader) (at int, err error) {
+	// Timings and escapes make a phrase up to so many times longer.
+	const expansion, spare = 12, 256
+	f.block = f.block[:0]
+	for n := range text.Blocks() {
+		kept := f.block[max(0, len(f.block)-expansion*len(p.Canon)-spare):]
+		if len(kept) < len(f.block) {
+			kept = kept[bytes.IndexAny(kept, " \n")+1:]
+		}
+		start, _ := text.Start(n)
+		if f.block, err = text.AppendBlock(append(f.block[:0], kept...), n); err != nil || ctx.Err() != nil {
+			return -1, cmp.Or(err, ctx.Err())
+		}
+		if !f.decoder.Encoded(f.block) {
+			continue
+		}
+		if uses := f.Uses(p, f.block, 1); uses != nil {
+			return start - len(kept) + uses[0].Start, nil
+		}
+	}
+	return -1, nil
+}
+
 // backInto returns the offset that is so far, in canonical bytes, before the end of block n.
 func (f *PhraseFinder) backInto(text *blob.Reader, n, far int) (offset int, err error) {
 	if f.block, err = text.AppendBlock(f.block[:0], n); err != nil {
@@ -93,8 +120,23 @@ func possibleStarts(p *parse.Phrase, text *blob.Reader) ([]bool, error) {
 	return starts, nil
 }
 
-// Uses returns where a short text has a phrase, up to limit times.
-func (f *PhraseFinder) Uses(p *parse.Phrase, text []byte, limit int) (uses []outline.Span) {
+// Uses returns where a short text has a phrase, up to limit times, in the first of its
+// readings that has it.
+func (f *PhraseFinder) Uses(p *parse.Phrase, text []byte, limit int) []outline.Span {
+	decoded, _ := f.decoder.Decode(text)
+	uses := f.usesAsWritten(p, decoded, limit)
+	if uses == nil {
+		if other, differs := f.decoder.DecodeOtherwise(text); differs {
+			uses = f.usesAsWritten(p, other, limit)
+		}
+	}
+	for i, use := range uses {
+		uses[i].Start, uses[i].End = f.decoder.Source(use.Start, use.End)
+	}
+	return uses
+}
+
+func (f *PhraseFinder) usesAsWritten(p *parse.Phrase, text []byte, limit int) (uses []outline.Span) {
 	f.text = f.canon.Append(append(slices.Grow(f.text[:0], len(text)+32), ' '), text)
 	for from := 0; len(uses) < limit; {
 		at := bytes.Index(f.text[from:], p.Canon)

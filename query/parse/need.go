@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
 	"inseam/indexer"
@@ -35,7 +36,7 @@ func (p *Plan) excluded(word Piece) (all indexer.Need) {
 	for _, token := range analysis.Tokens([]byte(word.text)) {
 		// A bigram keeps more of the word after it than a short prefix tells.
 		open := token.Kind == analysis.Bigram && strings.HasPrefix(word.text[token.End:], "*")
-		if token.Kind == analysis.Part || open && len(analysis.Sides([]byte(word.text[token.Start:token.End]))[1]) < analysis.BigramSide {
+		if token.Kind == analysis.Part || token.Kind.Alternative() || open && len(analysis.Sides([]byte(word.text[token.Start:token.End]))[1]) < analysis.BigramSide {
 			continue
 		}
 		t := p.termOf(word, token)
@@ -60,7 +61,8 @@ func (p *Plan) excluded(word Piece) (all indexer.Need) {
 func PlainPrefixes(words []string) (prefixes *Plan, rest []string) {
 	var terms []Term
 	for _, word := range words {
-		if tokens := analysis.Tokens([]byte(word)); len(tokens) == 1 && tokens[0].Kind == analysis.Word && isPrefix(Piece{text: word}, tokens[0]) {
+		tokens := slices.DeleteFunc(analysis.Tokens([]byte(word)), func(t analysis.Token) bool { return t.Kind.Alternative() })
+		if len(tokens) == 1 && tokens[0].Kind == analysis.Word && isPrefix(Piece{text: word}, tokens[0]) {
 			terms = append(terms, Term{Text: tokens[0].Term, Prefix: true, Marked: true})
 		} else {
 			rest = append(rest, word)

@@ -35,7 +35,7 @@ func Split(q string) []Piece {
 }
 
 // compounds groups tokens into what a person would call words: a run, or all the
-// runs of an identifier, a path or an address. The last token of each ends last.
+// runs of an identifier, a path or an address.
 func compounds(tokens []analysis.Token) (groups [][]analysis.Token) {
 	start, end := 0, -1
 	for i, t := range tokens {
@@ -48,4 +48,12 @@ func compounds(tokens []analysis.Token) (groups [][]analysis.Token) {
 		groups = append(groups, tokens[start:])
 	}
 	return groups
+}
+
+// endOf returns where the last of some tokens ends.
+func endOf(tokens []analysis.Token) (end int) {
+	for _, t := range tokens {
+		end = max(end, t.End)
+	}
+	return end
 }

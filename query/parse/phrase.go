@@ -21,7 +21,7 @@ func newPhrase(text string, tokens []analysis.Token) *Phrase {
 	seen := map[string]bool{}
 	for _, t := range tokens {
 		// A line may break inside a pair, since such scripts have no spaces to break at.
-		if t.Kind != analysis.Part && t.Kind != analysis.Bigram && t.Kind != analysis.Pair && !seen[t.Term] {
+		if t.Kind != analysis.Part && t.Kind != analysis.Bigram && t.Kind != analysis.Pair && !t.Kind.Alternative() && !seen[t.Term] {
 			seen[t.Term] = true
 			p.need.Of = append(p.need.Of, indexer.Need{Op: indexer.HasTerm, Text: t.Term})
 		}

@@ -12,7 +12,7 @@ import (
 // kindWeights says what each kind of term weighs, where a plain word weighs 1.
 var kindWeights = [...]float64{
 	analysis.Word: 1, analysis.Whole: 1, analysis.Part: 0.7, analysis.Bigram: 0.7, analysis.Signed: 1,
-	analysis.Pair: 1, analysis.Single: 0.5,
+	analysis.Pair: 1, analysis.Single: 0.5, analysis.Variant: 0.4, analysis.Fused: 1,
 }
 
 const (
@@ -23,6 +23,8 @@ const (
 	// Two words in a row also match as one, such as timesharing, and with a bigram,
 	// such as write_buffer.
 	fusedWeight, joinedWeight = 0.4, 0.12
+	// A word also matches within the compounds of German and its like.
+	compoundWeight = 0.35
 	// The words of a long text past this many are not tried together.
 	maxNeighbours = 32
 	// Snippets look for no more terms than this.
@@ -60,6 +62,8 @@ type Term struct {
 	Stems  []Stem    // English first
 	sides  [2]string // of a bigram
 	Prefix bool
+	// compounds has the clauses that find it within longer words.
+	compounds []int
 	// Marked says that snippets look for it.
 	Marked bool
 	// Weight is its clause's weight times its rarity, once the index has told that.
@@ -71,12 +75,12 @@ func NewPlan(pieces []Piece, languages analysis.Languages) *Plan {
 	p := &Plan{pieces: pieces, Languages: languages.With(analysis.English), numbers: map[string]int{}}
 	tokens := make([][]analysis.Token, len(pieces))
 	for i, piece := range pieces {
-		tokens[i] = analysis.Tokens([]byte(piece.text))
+		tokens[i] = tokensOf(piece)
 	}
 	p.spoken, p.OnlyStopWords = spoken(tokens, p.Languages), true
 	for i, piece := range pieces {
 		for _, t := range tokens[i] {
-			p.OnlyStopWords = p.OnlyStopWords && p.stopWeight(piece, t) < 1
+			p.OnlyStopWords = p.OnlyStopWords && (t.Kind == analysis.Variant || p.stopWeight(piece, t) < 1)
 		}
 	}
 	for i, piece := range pieces {
@@ -92,16 +96,22 @@ func NewPlan(pieces []Piece, languages analysis.Languages) *Plan {
 }
 
 func isPrefix(in Piece, t analysis.Token) bool {
-	return !in.quoted && t.Kind != analysis.Part && t.Kind != analysis.Bigram && strings.HasPrefix(in.text[t.End:], "*")
+	return !in.quoted && t.Kind != analysis.Part && t.Kind != analysis.Bigram && !t.Kind.Alternative() && strings.HasPrefix(in.text[t.End:], "*")
 }
 
 func (p *Plan) addTokens(in Piece, tokens []analysis.Token) {
 	var last analysis.Token
+	var before float64 // the weight of the last token
 	for _, t := range tokens {
 		weight := kindWeights[t.Kind]
 		if !p.OnlyStopWords {
 			weight *= p.stopWeight(in, t)
 		}
+		// The variant of a stop word says as little as that does.
+		if t.Kind == analysis.Variant && before <= foreignStopWeight {
+			continue
+		}
+		before = weight
 		if weight == 0 {
 			continue
 		}
@@ -110,7 +120,10 @@ func (p *Plan) addTokens(in Piece, tokens []analysis.Token) {
 			continue
 		}
 		p.Terms[n].Marked = true
-		if t.Kind != analysis.Whole && t.Kind != analysis.Single {
+		if t.Kind == analysis.Word && !in.quoted {
+			p.addCompounds(n)
+		}
+		if t.Kind != analysis.Whole && t.Kind != analysis.Single && !t.Kind.Alternative() {
 			p.Sequence = append(p.Sequence, n)
 		}
 		if t.Kind == analysis.Word && !p.Terms[n].Prefix && !p.OnlyStopWords && len(p.Sequence) <= maxNeighbours {
@@ -134,7 +147,7 @@ func (p *Plan) termOf(in Piece, t analysis.Token) Term {
 	switch {
 	case t.Kind == analysis.Bigram:
 		return Term{Text: t.Term, sides: analysis.Sides([]byte(in.text[t.Start:t.End]))}
-	case t.Kind != analysis.Word && t.Kind != analysis.Whole && t.Kind != analysis.Part:
+	case t.Kind != analysis.Word && t.Kind != analysis.Whole && t.Kind != analysis.Part && !t.Kind.Alternative():
 		return Term{Text: t.Term}
 	case isPrefix(in, t):
 		return Term{Text: t.Term, Prefix: true}
@@ -193,10 +206,10 @@ func (p *Plan) add(t Term, weight float64) int {
 	return n
 }
 
-// prefixes returns the clauses that are prefixes, the longest first.
+// prefixes returns the clauses that were typed as prefixes, the longest first.
 func (p *Plan) prefixes() (numbers []int) {
 	for n := range p.Clauses {
-		if p.Clauses[n].Prefix != "" {
+		if p.Clauses[n].Prefix != "" && !p.Terms[n].InCompounds() {
 			numbers = append(numbers, n)
 		}
 	}

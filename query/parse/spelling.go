@@ -55,14 +55,22 @@ func (s *speller) missing(in Piece, token analysis.Token) bool {
 	t := s.plan.termOf(in, token)
 	n, asked := s.plan.numbers[t.key()]
 	// A prefix that there was no time for may be in any number of documents.
-	return asked && s.matches[n] == 0 && t.Prefix == (s.plan.Clauses[n].Prefix != "")
+	return asked && s.matches[n] == 0 && t.Prefix == (s.plan.Clauses[n].Prefix != "") &&
+		!slices.ContainsFunc(s.plan.Terms[n].compounds, func(clause int) bool { return s.matches[clause] > 0 })
+}
+
+// foundOtherwise reports whether a token is missing only as it was spelt.
+func (s *speller) foundOtherwise(in Piece, word []analysis.Token, t analysis.Token) bool {
+	return !in.quoted && slices.ContainsFunc(word, func(other analysis.Token) bool {
+		return other.Kind.Alternative() && other.Start < t.End && t.Start < other.End && !s.missing(in, other)
+	})
 }
 
 func (s *speller) piece(ctx context.Context, in Piece) (string, error) {
 	var out strings.Builder
 	done := 0
-	for _, word := range compounds(analysis.Tokens([]byte(in.text))) {
-		start, end := word[0].Start, word[len(word)-1].End
+	for _, word := range compounds(tokensOf(in)) {
+		start, end := word[0].Start, endOf(word)
 		if strings.HasPrefix(in.text[end:], "*") && !in.quoted {
 			end++
 		}
@@ -100,8 +108,8 @@ func (s *speller) lacks(in Piece, word []analysis.Token) bool {
 			if pairs++; missing {
 				missingPairs++
 			}
-		case t.Kind == analysis.Bigram, t.Kind == analysis.Part, t.Kind == analysis.Single && len(word) > 1:
-		case missing:
+		case t.Kind == analysis.Bigram, t.Kind == analysis.Part, t.Kind.Alternative(), t.Kind == analysis.Single && len(word) > 1:
+		case missing && !s.foundOtherwise(in, word, t):
 			return true
 		}
 	}
@@ -127,10 +135,11 @@ func (s *speller) correct(ctx context.Context, in Piece, word []analysis.Token) 
 	if corrected == "" {
 		return "", nil
 	}
-	return corrected + in.text[done:word[len(word)-1].End], nil
+	return corrected + in.text[done:endOf(word)], nil
 }
 
-// near returns the closest word, the commonest among equals, or "".
+// near returns the closest word, the commonest among equals, or "". A slip in the
+// first letter is rarer than another, and counts half as much again.
 func (s *speller) near(ctx context.Context, word string) (string, error) {
 	runes := []rune(word)
 	distance := min(len(runes)/4, 2)
@@ -138,9 +147,12 @@ func (s *speller) near(ctx context.Context, word string) (string, error) {
 		return best, nil
 	}
 	candidates, err := s.view.Near(ctx, word, distance)
-	best, least := "", distance+1
+	best, least := "", 2*distance+2
 	for other, documents := range candidates {
-		d := analysis.Distance(runes, []rune(other), distance)
+		d := 2 * analysis.Distance(runes, []rune(other), distance)
+		if !strings.HasPrefix(other, string(runes[0])) {
+			d++
+		}
 		if d < least || d == least && (documents > candidates[best] || documents == candidates[best] && other < best) {
 			best, least = other, d
 		}

@@ -29,7 +29,7 @@ type Document struct {
 	// PhraseAt is where the text first has a required phrase, or -1.
 	PhraseAt int
 
-	alone bool
+	alone, encoded bool
 }
 
 // Passage is a stretch of a document's text, with a score on the scale of the documents'.
@@ -55,6 +55,7 @@ func (r *Retriever) Admit(ctx context.Context, hit indexer.Hit) (*Document, erro
 
 func (r *Retriever) admit(ctx context.Context, hit indexer.Hit, record *model.Record) (*Document, error) {
 	d := &Document{Record: record, Score: hit.Score, Language: hit.Language, PhraseAt: -1, alone: hit.Alone}
+	d.encoded = hit.Layout != nil && hit.Layout.Encoded()
 	passes, err := r.checkWords(ctx, d)
 	if errors.Is(err, blob.ErrDamaged) {
 		r.Incomplete, err = true, nil
@@ -93,7 +94,11 @@ func (r *Retriever) hasAny(ctx context.Context, d *Document, phrases []*parse.Ph
 			return false, err
 		}
 		for _, p := range phrases {
-			if at, err := r.phrases.Find(ctx, p, text); at >= 0 || err != nil {
+			at, err := r.phrases.Find(ctx, p, text)
+			if at < 0 && err == nil && d.encoded {
+				at, err = r.phrases.FindDecoded(ctx, p, text)
+			}
+			if at >= 0 || err != nil {
 				if d.PhraseAt < 0 {
 					d.PhraseAt = at
 				}

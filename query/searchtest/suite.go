@@ -12,6 +12,7 @@ func Run(t *testing.T, newEngine NewEngine) {
 		test func(*testing.T, *World)
 	}{
 		{"finds what people type", findsWhatPeopleType},
+		{"finds words however they are written", findsHoweverWritten},
 		{"explains misses", explainsMisses},
 		{"snippets carry their line and page", snippetsCarryTheirPlace},
 		{"filters apply before the cut", filtersApplyBeforeTheCut},

@@ -1,0 +1,2 @@
+// Package everyday tests that the built binary finds text however it was saved or typed.
+package everyday
