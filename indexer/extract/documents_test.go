@@ -71,6 +71,8 @@ func TestPublicDocumentsKeepNumbersAndRepeatNothing(t *testing.T) {
 		"testWORD_text_box.docx": "inside of a text box in the body",
 		"testWORD_various.docx":  "[^1]: This is a footnote.",
 		"testRTFVarious.rtf":     "Here is a text box",
+		"copy-protected.pdf":     "several practical difficulties",
+		"multi-column-2p.pdf":    "Barlas Oğuz",
 	} {
 		if n := bytes.Count(extractFile(t, p, name, publicFile(t, name)).Text, []byte(once)); n != 1 {
 			t.Errorf("%s has %q %d times", name, once, n)

@@ -39,6 +39,8 @@ func TestAPDFsPageIsReadAsAPersonReadsIt(t *testing.T) {
 		{"columns with their own baselines", byRow(4, prose...), read},
 		{"a table", byRow(0, table...), strings.ReplaceAll(strings.Join(table, "\n"), "|", " ") + "\n"},
 		{"accents", `BT /F 10 Tf 10 100 Td [(T) -111 (\310) 444 (ubingen, caf) -111 (\302) 444 (e, na\310) 305 (\365ve, x^2 ~a)] TJ ET`, "Tübingen, café, naïve, x^2 ~a\n"},
+		{"letters set wide", `BT /F 10 Tf 10 100 Td [(e) -250 (l) -250 (s) -250 (e) -800 (v) -250 (o) -250 (i) -250 (d)] TJ ET`, "else void\n"},
+		{"words of one letter", `BT /F 10 Tf 10 100 Td [(Plans) -280 (A) -280 (B) -280 (and) -280 (C) -800 (follow)] TJ ET`, "Plans A B and C follow\n"},
 		{"a raised accent", `BT /F 10 Tf 10 100 Td (Die) Tj 20 2.5 Td (\310) Tj -2 -2.5 Td (Ubung) Tj ET`, "Die Übung\n"},
 	} {
 		if got := extractFile(t, p, "a.pdf", extracttest.PDF("", c.content)); string(got.Text) != c.want {

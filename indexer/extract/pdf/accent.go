@@ -50,7 +50,7 @@ func (p *textPage) placeAccents(chars []char) []char {
 }
 
 // letterUnder returns the place of the letter that has the accent at i, or -1.
-// A capital's is drawn higher, and PDFium gives it after the rest of its line.
+// One that is drawn higher, as a capital's is, PDFium gives after the rest of its line.
 func (p *textPage) letterUnder(chars []char, i, before, after int) int {
 	const longestLine = 150
 	switch {
@@ -60,7 +60,7 @@ func (p *textPage) letterUnder(chars []char, i, before, after int) int {
 		return before
 	case before >= 0 && before < i-1 && p.box(chars[i]).right < p.box(chars[before]).left:
 		for j := before - 1; j >= max(before-longestLine, 0); j-- {
-			if unicode.IsUpper(chars[j].r) && p.isUnder(chars, j, chars[i]) {
+			if p.isUnder(chars, j, chars[i]) {
 				return j
 			}
 		}

@@ -16,12 +16,14 @@ const (
 // layout repairs what PDFium makes of a page: it gives characters in the order
 // in which they are drawn, and guesses at the spaces and line ends between them.
 func (p *textPage) layout(chars []char) string {
+	p.nameGlyphs(chars)
 	chars = p.placeAccents(chars)
 	var pieces []piece
 	rightToLeft := isMostlyRightToLeft(chars)
 	lines := p.lines(chars)
 	measure := slices.ContainsFunc(chars, isShaped) || p.mayHaveColumns(lines)
 	for _, line := range lines {
+		line = p.closeUp(line)
 		switch {
 		case !measure:
 			pieces = append(pieces, piece{text: spell(line)})

@@ -1,6 +1,11 @@
 package pdf
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+
+	"github.com/klippa-app/go-pdfium/requests"
+)
 
 // texLigatures gives the places of the ligatures in TeX's two font layouts.
 // Fonts that do not name their characters yield those places as control codes.
@@ -23,4 +28,20 @@ func spellLigatures(page string) string {
 		}
 	}
 	return text.String()
+}
+
+// nameGlyphs deals with the glyphs that PDFium has no character for, and gives as it
+// does a hyphen that ends a line. Within a word, a wide one is the ligature ffi, whose
+// entry in the PDFs of macOS it cannot read.
+func (p *textPage) nameGlyphs(chars []char) {
+	const wide, texFFI = 0.7, 0x0e
+	for i, c := range chars {
+		if c.r != brokenWord || ask(p, p.FPDFText_GetUnicode, requests.FPDFText_GetUnicode{TextPage: p.handle, Index: c.index}).Unicode != 0 {
+			continue
+		}
+		chars[i].r = unicode.ReplacementChar
+		if b := p.box(c); i > 0 && chars[i-1].r < unicode.MaxASCII && unicode.IsLetter(chars[i-1].r) && b.right-b.left > wide*p.size(c) {
+			chars[i].r = texFFI
+		}
+	}
 }
