@@ -12,6 +12,7 @@ import (
 )
 
 var (
+	neverText       = []atom.Atom{atom.Script, atom.Style, atom.Template, atom.Input, atom.Link, atom.Svg, atom.Nav}
 	navigationRoles = strings.Fields("navigation banner contentinfo search menu menubar")
 	// navigationNames are the ids and classes that site generators give to what surrounds a page's text.
 	navigationNames = strings.Fields(`nav navbar navigation navheader navfooter nav-panel breadcrumb breadcrumbs pagination skip-link
@@ -69,21 +70,28 @@ func hasText(parent *html.Node) bool {
 	return false
 }
 
+// maxProse is the most text outside links that navigation has, in bytes.
+const maxProse = 1000
+
 // dropNavigation also drops what changes from one download to the next, such as
-// scripts and hidden fields. It reports whether parent holds the page's heading.
-func dropNavigation(parent *html.Node, inText bool) (headed bool) {
+// scripts and hidden fields. It returns how much prose is left, and counts a page's
+// heading as much, so that what wraps the text stays whatever it is called.
+func dropNavigation(parent *html.Node, inText bool) (prose int) {
 	for _, n := range slices.Collect(parent.ChildNodes()) {
 		inner := dropNavigation(n, inText || n.DataAtom == atom.Article || n.DataAtom == atom.Section)
+		if n.DataAtom == atom.H1 || n.DataAtom == atom.Article {
+			inner += maxProse
+		}
 		switch {
-		case slices.Contains([]atom.Atom{atom.Script, atom.Style, atom.Template, atom.Input, atom.Link, atom.Svg, atom.Nav}, n.DataAtom), n.Type == html.CommentNode:
+		case slices.Contains(neverText, n.DataAtom), n.Type == html.CommentNode, inner < maxProse && isNavigation(n, inText):
 			parent.RemoveChild(n)
-		case inner || n.DataAtom == atom.H1 || n.DataAtom == atom.Article:
-			headed = true // Whatever it is called, it wraps the text.
-		case isNavigation(n, inText):
-			parent.RemoveChild(n)
+		case n.Type == html.TextNode:
+			prose += len(strings.TrimSpace(n.Data))
+		case n.DataAtom != atom.A:
+			prose += inner
 		}
 	}
-	return headed
+	return prose
 }
 
 func isNavigation(n *html.Node, inText bool) bool {

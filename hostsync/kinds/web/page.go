@@ -16,6 +16,7 @@ import (
 	"inseam/hostsync/remote"
 	"inseam/indexer/extract"
 	"inseam/indexer/extract/charset"
+	pages "inseam/indexer/extract/web"
 )
 
 const (
@@ -135,6 +136,7 @@ func (h *host) read(res *http.Response, p *page) error {
 			return err
 		}
 		text, _ = charset.Decode(text, parameters["charset"])
+		text = pages.WithoutEmptyRawTags(text)
 		found.scan(text)
 		text, p.Words = content(text)
 		body, p.Author = bytes.NewReader(text), found.author

@@ -46,6 +46,7 @@ func TestNavigationIsDroppedAndTextIsKept(t *testing.T) {
 		`<div class="navheader">drop</div><div class="sect1">keep</div><div id="footer">drop</div><script>drop</script>`,
 		`<div class="sidebar layout"><aside>drop</aside><article><footer>keep</footer></article></div><footer>drop</footer>`,
 		`<title>keep</title><main></main><form><input value="drop"><p>keep</form>`,
+		`<div class="menu">` + strings.Repeat("<p>keep", 300) + `</div>`,
 		strings.Repeat("<div>", 1000) + "keep",
 	} {
 		got, _ := content([]byte(page))

@@ -295,6 +295,21 @@ func TestASitemapSparesPagesThatHaveNoValidators(t *testing.T) {
 	}
 }
 
+func TestPagesAsTheyAreSavedGiveTheirTextAndLinks(t *testing.T) {
+	s := newSite(t, sourcetest.Files{
+		"/":       `<html xmlns="http://www.w3.org/1999/xhtml"><script src="a.js"/><p>fermé <A HREF=" café ">on</A>`,
+		"/café":   "<meta charset=iso-8859-1><p>ferm\xe9 <a href=frames>no\xebl</a>",
+		"/frames": `<frameset><frame src="last"></frameset>`, "/last": "<p>fermé",
+	})
+	src := sourcetest.Open(t, Kind, s.config(t, "/"))
+	lists(t, src, "café.html frames.html index.html last.html")
+	for _, path := range []string{"index.html", "café.html", "last.html"} {
+		if text, err := sourcetest.Read(t.Context(), src, path); !strings.Contains(text, "fermé") {
+			t.Errorf("%s is %q (%v)", path, text, err)
+		}
+	}
+}
+
 func TestFailuresNameTheirCause(t *testing.T) {
 	s := newSite(t, sourcetest.Files{"/robots.txt": "User-agent: inseam\nDisallow: /closed", "/moved": "->/elsewhere?key=hunter2", "/denied": "403"})
 	sourcetest.Refused(t, Kind, s.config(t, "/closed/"), model.Forbidden, "robots.txt")

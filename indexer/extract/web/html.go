@@ -20,11 +20,14 @@ var emptyRawTag = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`<(?:script|style|title|textarea|iframe)(?:\s[^<>]*)?/>`)
 })
 
+// WithoutEmptyRawTags makes XHTML fit for a parser of HTML.
+func WithoutEmptyRawTags(text []byte) []byte { return emptyRawTag().ReplaceAll(text, nil) }
+
 // ReadPage writes the text that a page shows. Links give their words, and
 // pictures their alternative text.
 func ReadPage(w *markdown.Writer, data []byte) error {
 	text, _ := charset.Decode(data, "")
-	text = emptyRawTag().ReplaceAll(text, nil)
+	text = WithoutEmptyRawTags(text)
 	root, err := html.ParseWithOptions(bytes.NewReader(text), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		// The parser gives up on deep nesting, which unclosed tags add up to.
