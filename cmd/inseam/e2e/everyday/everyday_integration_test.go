@@ -75,7 +75,7 @@ func TestEverydayFilesAreFoundAndRead(t *testing.T) {
 		if has+lacks == "" {
 			continue
 		}
-		text := strings.Join(strings.Fields(agent.Must("read", inseamtest.Args{"address": address}).Get("text")), " ")
+		text := strings.Join(strings.Fields(agent.Must("read", inseamtest.Args{"address": address, "maxBytes": 1 << 16}).Get("text")), " ")
 		if !strings.Contains(text, has) || lacks != "" && strings.Contains(text, lacks) {
 			t.Errorf("%s should have %q and not %q: %.300s", file, has, lacks, text)
 		}
