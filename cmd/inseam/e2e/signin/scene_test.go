@@ -28,6 +28,13 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
+	s := newServerScene(t)
+	s.Browser = browser.New(t)
+	return s
+}
+
+// newServerScene leaves out the browser.
+func newServerScene(t *testing.T) *scene {
 	t.Parallel()
 	site := inseamtest.New(t)
 	server := site.Serve("--writable", inseamtest.Folder(t, "notes", map[string]string{"plan.md": "quarterly budget"}),
@@ -36,7 +43,7 @@ func newScene(t *testing.T) *scene {
 	site.Must("host", "sync", "diary")
 	client := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "back at the client") }))
 	t.Cleanup(client.Close)
-	return &scene{browser.New(t), t, server, strings.Replace(server.URL, "127.0.0.1", "localhost", 1), client.URL + "/callback"}
+	return &scene{nil, t, server, strings.Replace(server.URL, "127.0.0.1", "localhost", 1), client.URL + "/callback"}
 }
 
 func (s *scene) addOwner() {

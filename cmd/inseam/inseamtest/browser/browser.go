@@ -1,4 +1,4 @@
-// Package browser drives Chromium through the pages, as a person would. Every
+// Package browser drives Chromium and Firefox through the pages, as a person would. Every
 // method fails the test where it cannot do its job, and so does a script error or
 // a breach of a page's security policy.
 package browser
@@ -31,6 +31,7 @@ type Browser struct {
 func New(t testing.TB) *Browser {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.NoSandbox, chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.WSURLReadTimeout(patience), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"))
 	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stopTab := chromedp.NewContext(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
@@ -41,4 +42,39 @@ func (b *Browser) Until(expression string) {
 func (b *Browser) Awaits(text string) {
 	b.t.Helper()
 	b.Until(fmt.Sprintf("document.body.innerText.includes(%q)", text))
+}
+
+// Back goes to the page before.
+func (b *Browser) Back() {
+	b.t.Helper()
+	run(b, "go back", chromedp.NavigateBack())
+}
+
+// Reload loads the page again.
+func (b *Browser) Reload() {
+	b.t.Helper()
+	run(b, "reload", chromedp.Reload())
+}
+
+// ClickAt clicks a point of the window, as a pointer that has not moved does.
+func (b *Browser) ClickAt(x, y float64) {
+	b.t.Helper()
+	run(b, "click", chromedp.MouseClickXY(x, y))
+}
+
+// Centre returns the middle of an element in the window.
+func (b *Browser) Centre(selector string) (x, y float64) {
+	b.t.Helper()
+	at := run(b, "find "+selector, chromedp.Evaluate[[2]float64](
+		fmt.Sprintf("(r => [r.x + r.width / 2, r.y + r.height / 2])(document.querySelector(%q).getBoundingClientRect())", selector)))
+	return at[0], at[1]
+}
+
+// SetZone puts the browser in a time zone.
+func (b *Browser) SetZone(name string) {
+	b.t.Helper()
+	b.within("set the time zone", func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: name})
+		return err
+	})
 }
