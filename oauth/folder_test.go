@@ -25,7 +25,7 @@ func TestARemovedPersonsFoldersAreErased(t *testing.T) {
 			tx.PutPadFile(pad, &storage.PadFile{Path: path, Source: claim.Key})
 			r := &model.Record{Host: pad, Path: path, Source: claim.Key}
 			err := tx.PutRecord(r)
-			tx.KeepVersion(r, "agent", "")
+			tx.KeepVersion(r, "agent", "", storage.Result{})
 			return err
 		}))
 	}

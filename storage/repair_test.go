@@ -43,7 +43,7 @@ func TestRepairSavesOrNamesEveryDocument(t *testing.T) {
 		f.commit(func(tx *Tx) error {
 			if i%4 == 0 {
 				tx.PutPadFile(pad, &PadFile{Path: fmt.Sprint("pad", i), Source: r.Source})
-				tx.KeepVersion(r, "agent", "")
+				tx.KeepVersion(r, "agent", "", Result{})
 				tx.DeleteRecord(r)
 			}
 			return nil

@@ -141,7 +141,10 @@ func (w *sweeper) namedBlobs(v *View) (blobstore.Set, error) {
 	}
 	err := errors.Join(
 		v.everyRecord(0, func(r *model.Record) error { return name(r, r.Size) }),
-		v.scanVersions(kv.NewKey(kv.Version), func(version *Version) error { return name(&version.Record, version.counts().Bytes) }),
+		v.scanVersions(kv.NewKey(kv.Version), func(version *Version) error {
+			named[version.Result.Text] = true
+			return name(&version.Record, version.counts().Bytes)
+		}),
 		v.scanPadFiles(kv.NewKey(kv.PadFile), func(f *PadFile) bool { named[f.Source] = true; return true }),
 	)
 	w.live.Store(size)

@@ -110,7 +110,7 @@ func TestVersionsForwardsAndChangesExpire(t *testing.T) {
 	f := newFixture(t)
 	text := noise(4, 2000)
 	r := f.put("a", text)
-	f.commit(func(tx *Tx) error { tx.KeepVersion(r, "agent", ""); tx.DeleteRecord(r); return nil })
+	f.commit(func(tx *Tx) error { tx.KeepVersion(r, "agent", "", Result{}); tx.DeleteRecord(r); return nil })
 	sweepAfter := func(d time.Duration) {
 		f.skew.Store(int64(d))
 		f.must(f.Sweep(t.Context()))

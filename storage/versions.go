@@ -29,10 +29,22 @@ type Version struct {
 	// version: its own, or one that its document had later.
 	HiddenBy string
 
+	// Result is what the change left, which a person may since have changed again. It is
+	// zero in a version of format 1.
+	Result Result
+
 	serial uint64
 	// stored is how many bytes the version takes beside the next state of its
 	// document, and is 0 while that is not known to be stored.
 	stored int64
+}
+
+// Result is the state that replaced a version.
+type Result struct {
+	ETag string
+	// Text is the state's ComparedText. A repaired store may lack that blob.
+	Text    model.BlobKey
+	Deleted bool
 }
 
 // Code implements codec.Value.
@@ -45,6 +57,9 @@ func (v *Version) Code(c *codec.Codec) {
 	codec.Tagged(c, 64, &v.Metadata, codec.Text)
 	codec.Tagged(c, 65, &v.stored, codec.Number)
 	codec.Tagged(c, 66, &v.HiddenBy, codec.Text)
+	codec.Tagged(c, 70, &v.Result.ETag, codec.Text)
+	codec.Tagged(c, 71, &v.Result.Text, blobKey)
+	codec.Tagged(c, 72, &v.Result.Deleted, codec.Flag)
 }
 
 func (v *Version) key() kv.Key {
@@ -62,8 +77,8 @@ func versionsOfKey(id model.RecordID) kv.Key { return kv.NewKey(kv.VersionOf).Nu
 // KeepVersion stores r as an earlier state. The caller has claimed and put its Source.
 // It fails the transaction where a space's versions would take more than the disk has
 // left, so that they never crowd out documents.
-func (tx *Tx) KeepVersion(r *model.Record, by, metadata string) *Version {
-	v := &Version{Record: *r, By: by, At: tx.now, Metadata: metadata, serial: tx.NewID()}
+func (tx *Tx) KeepVersion(r *model.Record, by, metadata string, result Result) *Version {
+	v := &Version{Record: *r, By: by, At: tx.now, Metadata: metadata, Result: result, serial: tx.NewID()}
 	tx.kv.Fail(chargeNewest(tx, r))
 	tx.putVersion(v)
 	taken := tx.counts[v.Space()].Versions

@@ -1,7 +1,9 @@
 package ops
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -60,7 +62,8 @@ func withLineFeeds(text []byte) string {
 	return string(text)
 }
 
-// textAt prefers a document's source to its extracted text, which can hide a change.
+var errNotKept = model.NotFound.Errorf("the text from that time is no longer kept")
+
 func (s *Reader) textAt(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
 	if etag == "" {
 		return nil, nil
@@ -71,21 +74,38 @@ func (s *Reader) textAt(v *storage.View, c Caller, p place, etag string) ([]byte
 	}
 	switch {
 	case err != nil && model.KindOf(err) == model.NotFound:
-		return nil, model.NotFound.Errorf("the text from that time is no longer kept")
+		return resultText(v, c, p, etag)
 	case err != nil || r.Size == 0:
 		return nil, err
-	case r.Size > maxCompared:
-		return nil, model.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
-	case r.Textual && !r.ShownSource().IsZero() && (r.HasText() || r.Masked()):
-		source, err := v.BlobBytes(r.ShownSource())
-		if err == nil {
-			source, _, err = extract.Decode(source)
-		}
-		return source, err
-	case !r.HasText():
+	}
+	return comparedText(v, r.ComparedText())
+}
+
+// resultText returns a state that a change left, and that was then changed on the host.
+func resultText(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
+	all, err := versions(v, c, p)
+	if i := slices.IndexFunc(all, func(version *storage.Version) bool { return version.Result.ETag == etag }); i >= 0 {
+		return comparedText(v, all[i].Result.Text)
+	}
+	return nil, cmp.Or(err, errNotKept)
+}
+
+func comparedText(v *storage.View, key model.BlobKey) ([]byte, error) {
+	if key.IsZero() {
 		return nil, model.Invalid.Errorf("this document has no text to compare")
 	}
-	return v.BlobBytes(r.Text)
+	stored, err := v.Blob(key)
+	if err != nil {
+		return nil, err
+	}
+	if stored.Size() > maxCompared {
+		return nil, model.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
+	}
+	text, err := stored.Bytes()
+	if err == nil {
+		text, _, err = extract.Decode(text)
+	}
+	return text, err
 }
 
 // compare leaves out the lines that both texts start and end with, so that a small

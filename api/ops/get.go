@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"inseam/indexer/outline"
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -20,10 +21,12 @@ type Reader struct {
 	// fetchedPieces is for downloads from hosts, which downloads also limits for each person.
 	fetchedPieces *Budget
 	downloads     *Gate
+	// originals is for the files whose pages are being drawn.
+	originals *Budget
 }
 
 func newReader(c *core) *Reader {
-	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20), NewBudget(fetchedPiece), NewGate(downloadsAtOnce)}
+	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20), NewBudget(fetchedPiece), NewGate(downloadsAtOnce), NewBudget(maxDrawn)}
 }
 
 // GetInput names one document.
@@ -117,6 +120,9 @@ func (s *Reader) Get(_ context.Context, c Caller, in GetInput) (*GetResult, erro
 		successor = record.ETag()
 	}
 	for _, version := range earlier[:len(earlier)-out.MoreVersions] {
+		if version.Result != (storage.Result{}) {
+			successor = version.Result.ETag
+		}
 		out.Versions = append(out.Versions, Version{version.ETag(), version.ShownSize(), shown(version.Modified), version.By, successor})
 		successor = version.ETag()
 	}

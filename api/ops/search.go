@@ -46,6 +46,8 @@ type SearchResult struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Note says why there are no hits, where Unmatched and Hosts do not.
 	Note string `json:"note,omitempty"`
+	// NoPath says that the note is about the path.
+	NoPath bool `json:"-"`
 }
 
 const (
@@ -76,6 +78,9 @@ type Passage struct {
 	Section string `json:"section,omitempty"`
 	// Header is left out where the hit's is the same.
 	Header string `json:"header,omitempty"`
+	// Marks and Offset are as in a Hit.
+	Marks  []query.Span `json:"-"`
+	Offset int          `json:"-"`
 }
 
 // HitMeta describes a hit's document, and where in it the snippet starts.
@@ -128,7 +133,7 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	}
 	out := &SearchResult{Hits: make([]Hit, 0, len(found.Hits)), Mode: found.Mode, Hosts: []SearchedHost{}, Incomplete: found.Incomplete}
 	if found.NoPath {
-		out.Note = noPathNote
+		out.Note, out.NoPath = noPathNote, true
 	} else if found.NoPhrase {
 		out.Note = noPhraseNote
 	}
@@ -174,7 +179,7 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 		if p.Header == hit.Header {
 			p.Header = ""
 		}
-		out.Passages = append(out.Passages, Passage{p.Snippet, p.Line, p.Page, p.Section, p.Header})
+		out.Passages = append(out.Passages, Passage{p.Snippet, p.Line, p.Page, p.Section, p.Header, p.Marks, p.Offset})
 	}
 	for _, duplicate := range hit.AlsoAt {
 		if address := directory.Address(duplicate.Host, duplicate.Path); address != "" {

@@ -11,6 +11,7 @@ package ops
 import (
 	"inseam/hostsync"
 	"inseam/indexer"
+	"inseam/indexer/extract"
 	"inseam/indexer/meaning"
 	"inseam/oauth"
 	"inseam/query"
@@ -26,6 +27,7 @@ type Config struct {
 	Index   *indexer.Indexer
 	Meaning *meaning.Index
 	Query   *query.Searcher
+	Pool    *extract.Pool
 }
 
 // Service is all the operations, by subject. It is safe for concurrent use.
@@ -49,13 +51,14 @@ type core struct {
 	index    *indexer.Indexer
 	meaning  *meaning.Index
 	query    *query.Searcher
+	pool     *extract.Pool
 	troubles troubles
 	Limits   Limits
 }
 
 // New returns the operations on one store.
 func New(c Config) *Service {
-	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, meaning: c.Meaning, query: c.Query}
+	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, meaning: c.Meaning, query: c.Query, pool: c.Pool}
 	shared.Limits = newLimits(shared)
 	writer, hosts := &Writer{shared}, &Hosts{shared}
 	return &Service{
@@ -69,8 +72,8 @@ type Caller struct {
 	*model.Access
 	// Origin is the server's URL, for links.
 	Origin string
-	// removeFolder is set during an undo, to the folder that the change had made.
-	removeFolder string
+	// During an undo, undoes is the change's id, and removeFolder the folder that it had made.
+	undoes, removeFolder string
 }
 
 // reaches reports whether the caller has scopes in some part of a host, which may be nil.
@@ -111,7 +114,7 @@ func (s *core) PadFolder(c Caller) string {
 }
 
 func event(c Caller, action string, p place) storage.AuditEvent {
-	e := storage.AuditEvent{Person: c.Person, Network: c.Network, Grant: c.Grant, Agent: c.Agent, Action: action, Path: p.path}
+	e := storage.AuditEvent{Person: c.Person, Network: c.Network, Grant: c.Grant, Agent: c.Agent, Action: action, Path: p.path, Undoes: c.undoes}
 	if p.host != nil {
 		e.Host, e.Location = p.host.ID, p.host.Place()
 	}

@@ -27,7 +27,8 @@ type activityPages struct {
 
 func (s *activityPages) pages() []page {
 	return []page{
-		{path: activityPath, tab: "Activity", show: s.showActivity, actions: actions{"undo": s.undo}},
+		{path: activityPath, tab: "Activity", show: s.showActivity, actions: actions{"undo": s.undo, "undo-picked": s.undoPicked}},
+		{path: undoPath, show: s.showAgentUndo, actions: actions{"undo-agent": s.undoAgent}},
 		{path: activityPath + "/{id}", show: s.showChange, actions: actions{"undo": s.undo}},
 	}
 }
@@ -52,6 +53,10 @@ func showEvent(e ops.Event) shownEvent {
 		shown.Who = "You"
 	}
 	switch {
+	case e.Undoes != "" && e.To != "":
+		shown.Verb = "undid a move, from"
+	case e.Undoes != "":
+		shown.Verb = "undid a change to"
 	case e.Before == "" && e.After != "" && e.Grant == 0:
 		shown.Verb = "restored" // It is the only way in which a person makes a document.
 	case e.Before == "" && e.After != "":
@@ -60,12 +65,17 @@ func showEvent(e ops.Event) shownEvent {
 	return shown
 }
 
+// Pickable reports whether the change can be undone, perhaps after later ones.
+func (e shownEvent) Pickable() bool { return e.Standing == ops.Undoable || e.Standing == ops.Overtaken }
+
 func (s *activityPages) showActivity(v *visit) (err error) {
 	var data struct {
 		Events []shownEvent
 		Agents []grant.Grant
 		Asked  storage.AuditQuery
 		Older  string
+		// Pickable says that some change on the page can be undone.
+		Pickable bool
 	}
 	data.Asked = storage.AuditQuery{Grant: model.GrantID(v.query.count("agent")), ChangesOnly: v.query.Get("only") == "changes", Limit: eventsPerPage + 1}
 	if before, err := strconv.ParseInt(v.query.Get("before"), 10, 64); err == nil {
@@ -84,6 +94,7 @@ func (s *activityPages) showActivity(v *visit) (err error) {
 	}
 	for _, e := range events {
 		data.Events = append(data.Events, showEvent(e))
+		data.Pickable = data.Pickable || e.Standing == ops.Undoable
 	}
 	if data.Agents, err = s.grants.List(v.person.ID); err != nil {
 		return err
@@ -92,10 +103,11 @@ func (s *activityPages) showActivity(v *visit) (err error) {
 }
 
 func (s *activityPages) showChange(v *visit) error {
-	e, err := s.activity.Change(v.ctx, v.person, v.pathVar("id"))
+	events, err := s.activity.Changes(v.ctx, v.person, v.pathVar("id"))
 	if err != nil {
 		return err
 	}
+	e := events[0]
 	data := struct {
 		Event shownEvent
 		Diff  *shownDiff
@@ -104,19 +116,4 @@ func (s *activityPages) showChange(v *visit) error {
 		data.Diff = showDiff(v, s.reader, ops.Caller{Access: access}, e.Address, e.Before, e.After)
 	}
 	return v.render("change", data)
-}
-
-func (s *activityPages) undo(v *visit) error {
-	e, err := s.activity.Undo(v.ctx, v.person, v.form.Get("change"))
-	if err != nil {
-		return err
-	}
-	outcome := "is as it was before"
-	if e.Documents > 0 {
-		return v.done(v.r.URL.RequestURI(), "Undone. The folder is where it was before.")
-	}
-	if e.Before == "" {
-		outcome = "is removed, and kept as a version"
-	}
-	return v.done(v.r.URL.RequestURI(), "Undone. The document "+outcome+".")
 }

@@ -122,3 +122,79 @@ func TestActivityPagesWithoutGaps(t *testing.T) {
 		t.Errorf("the pages show %d searches", n)
 	}
 }
+
+// standings are the labels and buttons of the agents' changes, newest first.
+func (v *visitor) standings(agent ops.Caller) string {
+	return strings.Join(v.get(fmt.Sprint(activityPath, "?agent=", agent.Grant)).all(`>([^<>]+)</(?:span|button)></form>`)[1:], ", ")
+}
+
+func TestEachChangeSaysWhatBecameOfIt(t *testing.T) {
+	f := newFixture(t)
+	files := texts{"a.md": "ay", "b.md": "bee"}
+	dir, agent, v, ctx := f.host("notes", files), f.agent("scribe"), f.signedIn("first"), t.Context()
+	before := contents(dir)
+	is := func(want string) {
+		t.Helper()
+		if got := v.standings(agent); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	must(f.Ops.Writer.Move(ctx, agent, ops.MoveInput{Address: "notes/a.md", To: "notes/c.md"}))
+	must(f.Ops.Writer.Delete(ctx, agent, ops.DeleteInput{Address: "notes/c.md"}))
+	must(f.Ops.Writer.Edit(ctx, agent, ops.EditInput{Address: "notes/b.md", Append: new(" one")}))
+	must(f.Ops.Writer.Edit(ctx, agent, ops.EditInput{Address: "notes/b.md", Append: new(" two")}))
+	is("Undo, changed since, Undo, changed since")
+	v.submit(activityPath, "do=undo-picked&pick="+strings.Join(v.get(activityPath).all(`name="pick" value="(.*?)"`), "&pick=")).is(http.StatusOK, "Undone: 4 changes")
+	is("undone, undone, undone, undone")
+	if after := contents(dir); after != before {
+		t.Errorf("got %s, want %s", after, before)
+	}
+	v.submit(activityPath, "do=undo&change="+v.get(activityPath).find(`name="change" value="(.*?)"`)).is(http.StatusOK, "Undone: notes/c.md is back in its place")
+	is("undone, undone, undone, Undo")
+
+	agent = f.agent("drafter")
+	must(f.Ops.Writer.Write(ctx, agent, ops.WriteInput{Address: "notes/drafts/new.md", Content: new("fresh")}))
+	v.submit("/hosts/home/notes/settings", "do=save&title=notes&writable=on&exclude=drafts")
+	v.submit("/hosts/home/notes", "do=sync")
+	is("excluded now")
+	v.submit("/hosts/home/notes/settings", "do=save&title=notes")
+	is("the host is read-only")
+}
+
+func TestAllThatARevokedAgentDidIsUndoneAtOnce(t *testing.T) {
+	f := newFixture(t)
+	files := texts{"kept.md": "one", "other.md": "one"}
+	for n := range eventsPerPage + 10 {
+		files[fmt.Sprint(n, ".md")] = fmt.Sprint("note ", n)
+	}
+	dir, rogue, ctx := f.host("notes", files), f.agent("rogue"), t.Context()
+	must(f.Ops.Writer.Write(ctx, f.agent("helper"), ops.WriteInput{Address: "notes/other.md", Content: new("helped")}))
+	must(f.Ops.Writer.Write(ctx, rogue, ops.WriteInput{Address: "notes/kept.md", Content: new("spoilt")}))
+	check(os.WriteFile(filepath.Join(dir, "kept.md"), []byte("by hand"), 0o600))
+	want := contents(dir)
+	for n := range eventsPerPage + 10 {
+		must(f.Ops.Writer.Delete(ctx, rogue, ops.DeleteInput{Address: fmt.Sprint("notes/", n, ".md")}))
+	}
+	v := f.signedIn("first")
+	v.submit(agentsPath, fmt.Sprint("do=revoke&grant=", rogue.Grant))
+	v.get(undoPath+"?since=2999-01-01T00:00").is(http.StatusOK, "changed nothing since")
+	page := v.get(undoPath).is(http.StatusOK, "selected>rogue", "Undo 61 changes")
+	form := "do=undo-agent&agent=" + page.find(`name="agent" value="(\d+)"`) + "&from=" + page.find(`name="from" value="(\d+)"`) + "&to=" + page.find(`name="to" value="(\d+)"`)
+	v.submit(undoPath, form).is(http.StatusOK, "Undone: 60 changes. Not undone: 1 change.", "notes/kept.md", "has changed since")
+	if got := contents(dir); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAVersionShowsItsOwnFactsAndItsOwnChange(t *testing.T) {
+	f := newFixture(t)
+	dir := f.host("notes", texts{"a.md": "# Old title\n"})
+	must(f.Ops.Writer.Write(t.Context(), f.agent("scribe"), ops.WriteInput{Address: "notes/a.md", Content: new("# New title\n")}))
+	check(os.WriteFile(filepath.Join(dir, "a.md"), []byte("# New title\nby hand\n"), 0o600))
+	v := f.signedIn("first")
+	page := v.get("/document?address=notes/a.md").is(http.StatusOK, "by hand")
+	v.follow(page, ">From ").is(http.StatusOK, "<h1><bdi>Old title", "<span>12 B</span><span>Changed").lacks("New title")
+	for _, from := range []reply{page, v.get(activityPath)} {
+		v.follow(from, ">What changed").is(http.StatusOK, "<ins># New title</ins>").lacks("by hand")
+	}
+}

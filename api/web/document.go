@@ -26,6 +26,8 @@ func (s *documentPages) pages() []page {
 	return []page{
 		{path: documentPath, show: atAddress(s.showDocument), actions: actions{"restore": atAddress(s.restoreVersion)}},
 		{path: matchPath, show: atAddress(s.goToMatch)},
+		{path: pdfPagePath, show: atAddress(s.showPDFPage)},
+		{path: pdfPicturePath, show: atAddress(s.sendPDFPicture)},
 		{path: downloadPath, show: atAddress(s.download)},
 		{path: comparePath, show: atAddress(s.showComparison)},
 	}
@@ -41,9 +43,9 @@ type documentPage struct {
 	Paging      paging
 
 	Source ops.HostInfo
-	// Download is empty where the bytes are not at hand.
-	Download string
-	Picture  bool
+	// Download is empty where the bytes are not at hand, and FirstPage unless it is a PDF too.
+	Download, FirstPage string
+	Picture             bool
 	// Reading is nil for a document without text.
 	Reading *reading
 }
@@ -74,14 +76,22 @@ func (s *documentPages) showDocument(v *visit) error {
 		return v.render("document", data)
 	}
 	data.Shown, in.Address = window.Details, data.Address
-	if window.Stored || data.Source.State != string(status.Offline) {
+	if atHand(window, data.Source) {
 		data.Download = link(downloadPath, "address", data.Address, "version", in.Version)
+		if ops.CanDraw(data.Shown.Mime, data.Shown.Size) {
+			data.FirstPage = pdfPageLink(pdfPagePath, data.Address, in.Version, 1)
+		}
 	}
 	data.Picture = slices.Contains(pictureTypes, data.Shown.Mime)
 	if window.HasText {
-		data.Reading = newReading(v, window, in)
+		data.Reading = newReading(v, window, in, data.FirstPage != "")
 	}
 	return v.render("document", data)
+}
+
+// atHand reports whether a document's original bytes can be had.
+func atHand(w *ops.Window, source ops.HostInfo) bool {
+	return w.Stored || source.State != string(status.Offline)
 }
 
 func windowAsked(v *visit) ops.WindowInput {

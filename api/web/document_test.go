@@ -6,9 +6,12 @@ import (
 	"image/png"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"inseam/api/ops"
 )
@@ -160,4 +163,32 @@ func TestALongDocumentIsRenderedWhereverItIsOpened(t *testing.T) {
 func TestTheManualIsAPage(t *testing.T) {
 	v := newFixture(t).signedIn("first")
 	v.follow(v.get(connectPath+"?client=chatgpt"), ">the manual").is(http.StatusOK, "<table>").lacks("\n## ")
+}
+
+func TestAPathIsTakenAsPeopleTypeIt(t *testing.T) {
+	f := newFixture(t)
+	f.host("notes", texts{"Trips/Log.TXT": "heron one", "a [1]/b.md": "heron two", "c.md": "heron three"})
+	f.host("work", texts{"c.md": "heron four"})
+	v := f.signedIn("first")
+	for _, path := range []string{"txt", ".txt", "*.txt", "trips", "notes/Trips/Log.TXT", "inseam://home/notes/Trips/"} {
+		if got := fmt.Sprint(v.get("/search?q=heron&path=" + url.QueryEscape(path)).all(`class="where">(.*?)<`)); got != "[notes/Trips/Log.TXT]" {
+			t.Errorf("%s finds %s", path, got)
+		}
+	}
+	v.get("/search?q=heron&path="+url.QueryEscape("notes/a [1]/b.md")).is(http.StatusOK, "two").lacks("three")
+	v.get("/search?q=heron&path=work").is(http.StatusOK, "four").lacks("three")
+	v.get("/search?q=heron&path=nowhere").is(http.StatusOK, "No document has such a path")
+}
+
+func TestADayIsThePersons(t *testing.T) {
+	f := newFixture(t)
+	dir := f.host("notes", texts{"a.md": "heron"})
+	evening := time.Date(2020, 3, 1, 20, 0, 0, 0, time.UTC)
+	check(os.WriteFile(filepath.Join(dir, "a.md"), []byte("a heron"), 0o600))
+	check(os.Chtimes(filepath.Join(dir, "a.md"), evening, evening))
+	v := f.signedIn("first")
+	v.submit("/hosts/home/notes", "do=sync")
+	v.get("/search?q=heron&after=2020-03-02").is(http.StatusOK, "Nothing found")
+	v.client.Jar.SetCookies(must(url.Parse(f.server.URL)), []*http.Cookie{{Name: zoneCookie, Value: "Asia%2FTokyo"}})
+	v.get("/search?q=heron&after=2020-03-02").is(http.StatusOK, ">2 Mar 2020<")
 }

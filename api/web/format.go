@@ -39,9 +39,6 @@ var functions = template.FuncMap{
 	"percent":     func(share float64) int { return int(math.Floor(share*100 + 1e-6)) },
 }
 
-// headingSigns start a heading in Markdown, which extracted text is too.
-var headingSigns = regexp.MustCompile(`(?m)^#{1,6} `)
-
 func several(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"

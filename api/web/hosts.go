@@ -47,10 +47,11 @@ func (s *hostPages) showHosts(v *visit) error {
 		Paging paging
 		// OnlyPad says that no host was added yet.
 		OnlyPad bool
+		ops.MeaningState
 	}
 	slices.SortStableFunc(all.Hosts, func(a, b ops.HostInfo) int { return urgency(b) - urgency(a) })
 	data.Hosts, data.Paging = pageOf(v, all.Hosts, hostsPerPage)
-	data.OnlyPad = len(all.Hosts) == 1
+	data.OnlyPad, data.MeaningState = len(all.Hosts) == 1, all.MeaningState
 	return v.render("hosts", data)
 }
 

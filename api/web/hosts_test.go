@@ -174,7 +174,7 @@ func TestAHostThatIsOffSaysSoWhereverItsDocumentsShow(t *testing.T) {
 	check(os.Rename(dir, filepath.Join(t.TempDir(), "unplugged")))
 	v := f.signedIn("first")
 	v.post("/hosts/home/notes", "do=sync").is(http.StatusServiceUnavailable, "Offline since").lacks("Z: ")
-	for _, page := range []string{"/browse?address=notes/", "/document?address=notes/a.md", "/document?address=notes/dot.png"} {
+	for _, page := range []string{"/search?q=otter", "/browse?address=notes/", "/document?address=notes/a.md", "/document?address=notes/dot.png"} {
 		v.get(page).is(http.StatusOK, "notes</a> is offline. This is its copy from <time")
 	}
 	v.get(browsePath).is(http.StatusOK, ">offline<")

@@ -71,6 +71,14 @@ func everyForm(f *fixture) []func() sending {
 			return sending{v, activityPath + "/" + id, "do=undo&change=" + id, "Undone"}
 		},
 		func() sending {
+			return sending{v, activityPath, "do=undo-picked&pick=" + edit(" a") + "&pick=" + edit(" b"), "Undone: 2 changes"}
+		},
+		func() sending {
+			from := f.Store.Now().UnixNano()
+			edit(" c")
+			return sending{v, undoPath, fmt.Sprint("do=undo-agent&agent=", agent.Grant, "&from=", from, "&to=", f.Store.Now().UnixNano()), "Undone: 1 change"}
+		},
+		func() sending {
 			edit(" four")
 			r := must(f.Ops.Reader.Get(ctx, agent, ops.GetInput{Address: "notes/a.md"})).Record
 			return sending{v, "/document?address=notes/a.md", "do=restore&version=" + r.Versions[0].ETag + "&present=" + r.ETag, "Restored"}
@@ -163,7 +171,7 @@ func TestEveryFormActsOnceHoweverOftenItIsSent(t *testing.T) {
 				t.Fatalf("%s leads to %q, and then with %d to %q: %s", name, replies[0].location(), r.status, r.location(), r.find(`role="alert">(.*?)<`))
 			}
 		}
-		if n := events() - before; n > 1 {
+		if n := events() - before; n > max(len(fields["pick"]), 1) {
 			t.Errorf("%s left %d events", name, n)
 		}
 		s.by.land(replies[2]).is(http.StatusOK, s.sees).lacks(`role="alert">`)

@@ -35,7 +35,7 @@ func (f *fixture) startOperations() (stop func()) {
 	running.Go(func() { _ = index.Run(ctx) })
 	pool := extract.NewPool(extract.Config{CacheDir: f.t.TempDir()})
 	syncer := hostsync.New(f.Store, pool, hostsync.Options{Log: f.Log, Index: index})
-	f.Ops = ops.New(ops.Config{Store: f.Store, Auth: f.Auth, Syncer: syncer, Index: index, Query: query.New(f.Store, index)})
+	f.Ops = ops.New(ops.Config{Store: f.Store, Auth: f.Auth, Syncer: syncer, Index: index, Pool: pool, Query: query.New(f.Store, index)})
 	return func() {
 		syncer.Close()
 		pool.Close()

@@ -44,6 +44,8 @@ type reading struct {
 	// The links are empty where they would lead nowhere. OtherView is the numbered lines
 	// of a text that is rendered, or the way back.
 	Earlier, Later, PreviousMatch, NextMatch, OtherView string
+	// drawable says that its pages can be shown as pictures.
+	drawable bool
 }
 
 type outlineEntry struct {
@@ -51,8 +53,8 @@ type outlineEntry struct {
 	Link string
 }
 
-func newReading(v *visit, w *ops.Window, in ops.WindowInput) *reading {
-	r := &reading{Window: w, LastLine: w.FirstLine + strings.Count(strings.TrimSuffix(w.Text, "\n"), "\n"), Query: url.Values{"address": {in.Address}}}
+func newReading(v *visit, w *ops.Window, in ops.WindowInput, drawable bool) *reading {
+	r := &reading{Window: w, drawable: drawable, LastLine: w.FirstLine + strings.Count(strings.TrimSuffix(w.Text, "\n"), "\n"), Query: url.Values{"address": {in.Address}}}
 	for _, name := range []string{"version", "q", "view"} {
 		if value := v.query.Get(name); value != "" {
 			r.Query.Set(name, value)
@@ -152,7 +154,11 @@ func fencedBytes(t markup.Text) (size int) {
 func (r *reading) dividers() (dividers []markup.Divider) {
 	for _, s := range r.Sections {
 		if name := sectionName(s); name != "" && s.Offset >= r.Start && s.Offset < r.Start+len(r.Text) {
-			dividers = append(dividers, markup.Divider{Offset: s.Offset - r.Start, Name: name})
+			d := markup.Divider{Offset: s.Offset - r.Start, Name: name}
+			if r.drawable {
+				d.Link = pdfPageLink(pdfPagePath, r.Query.Get("address"), r.Query.Get("version"), s.Page)
+			}
+			dividers = append(dividers, d)
 		}
 	}
 	return dividers

@@ -1,15 +1,12 @@
 package web
 
 import (
-	"html/template"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"inseam/api/ops"
-	"inseam/api/web/markup"
-	"inseam/indexer/outline"
+	"inseam/hostsync/status"
 	"inseam/oauth/grant"
 	"inseam/query"
 	"inseam/storage"
@@ -31,9 +28,7 @@ type searchPages struct {
 }
 
 func (s *searchPages) pages() []page {
-	return []page{
-		{path: searchPath, tab: "Search", show: inNetwork(s.showSearch)},
-	}
+	return []page{{path: searchPath, tab: "Search", show: inNetwork(s.showSearch)}}
 }
 
 type searchPage struct {
@@ -47,16 +42,12 @@ type searchPage struct {
 	Refusal string
 	Hits    []shownHit
 	// Lacking are the hosts of which not everything current was searched.
-	Lacking []ops.SearchedHost
+	Lacking []ops.HostInfo
+	// Unknown are the hosts that were asked for and are not here.
+	Unknown []string
 	Paging  paging
 
 	Start *firstSteps
-}
-
-type shownHit struct {
-	ops.Hit
-	Link   string
-	Marked template.HTML
 }
 
 // firstSteps tells how far a person is from an agent's first answer.
@@ -66,35 +57,40 @@ type firstSteps struct {
 }
 
 func (s *searchPages) showSearch(v *visit) (err error) {
-	data := searchPage{Asked: v.r.URL.Query()}
+	data := searchPage{Asked: v.query.Values}
 	for _, h := range s.store.Directory().Hosts(v.in.ID) {
 		if h.ID == v.actor.Pad || v.actor.Allows(model.Search, model.Space{Host: h.ID}) {
 			data.Hosts = append(data.Hosts, h.Name)
 		}
 	}
-	in := ops.SearchInput{
-		Q: v.query.Get("q"), TopK: hitsPerPage + 1, Offset: v.query.count("from"), Hosts: strings.Fields(v.query.Get("host")),
-		Path: strings.TrimSpace(v.query.Get("path")), Exclude: v.query.Get("without"), ModifiedAfter: v.query.Get("after"), ModifiedBefore: v.query.Get("before"),
-	}
+	in := searchAsked(v)
 	data.Filtered = v.query.Get("host")+in.Path+in.Exclude+in.ModifiedAfter+in.ModifiedBefore != ""
 	if strings.TrimSpace(in.Q) == "" {
 		if data.Start, err = s.firstSteps(v); err != nil {
 			return err
 		}
-	} else if data.Result, err = s.searchTyped(v, &in); err != nil {
+	} else if data.Result, err = s.searchTyped(v, &in, data.Hosts); err != nil {
 		data.Refusal = v.excuse(err)
 	} else {
-		data.describe(v, in)
+		s.describe(v, &data, in)
 	}
 	return v.render("search", data)
 }
 
 // searchTyped takes a last word that no document has for one that is still being
 // typed, and leaves the query that it used in in.
-func (s *searchPages) searchTyped(v *visit, in *ops.SearchInput) (*ops.SearchResult, error) {
-	found, err := s.finder.Search(v.ctx, v.actor, *in)
-	if err != nil || !slices.ContainsFunc(found.Unmatched, func(u ops.Unmatched) bool { return strings.HasSuffix(in.Q, u.Word) }) {
-		return found, err
+func (s *searchPages) searchTyped(v *visit, in *ops.SearchInput, hosts []string) (found *ops.SearchResult, err error) {
+	for _, reading := range pathReadings(*in, hosts) {
+		*in = reading
+		if found, err = s.finder.Search(v.ctx, v.actor, *in); err != nil {
+			return nil, err
+		}
+		if !found.NoPath {
+			break
+		}
+	}
+	if !slices.ContainsFunc(found.Unmatched, func(u ops.Unmatched) bool { return strings.HasSuffix(in.Q, u.Word) }) {
+		return found, nil
 	}
 	begun := *in
 	begun.Q += "*"
@@ -104,7 +100,18 @@ func (s *searchPages) searchTyped(v *visit, in *ops.SearchInput) (*ops.SearchRes
 	return found, nil
 }
 
-func (p *searchPage) describe(v *visit, in ops.SearchInput) {
+func (s *searchPages) describe(v *visit, p *searchPage, in ops.SearchInput) {
+	offline := map[string]bool{}
+	for _, h := range p.Result.Hosts {
+		if h.Searched && h.Reason == "" && h.Coverage == 1 {
+			continue
+		}
+		if info, err := s.hosts.Status(v.person, v.in.ID, h.ID); err == nil {
+			p.Lacking, offline[h.ID] = append(p.Lacking, info), info.State == string(status.Offline)
+		} else {
+			p.Unknown = append(p.Unknown, h.ID)
+		}
+	}
 	words := in.Q
 	for _, u := range p.Result.Unmatched {
 		words += " " + u.DidYouMean
@@ -112,21 +119,7 @@ func (p *searchPage) describe(v *visit, in ops.SearchInput) {
 	hits := p.Result.Hits
 	p.Paging = v.paging(in.Offset, hitsPerPage, len(hits) > hitsPerPage && in.Offset+hitsPerPage <= query.MaxOffset)
 	for _, hit := range hits[:min(len(hits), hitsPerPage)] {
-		shown := shownHit{Hit: hit, Link: ops.DocumentLink(hit.Address)}
-		if outline.SyntaxOf(hit.Meta.Mime).Prose() {
-			// Spaces keep the marks in place.
-			hit.Snippet = headingSigns.ReplaceAllStringFunc(hit.Snippet, func(signs string) string { return strings.Repeat(" ", len(signs)) })
-		}
-		shown.Marked = markup.Marked(hit.Snippet, hit.Marks)
-		if len(hit.Marks) > 0 {
-			shown.Link = link(documentPath, "address", hit.Address, "at", strconv.Itoa(hit.Offset+hit.Marks[0].Start), "q", words) + "#hit"
-		}
-		p.Hits = append(p.Hits, shown)
-	}
-	for _, h := range p.Result.Hosts {
-		if h.Reason != "" || h.Coverage < 1 {
-			p.Lacking = append(p.Lacking, h)
-		}
+		p.Hits = append(p.Hits, showHit(hit, words, offline[hit.Host]))
 	}
 }
 
@@ -137,10 +130,11 @@ func (s *searchPages) firstSteps(v *visit) (*firstSteps, error) {
 	}
 	steps := new(firstSteps)
 	for _, h := range hosts.Hosts {
-		if steps.Documents += h.Items; h.Kind != model.Pad || h.Items > 0 {
+		steps.Documents += h.Items
+		if h.Kind != model.Pad || h.Items > 0 {
 			steps.Hosts++
 		}
-		steps.Syncing = steps.Syncing || h.State == "syncing"
+		steps.Syncing = steps.Syncing || h.State == string(status.Syncing)
 	}
 	grants, err := s.grants.List(v.person.ID)
 	steps.Connected = slices.ContainsFunc(grants, func(g grant.Grant) bool { return g.Link == nil && !g.Used.IsZero() })

@@ -204,6 +204,14 @@ type steps struct {
 	catalog func(*storage.Tx) error
 }
 
+// result is what a change that keeps the earlier bytes leaves in their place.
+func (s steps) result() storage.Result {
+	if s.blobs == nil {
+		return storage.Result{Deleted: true}
+	}
+	return storage.Result{ETag: s.blobs.Record.ETag(), Text: s.blobs.Record.ComparedText()}
+}
+
 // commit commits the earlier bytes and an intent, then changes the host, then
 // the catalog.
 func (c *change) commit(ctx context.Context, s steps) error {
@@ -224,7 +232,7 @@ func (c *change) commit(ctx context.Context, s steps) error {
 	err := c.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
 		if s.keep {
 			earlier.PutBlobs(tx)
-			version = tx.KeepVersion(&earlier.Record, c.By, metadata)
+			version = tx.KeepVersion(&earlier.Record, c.By, metadata, s.result())
 		}
 		if s.blobs != nil {
 			s.blobs.PutBlobs(tx)

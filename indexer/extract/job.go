@@ -109,12 +109,18 @@ func (t *tools) readAny(f Format, data []byte, depth int) Result {
 	return t.read(f, data, depth)
 }
 
-func readPDF(j *job, data []byte) (err error) {
-	if j.pdf == nil {
-		if j.pdf, err = pdf.NewEngine(j.cacheDir); err != nil {
-			j.fault = fmt.Errorf("start the PDF engine: %w", err)
-			return err
+func (t *tools) startPDF() (err error) {
+	if t.pdf == nil {
+		if t.pdf, err = pdf.NewEngine(t.cacheDir); err != nil {
+			t.fault = fmt.Errorf("start the PDF engine: %w", err)
 		}
+	}
+	return err
+}
+
+func readPDF(j *job, data []byte) (err error) {
+	if err := j.startPDF(); err != nil {
+		return err
 	}
 	var recognize pdf.Recognize
 	if j.ocr {

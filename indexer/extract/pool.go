@@ -84,6 +84,12 @@ func (p *Pool) Extract(ctx context.Context, f Format, data []byte) (Result, erro
 	case f.Lane == OCR && !OCRAvailable():
 		return Result{}, errors.New("OCR is on, but tesseract is not installed")
 	}
+	return p.inWorker(ctx, request{Format: f}, data)
+}
+
+// inWorker waits for a place in the request's lane, and has a worker answer it.
+func (p *Pool) inWorker(ctx context.Context, r request, data []byte) (Result, error) {
+	r.CacheDir, r.Size = p.config.CacheDir, len(data)
 	if !p.enter() {
 		return Result{}, errClosed
 	}
@@ -93,14 +99,14 @@ func (p *Pool) Extract(ctx context.Context, f Format, data []byte) (Result, erro
 	defer context.AfterFunc(p.closed, cancel)()
 
 	select {
-	case p.places[f.Lane] <- struct{}{}:
-		defer func() { <-p.places[f.Lane] }()
+	case p.places[r.Format.Lane] <- struct{}{}:
+		defer func() { <-p.places[r.Format.Lane] }()
 	case <-ctx.Done():
 		return Result{}, ctx.Err()
 	}
 	if worker := p.take(); worker != nil {
 		// An error may only mean that the worker was ended while idle.
-		if result, err := p.ask(ctx, worker, f, data); err == nil || ctx.Err() != nil {
+		if result, err := p.ask(ctx, worker, r, data); err == nil || ctx.Err() != nil {
 			return result, err
 		}
 	}
@@ -108,7 +114,7 @@ func (p *Pool) Extract(ctx context.Context, f Format, data []byte) (Result, erro
 	if err != nil {
 		return Result{}, fmt.Errorf("start an extraction worker: %w", err)
 	}
-	return p.ask(ctx, worker, f, data)
+	return p.ask(ctx, worker, r, data)
 }
 
 func (p *Pool) enter() bool {
@@ -122,14 +128,14 @@ func (p *Pool) enter() bool {
 }
 
 // ask has a worker read one file, and then keeps or ends the worker.
-func (p *Pool) ask(ctx context.Context, worker *process, f Format, data []byte) (Result, error) {
+func (p *Pool) ask(ctx context.Context, worker *process, r request, data []byte) (Result, error) {
 	limit := p.config.Timeout
-	if f.Lane == OCR {
+	if r.Format.Lane == OCR {
 		limit *= ocrTimeFactor
 	}
 	timed, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	answer, err := worker.exchange(timed, request{Format: f, CacheDir: p.config.CacheDir, Size: len(data)}, data)
+	answer, err := worker.exchange(timed, r, data)
 	if err == nil && !answer.Spent && timed.Err() == nil {
 		p.keep(worker)
 	} else if cause := worker.end(); err != nil {

@@ -16,6 +16,7 @@ const greeting = "inseam extract worker\n"
 type request struct {
 	Format   Format
 	CacheDir string
+	Page     int // if not 0, the page to draw in place of reading the text
 	Size     int
 }
 

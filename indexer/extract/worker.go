@@ -94,7 +94,12 @@ func respond(t *tools, r request, data []byte) answer {
 		return answer{Error: fmt.Sprintf("the program on disk has no extractor %s; restart the server", f.Extractor)}
 	}
 	t.cacheDir, t.fault = r.CacheDir, nil
-	result := t.read(f, data, 0)
+	var result Result
+	if r.Page > 0 {
+		result = t.draw(data, r.Page)
+	} else {
+		result = t.read(f, data, 0)
+	}
 	if t.fault != nil {
 		return answer{Error: t.fault.Error()}
 	}

@@ -52,6 +52,8 @@ type Event struct {
 	MadeFolder string `json:"madeFolder,omitempty"`
 	// Location is a digest of where the host was at the time of a change.
 	Location string `json:"location,omitempty"`
+	// Undoes is the id of the change that this one reverses.
+	Undoes string `json:"undoes,omitempty"`
 	// Detail is a query, say, or what was approved. It is cut to 300 bytes.
 	Detail string `json:"detail,omitempty"`
 }
@@ -139,6 +141,8 @@ type Query struct {
 	Person model.PersonID
 	// Before, unless zero, leaves out events at that time and later.
 	Before time.Time
+	// Since leaves out events before that time.
+	Since time.Time
 	// Grant, unless 0, leaves out other agents.
 	Grant       model.GrantID
 	ChangesOnly bool
@@ -157,6 +161,10 @@ func (l *Log) Events(ctx context.Context, q Query) ([]Event, error) {
 			var e Event
 			if json.Unmarshal(value, &e) != nil {
 				return model.ErrDamaged
+			}
+			if e.At.Before(q.Since) {
+				// Events that were noted at about one time may be stored in any order.
+				return kv.StopUnless(q.Since.Sub(e.At) < time.Minute)
 			}
 			if (q.Before.IsZero() || e.At.Before(q.Before)) && (q.Grant == 0 || e.Grant == q.Grant) {
 				events = append(events, e)

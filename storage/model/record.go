@@ -104,6 +104,15 @@ func (r *Record) ShownSource() BlobKey {
 // ShownSize is the size that an agent may get.
 func (r *Record) ShownSize() int64 { return cmp.Or(r.MaskedSize, r.Size) }
 
+// ComparedText is the blob by which two states of a document are compared, or zero. It
+// is the source where that is text, since extraction can hide a change.
+func (r *Record) ComparedText() BlobKey {
+	if r.Textual && !r.ShownSource().IsZero() && (r.HasText() || r.Masked()) {
+		return r.ShownSource()
+	}
+	return r.Text
+}
+
 // Content names the bytes, or is "" where they were never fetched whole or are masked.
 func (r *Record) Content() string {
 	if r.Partial || r.Masked() {

@@ -15,6 +15,10 @@ const formToken = document.querySelector("[name=csrf]")?.getAttribute("value") ?
 /** @type {AbortController | undefined} The one refresh that may still land. */
 let underWay;
 
+/** When the browser last set out for another page, which no refresh may then cut short. */
+let leftAt = -Infinity;
+const leaving = () => performance.now() - leftAt < patience;
+
 /**
  * @param {string} url
  * @returns {Promise<boolean>} whether the page now shows url
@@ -28,7 +32,7 @@ async function refresh(url) {
     if (response.status >= 500) throw new Error(response.statusText);
     const parts = [...document.querySelectorAll("[data-swap]")];
     if (response.redirected || !response.ok || parts.some((part) => !fresh.getElementById(part.id))) {
-      location.assign(url); // The whole page tells why: signed out, say.
+      if (!leaving()) location.assign(url); // The whole page tells why: signed out, say.
       return false;
     }
     showOutage(false);
@@ -36,7 +40,7 @@ async function refresh(url) {
     for (const part of parts) swap(part, /** @type {Element} */ (fresh.getElementById(part.id)));
     return true;
   } catch {
-    if (!own.signal.aborted) showOutage(true);
+    if (!own.signal.aborted && !leaving()) showOutage(true);
     return false;
   } finally {
     if (underWay === own) underWay = undefined;
@@ -161,6 +165,16 @@ function showBusy(event) {
 }
 
 /**
+ * @param {Event} event
+ * @returns {void}
+ */
+function pickAll(event) {
+  const all = /** @type {HTMLInputElement} */ (event.target);
+  if (!all.hasAttribute("data-pick-all")) return;
+  for (const box of document.getElementsByName("pick")) /** @type {HTMLInputElement} */ (box).checked = all.checked;
+}
+
+/**
  * Shows the words after a picture in its place, if it fails to load.
  * @param {HTMLImageElement} picture
  * @returns {void}
@@ -175,5 +189,7 @@ function explainFailure(picture) {
 document.querySelectorAll("form[data-instant]").forEach((form) => answerAtOnce(/** @type {HTMLFormElement} */ (form)));
 document.addEventListener("keydown", onKey);
 document.addEventListener("submit", showBusy);
+document.addEventListener("change", pickAll);
+addEventListener("beforeunload", () => (leftAt = performance.now()));
 document.querySelectorAll("img[data-fallible]").forEach((picture) => explainFailure(/** @type {HTMLImageElement} */ (picture)));
 setTimeout(keepLive, document.querySelector("[data-unfinished]") ? 0 : busyPause);

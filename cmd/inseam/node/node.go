@@ -95,7 +95,7 @@ func Open(c Config) (_ *Node, err error) {
 
 	searcher := query.New(n.Store, n.index)
 	searcher.SetMeaning(n.meaning)
-	n.Ops = ops.New(ops.Config{Store: n.Store, Auth: n.Auth, Syncer: n.syncer, Index: n.index, Meaning: n.meaning, Query: searcher})
+	n.Ops = ops.New(ops.Config{Store: n.Store, Auth: n.Auth, Syncer: n.syncer, Index: n.index, Pool: pool, Meaning: n.meaning, Query: searcher})
 	n.routes = api.Config{Store: n.Store, Ops: n.Ops, Auth: n.Auth, Devices: devices, Log: c.Log, Version: c.Version}
 	n.MCP = n.routes.MCP()
 	return n, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klippa-app/go-pdfium"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 
 	"inseam/indexer/extract/markdown"
@@ -26,8 +27,28 @@ type Recognize func(page *image.Gray, dpi int) (string, error)
 // Read writes a PDF's text, a section for each page, and reports whether some
 // pages are scans. Those are read with recognize, unless it is nil.
 func (e *Engine) Read(w *markdown.Writer, data []byte, recognize Recognize) (scans bool, err error) {
-	if err := e.ready(); err != nil {
+	opened, err := e.open(data)
+	if err != nil {
 		return false, err
+	}
+	sound := false
+	defer func() {
+		if !sound {
+			e.discard()
+		}
+	}()
+	d := document{Pdfium: e.instance, w: w, recognize: recognize, asides: map[int][]aside{}, at: requests.PageByIndex{Document: opened}}
+	if err := d.read(); err != nil {
+		return false, err
+	}
+	_, err = e.instance.FPDF_CloseDocument(&requests.FPDF_CloseDocument{Document: opened})
+	sound = err == nil && d.unread == nil
+	return d.scans, nil
+}
+
+func (e *Engine) open(data []byte) (references.FPDF_DOCUMENT, error) {
+	if err := e.ready(); err != nil {
+		return "", err
 	}
 	request := &requests.OpenDocument{File: &data}
 	if len(data) > copyLimit {
@@ -37,23 +58,11 @@ func (e *Engine) Read(w *markdown.Writer, data []byte, recognize Recognize) (sca
 	if err != nil {
 		e.discard()
 		if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
-			return false, fmt.Errorf("%w: the PDF needs a password or key", markdown.ErrEncrypted)
+			return "", fmt.Errorf("%w: the PDF needs a password or key", markdown.ErrEncrypted)
 		}
-		return false, fmt.Errorf("the PDF is damaged (%w)", err)
+		return "", fmt.Errorf("the PDF is damaged (%w)", err)
 	}
-	sound := false
-	defer func() {
-		if !sound {
-			e.discard()
-		}
-	}()
-	d := document{Pdfium: e.instance, w: w, recognize: recognize, asides: map[int][]aside{}, at: requests.PageByIndex{Document: opened.Document}}
-	if err := d.read(); err != nil {
-		return false, err
-	}
-	_, err = e.instance.FPDF_CloseDocument(&requests.FPDF_CloseDocument{Document: opened.Document})
-	sound = err == nil && d.unread == nil
-	return d.scans, nil
+	return opened.Document, nil
 }
 
 type document struct {

@@ -28,6 +28,7 @@ type tour struct {
 }
 
 func TestFromTheFirstRunToARevokedAgent(t *testing.T) {
+	t.Parallel()
 	root := t.TempDir()
 	if err := os.CopyFS(root, os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
@@ -52,10 +53,7 @@ func (s *tour) look(name string) {
 }
 
 func (s *tour) firstRun() {
-	s.visit(s.server.Await(`http://localhost:\d+(/setup/\S+)\s`))
-	s.Type("[name=name]", "owner")
-	s.Type("[name=password]", "a few unrelated words")
-	s.Press("button.primary")
+	s.setUp()
 	s.Sees("Two steps to your agent's first answer")
 	s.look("first-run")
 }
@@ -99,6 +97,9 @@ func (s *tour) search() {
 	s.Click(".more summary")
 	s.Shortcut("/")
 	s.Until(`document.activeElement.value == "radia"`)
+	s.Keys(kb.ArrowDown)
+	s.Press(".hits a:focus")
+	s.Back()
 	s.Keys(kb.ArrowDown)
 	s.Press(".hits a:focus")
 	if got := s.Text("#hit"); got != "radiators" {
@@ -150,7 +151,7 @@ func (s *tour) read() {
 	s.visit("/search?q=xylophone")
 	s.look("search-empty")
 	s.visit("/search?q=kingfisher")
-	s.Press(".hits a")
+	s.Press(".hits h2 a")
 	s.Until(`(top => top > 0 && top < innerHeight)(document.getElementById("hit").getBoundingClientRect().top)`)
 	s.look("document-long")
 	s.Type("[name=line]", "777")
@@ -168,7 +169,7 @@ func (s *tour) undo() {
 	s.agent.Must("edit", args{"address": "notes/house/boiler.md", "find": "1.2 bar", "replace": "12 bar"})
 	s.visit("/activity")
 	s.look("activity")
-	s.Press(`.events [href^="/activity/"]`)
+	s.Press(`.events .button[href^="/activity/"]`)
 	if !strings.Contains(s.Text("del"), "1.2 bar") || !strings.Contains(s.Text("ins"), "12 bar") {
 		s.t.Errorf("the diff is %s", s.Text(".diff"))
 	}

@@ -141,7 +141,7 @@ func (s *scene) tryUndo(id string) string {
 
 func (s *scene) undo(id string) {
 	s.Helper()
-	if text := s.tryUndo(id); !strings.Contains(text, "Undone.") {
+	if text := s.tryUndo(id); !strings.Contains(text, "Undone: ") {
 		s.Fatalf("it was not undone: %s", text[max(strings.Index(text, "<main"), 0):])
 	}
 }

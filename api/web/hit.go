@@ -1,0 +1,75 @@
+package web
+
+import (
+	"html/template"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"inseam/api/ops"
+	"inseam/api/web/markup"
+	"inseam/indexer/outline"
+)
+
+// passagesShown is the most places that a result shows of one document.
+const passagesShown = 3
+
+type shownHit struct {
+	ops.Hit
+	Link    string
+	Offline bool
+	// Places are its passages, the best first.
+	Places []shownPassage
+}
+
+type shownPassage struct {
+	ops.Passage
+	Marked template.HTML
+	// Link opens the text there, and Picture, if not empty, the page as it is printed.
+	Link, Picture string
+}
+
+// headingSigns start a heading in Markdown, which extracted text is too.
+var headingSigns = regexp.MustCompile(`(?m)^#{1,6} `)
+
+// showHit links to pages on which words are marked.
+func showHit(hit ops.Hit, words string, offline bool) shownHit {
+	shown := shownHit{Hit: hit, Link: ops.DocumentLink(hit.Address), Offline: offline}
+	if hit.Snippet == "" {
+		return shown
+	}
+	best := ops.Passage{
+		Snippet: hit.Snippet, Line: hit.Meta.Line, Page: hit.Meta.Page, Section: hit.Meta.Section, Header: hit.Meta.Header, Marks: hit.Marks, Offset: hit.Offset,
+	}
+	for _, p := range append([]ops.Passage{best}, hit.Passages[:min(len(hit.Passages), passagesShown-1)]...) {
+		if outline.SyntaxOf(hit.Meta.Mime).Prose() {
+			// Spaces keep the marks in place.
+			p.Snippet = headingSigns.ReplaceAllStringFunc(p.Snippet, func(signs string) string { return strings.Repeat(" ", len(signs)) })
+		}
+		place, at := shownPassage{Passage: p, Marked: markup.Marked(p.Snippet, p.Marks)}, p.Offset
+		if len(p.Marks) > 0 {
+			at += p.Marks[0].Start
+		}
+		place.Link = link(documentPath, "address", hit.Address, "at", strconv.Itoa(at), "q", words) + "#hit"
+		if p.Page > 0 && !offline && ops.CanDraw(hit.Meta.Mime, hit.Meta.Size) {
+			place.Picture = pdfPageLink(pdfPagePath, hit.Address, "", p.Page)
+		}
+		shown.Places = append(shown.Places, place)
+	}
+	if best.Offset > 0 || len(best.Marks) > 0 {
+		shown.Link = shown.Places[0].Link
+	}
+	return shown
+}
+
+// Where names a passage's section, sheet or slide, and its page.
+func (p shownPassage) Where() string {
+	where, page := strings.ReplaceAll(p.Section, outline.Separator, " › "), "Page "+strconv.Itoa(p.Page)
+	if p.Page == 0 || where == page {
+		return where
+	}
+	return strings.TrimSuffix(page+" · "+where, " · ")
+}
+
+// Rows reports whether the hit's text is read by the line, as code and tables are.
+func (h shownHit) Rows() bool { return !outline.SyntaxOf(h.Meta.Mime).Prose() || h.Meta.Header != "" }
