@@ -90,7 +90,8 @@ func (f *Fusion) Join(ctx context.Context, byWords []*rank.Document) (bool, erro
 	if err := f.match(ctx); err != nil {
 		return false, err
 	}
-	f.trust = f.coverage()
+	// Words count for less where even the best document lacks much of the query.
+	f.trust = min(1, f.bestWords/max(f.retriever.Weight(), 1e-9))
 	f.scoreDocuments(len(byWords))
 	return true, nil
 }
@@ -164,17 +165,6 @@ func (f *Fusion) propose(ctx context.Context, ids []model.RecordID, matches map[
 		added++
 		return added < proposed
 	})
-}
-
-// coverage returns what words count for: less where even the best document lacks much
-// of the query. A word that no document has weighs more than any other.
-func (f *Fusion) coverage() float64 {
-	const unmatchedWeight = 1.5
-	total, heaviest := 1e-9, 0.0
-	for _, t := range f.retriever.Plan.Terms {
-		total, heaviest = total+t.Weight, max(heaviest, t.Weight)
-	}
-	return min(1, f.bestWords/(total+unmatchedWeight*heaviest*float64(len(f.retriever.Unmatched))))
 }
 
 // words returns the part of a candidate's score that its words give.

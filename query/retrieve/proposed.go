@@ -62,3 +62,12 @@ func (r *Retriever) Each(ctx context.Context, ids []model.RecordID, visit func(m
 	}
 	return nil
 }
+
+// Weight returns that of the whole query, in which a word that no document has is the rarest.
+func (r *Retriever) Weight() float64 {
+	weight := float64(len(r.Unmatched)) * indexer.Rarity(0, r.ranking.Passages)
+	for _, t := range r.Plan.Terms {
+		weight += t.Weight
+	}
+	return weight
+}
