@@ -1,6 +1,10 @@
 package rank
 
-import "inseam/indexer/outline"
+import (
+	"bytes"
+
+	"inseam/indexer/outline"
+)
 
 // ReadWindows reads a stretch of a document that need not have the query's words, and
 // adds excerpts of about so many bytes that cover it. It returns them in order, each
@@ -35,11 +39,15 @@ func (r *Ranker) readWindows(d *Document, span outline.Span, size int) (err erro
 			}
 			window.End = end
 		}
+		start = window.End
+		if len(bytes.TrimSpace(p.Bytes[window.Start:window.End])) == 0 {
+			continue
+		}
 		e, marks := &Excerpt{Passage: p, Core: window, Focus: window}, within(p.Marks, window)
 		if len(marks) > 0 {
 			e.Focus, e.Score = outline.Span{Start: marks[0].Start, End: marks[len(marks)-1].End}, r.scorer.coverage(marks)
 		}
-		d.Excerpts, start = append(d.Excerpts, e), window.End
+		d.Excerpts = append(d.Excerpts, e)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package meaning
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"inseam/cmd/inseam/inseamtest"
 	"inseam/indexer/meaning/meaningtest"
@@ -156,6 +158,37 @@ func TestExactThingsWin(t *testing.T) {
 	} {
 		if got := append(found(agent, args{"q": q, "mode": "hybrid"}), ""); got[0] != want {
 			t.Errorf("%q finds %q, want %q first", q, got, want)
+		}
+	}
+}
+
+func TestSnippetsOfMessyTextAreStretchesOfIt(t *testing.T) {
+	site, random, files := newSite(t), rand.New(rand.NewPCG(1, 7)), map[string]string{}
+	words := strings.Fields(meaningtest.Synonyms)
+	pieces := []string{" ", ". ", "\n", "\n\n", "\r\n", "\n\n\n    ", "\n# ", "\n| a | b |\n|---|---|\n| ", "。", " 天气", " 12345 ", strings.Repeat(" ", 500), " " + strings.Repeat("é", 300) + " "}
+	for n := range 150 {
+		text := ""
+		for topic := random.IntN(len(words) - 4); random.IntN(1+n) > 0 || text == ""; {
+			text += words[topic+random.IntN(4)] + pieces[random.IntN(1+random.IntN(len(pieces)))]
+		}
+		files[fmt.Sprint(n, []string{".md", ".txt", ".py"}[n%3])] = text + pieces[n%len(pieces)]
+	}
+	agent := site.Serve("--meaning", meaningtest.Encoder(t, 1), "--reranker", meaningtest.Reranker(t), inseamtest.Folder(t, "notes", files)).Agent("test")
+	site.Must("host", "sync", "notes", "--meaning")
+	for n, word := range words {
+		const budget = 9000
+		result := agent.Must("search", args{"q": word, "mode": []string{"hybrid", "best"}[n%2], "topK": 50, "maxChars": budget})
+		chars := 0
+		for i, address := range result.Strings("hits.*.address") {
+			for _, snippet := range append(result.Strings(fmt.Sprintf("hits.%d.passages.*.snippet", i)), result.Get(fmt.Sprintf("hits.%d.snippet", i))) {
+				chars += utf8.RuneCountInString(snippet)
+				if snippet == "" || !strings.Contains(files[filepath.Base(address)], snippet) {
+					t.Errorf("%s shows %q for %s", address, snippet, word)
+				}
+			}
+		}
+		if chars == 0 || chars > budget {
+			t.Errorf("%s shows %d characters", word, chars)
 		}
 	}
 }
