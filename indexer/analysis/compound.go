@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -64,3 +65,11 @@ func mayStartWord(word string, i int) bool {
 
 // contractUmlauts makes Faehre what folding makes of Fähre.
 var contractUmlauts = strings.NewReplacer("aue", "aue", "eue", "eue", "que", "que", "aeu", "au", "ae", "a", "oe", "o", "ue", "u").Replace
+
+var germanEndings = strings.Fields("ung ungen heit keit schaft vertrag antrag bescheid nachweis schein auszug steuer kosten")
+
+// isGermanCompound reports whether a folded word is long, and ends as only German nouns do.
+func isGermanCompound(word []byte) bool {
+	const shortest = 11
+	return len(word) >= shortest && slices.ContainsFunc(germanEndings, func(ending string) bool { return bytes.HasSuffix(word, []byte(ending)) })
+}

@@ -167,7 +167,21 @@ func escapeAt(text []byte, i int) (r rune, end int) {
 
 const escape = 0x1b
 
+// spelledEscapes are how syslog, cat -v and programs' own logs write the escape character.
+var spelledEscapes = [][]byte{[]byte("#033"), []byte("^["), []byte(`\033`), []byte(`\x1b`), []byte(`\x1B`), []byte(`\e`)}
+
 func (d *Decoder) findTerminalCodes(text []byte) {
+	for i := index(text, 0, '['); i+2 < len(text); i = index(text, i+1, '[') {
+		if !isDigit(text[i+1]) {
+			continue
+		}
+		end := terminalCodeEnd(text, i)
+		for _, spelled := range spelledEscapes {
+			if text[end-1] == 'm' && bytes.HasSuffix(text[:i], spelled) {
+				d.replace(i-len(spelled), end)
+			}
+		}
+	}
 	for start := index(text, 0, escape); start < len(text); {
 		end := terminalCodeEnd(text, start+1)
 		if text[end-1] == 'm' || text[end-1] == 'K' { // a colour may change inside a word

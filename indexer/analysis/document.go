@@ -1,5 +1,10 @@
 package analysis
 
+import "slices"
+
+// shortNote is a length in words.
+const shortNote = 50
+
 // Posting is a term of one passage. Analyzer.Term spells it.
 type Posting struct {
 	Term   uint32
@@ -70,7 +75,7 @@ func (a *Analyzer) Finish() Document {
 	if len(a.present) > 0 || len(u.passages) == 0 {
 		a.EndPassage()
 	}
-	d := Document{Passages: make([]Passage, len(u.passages)), Language: u.language(a.states)}
+	d := Document{Passages: make([]Passage, len(u.passages)), Language: a.language()}
 	bigrams := append([]byte(nil), u.bigrams...)
 	var last passageEnd
 	for n, end := range u.passages {
@@ -82,16 +87,23 @@ func (a *Analyzer) Finish() Document {
 	return d
 }
 
-func (u *unstemmed) language(states []termState) Language {
+func (a *Analyzer) language() Language {
+	u := &a.unstemmed
 	var votes ballot
 	for term, uses := range u.stopWords {
-		votes.add(states[term].stopWord, min(uses, MaxUses))
+		votes.add(a.states[term].stopWord, min(uses, MaxUses))
 	}
 	length := 0
 	for _, p := range u.passages {
 		length += int(p.lengths[Body])
 	}
-	return votes.winner(length)
+	winner := votes.winner(length)
+	// A short note or the name of a scan may have no stop words to tell by.
+	if winner == English && length < shortNote && votes.uses[English] == 0 &&
+		slices.ContainsFunc(u.postings, func(p Posting) bool { return isGermanCompound(a.Term(p.Term)) }) {
+		return German
+	}
+	return winner
 }
 
 // stemPassage adds the stems and parts to a passage's words, and takes the stop words out of its lengths.

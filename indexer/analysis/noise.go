@@ -11,7 +11,7 @@ var (
 	cueName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\da-f]+[-/])*[a-f]*\d[\da-f]*\s*$`) })
 	timing  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+:)?\d+:\d+[.,]\d+ -->`) })
 	cueTag  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`<[\d:.]+>|</?(?:[biuv]|c(?:\.[\w.]+)?|font[^<>\n]*)>|<v |\{\\an\d\}`)
+		return regexp.MustCompile(`<[\d:.]+>|</?(?:[biuv]|c(?:\.[\w.]+)?|font[^<>\n]*)>|<v |\{\\an\d\}|&(?:nbsp|amp|lt|gt|lrm|rlm);`)
 	})
 )
 
@@ -44,7 +44,11 @@ func (d *Decoder) findTimings(text []byte) {
 	}
 	if len(d.edits) > before {
 		for _, tag := range cueTag().FindAllIndex(text, -1) {
-			d.replace(tag[0], tag[1])
+			if text[tag[0]] == '&' {
+				d.replace(tag[0], tag[1], ' ')
+			} else {
+				d.replace(tag[0], tag[1])
+			}
 		}
 	}
 }
@@ -63,7 +67,8 @@ const (
 	keptOfBase64 = 24
 )
 
-// base64Classes has 1 for a capital, 2 for a small letter, 3 for a digit, + or /.
+// base64Classes has 1 for a capital, 2 for a small letter, 3 for a digit or one of the
+// signs that base64 has in mail, in URLs or in JSON.
 var base64Classes = func() (classes [256]uint8) {
 	for c := range byte(128) {
 		switch {
@@ -71,7 +76,7 @@ var base64Classes = func() (classes [256]uint8) {
 			classes[c] = 1
 		case isLetter(c):
 			classes[c] = 2
-		case isDigit(c), c == '+', c == '/':
+		case isDigit(c), c == '+', c == '/', c == '-', c == '_', c == '\\':
 			classes[c] = 3
 		}
 	}
@@ -80,6 +85,9 @@ var base64Classes = func() (classes [256]uint8) {
 
 func base64End(text []byte, i int) int {
 	for i < len(text) && base64Classes[text[i]] != 0 {
+		if text[i] == '\\' && (i+1 == len(text) || text[i+1] != '/' && !isShortEscape(text[i+1])) {
+			break
+		}
 		i++
 	}
 	return i
@@ -97,7 +105,7 @@ func (d *Decoder) findBase64(text []byte) {
 			continue
 		}
 		end := base64End(text, start)
-		if isBase64(text, start, end) {
+		if end-start >= minBase64 && isBase64(text, start, end) {
 			var word []byte
 			for _, c := range text[start : start+keptOfBase64] {
 				if inChunk(c) {
@@ -119,18 +127,20 @@ func isBase64(text []byte, start, end int) bool {
 }
 
 // looksRandom reports whether text changes between capitals, small letters and
-// digits more often than names do. Zeros, which are runs of A, tell nothing.
+// digits more often than names do, and has fewer signs than a list of them.
+// Zeros, which are runs of A, tell nothing.
 func looksRandom(text []byte) bool {
 	var uses [4]int
-	changes, all := 0, 0
+	changes, signs, all := 0, 0, 0
 	for i := 1; i < len(text); i++ {
 		if class := base64Classes[text[i]]; text[i] != text[i-1] {
 			all++
 			uses[class]++
+			signs += one(!inChunk(text[i]))
 			changes += one(class != base64Classes[text[i-1]])
 		}
 	}
-	return 100*changes >= 45*all && 5*uses[1] > all && 6*uses[2] > all
+	return 100*changes >= 45*all && 5*uses[1] > all && 6*uses[2] > all && 8*signs < all
 }
 
 // wrappedEnd returns the end of base64 whose first line, of some width, ends at end.

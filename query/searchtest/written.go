@@ -25,8 +25,11 @@ func findsHoweverWritten(t *testing.T, w *World) {
 		"windows", `copy it to C:\temp\reports today`,
 		"log", chatter+"\x1b[1;31mfatal\x1b[0m: disk \x1b[4mquota\x1b[24m exceeded\n",
 		"srt", "7\r\n00:01:01,000 --> 00:01:03,000\r\n<i>hoist the</i>\r\n\r\n8\r\n00:01:03,000 --> 00:01:05,000\r\nspinnaker now\r\n",
-		"vtt", "WEBVTT\n\n9f1c-77ab/12-0\n00:03.000 --> 00:05.000\n<v Ann Lee>we will replace</v>\n\n9f1c-77ab/12-1\n00:05.000 --> 00:07.000\nboth boilers\n",
+		"vtt", "WEBVTT\n\n9f1c-77ab/12-0\n00:03.000 --> 00:05.000\n<v Ann Lee>we will replace&nbsp;</v>\n\n9f1c-77ab/12-1\n00:05.000 --> 00:07.000\nboth boilers\n",
 		"inline", "Larch decking ![](data:image/png;base64,"+picture+") needs oil", "wrapped", "Signed copy:\r\n"+wrapped.String(),
+		"in-json", `{"png": "`+strings.NewReplacer("/", `\/`, "\r\n", `\n`).Replace(wrapped.String())+`"}`, "in-url", base64.URLEncoding.EncodeToString(random),
+		"codes", `"`+strings.Repeat(`Ab\nCD\nEf\n`, 20)+`Qz", "`+strings.Repeat(`\u4FA1\u5BDF`, 30)+`"`, "syslog", "#033[32msyslogged#033[0m",
+		"todo", "Haftpflichtversicherung kündigen",
 		"amounts", "Totals: 1.234.567,89 EUR, CHF 12'900.–, 48\u202f200 zł and ₹5,40,000", "plain", "we paid 73125 into NL91ABNA0417164300 (call 2025550143)",
 		"contacts", "GB29 NWBK 6016 1331 9268 19, tel. (030) 1234-5678 or 06.12.34.56.78",
 		"divided", chatter+"under inter-\nnational maritime law, a well-\nstocked galley", "acronyms", "two PDFs and one API",
@@ -42,6 +45,7 @@ func findsHoweverWritten(t *testing.T, w *World) {
 		{`"crème brûlée ramekins"`, "nested", "ramekins"}, {`"temp reports"`, "windows", "reports"},
 		{"fatal", "log", "fatal"}, {`"disk quota exceeded"`, "log", "quota"},
 		{`"hoist the spinnaker"`, "srt", "spinnaker"}, {`"replace both boilers"`, "vtt", "replace"},
+		{"Qz", "codes", "Qz"}, {"syslogged", "syslog", "syslogged"}, {"Versicherung", "todo", "Haftpflichtversicherung"},
 		{"larch", "inline", "Larch"}, {"oil", "inline", "oil"},
 		{"1234567", "amounts", "1.234.567"}, {"12900", "amounts", "12'900"}, {"48200", "amounts", "48\u202f200"}, {"540000", "amounts", "5,40,000"},
 		{"73,125", "plain", "73125"}, {"NL91 ABNA 0417 1643 00", "plain", "NL91ABNA0417164300"}, {"(202) 555-0143", "plain", "2025550143"},
@@ -64,6 +68,7 @@ func findsHoweverWritten(t *testing.T, w *World) {
 	for _, q := range []string{"IRS", "AWS", "HR", "UK", "31m", `"kayaks bring"`} {
 		wantSet(t, q, w.Find(q))
 	}
+	wantSet(t, "escapes in capitals", w.Find("\u5bdf\u4fa1"), "codes")
 	for q, meant := range map[string]string{"zylophone": "xylophone", "hilippa": "philippa", "hpilippa": "philippa", "xxylophone": "xylophone"} {
 		if result := w.Search(query.SearchRequest{Q: q}); len(result.Hits) != 1 || !slices.Equal(result.Unmatched, []query.Unmatched{{Word: q, DidYouMean: meant}}) {
 			t.Errorf("%q found %q with %v unmatched", q, Paths(result), result.Unmatched)
