@@ -41,7 +41,6 @@ func RunWorker() {
 	// The watchers need a thread while WebAssembly holds on to another.
 	runtime.GOMAXPROCS(2)
 	debug.SetMemoryLimit(memoryTarget)
-	debug.SetGCPercent(300)
 	debug.SetMaxStack(128 << 20)
 	go watchMemory()
 	serve(os.Stdin, out)
@@ -70,14 +69,20 @@ func serve(in io.Reader, out io.Writer) {
 	}
 }
 
-// maxInMemory is the size above which a worker keeps its file on disk.
-const maxInMemory = 16 << 20
+const (
+	// maxInMemory is the size above which a worker keeps its file on disk.
+	maxInMemory = 16 << 20
+	// A small file is read with few collections. A large one can make much garbage.
+	smallFileGCPercent, largeFileGCPercent = 300, 25
+)
 
 func receiveFile(in io.Reader, r request) (data []byte, release func(), err error) {
 	if r.Size <= maxInMemory {
+		debug.SetGCPercent(smallFileGCPercent)
 		data, err = receiveBody(in, r.Size, MaxBytes)
 		return data, func() {}, err
 	}
+	debug.SetGCPercent(largeFileGCPercent)
 	file, err := spool.Create(r.CacheDir)
 	if err != nil {
 		return nil, nil, err
