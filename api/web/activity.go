@@ -65,8 +65,11 @@ func showEvent(e ops.Event) shownEvent {
 	return shown
 }
 
-// Pickable reports whether the change can be undone, perhaps after later ones.
-func (e shownEvent) Pickable() bool { return e.Standing == ops.Undoable || e.Standing == ops.Overtaken }
+// Pickable reports whether the change can be undone, perhaps after later ones. An undo
+// is not, or ticking a whole page would bring back what it took away.
+func (e shownEvent) Pickable() bool {
+	return e.Undoes == "" && (e.Standing == ops.Undoable || e.Standing == ops.Overtaken)
+}
 
 func (s *activityPages) showActivity(v *visit) (err error) {
 	var data struct {
@@ -94,7 +97,7 @@ func (s *activityPages) showActivity(v *visit) (err error) {
 	}
 	for _, e := range events {
 		data.Events = append(data.Events, showEvent(e))
-		data.Pickable = data.Pickable || e.Standing == ops.Undoable
+		data.Pickable = data.Pickable || showEvent(e).Pickable()
 	}
 	if data.Agents, err = s.grants.List(v.person.ID); err != nil {
 		return err

@@ -26,6 +26,8 @@ func TestSearchMarksFiltersAndCompletesWords(t *testing.T) {
 	f.host("work", texts{"plan.md": "The winter budget."})
 	v.get(searchPath).is(http.StatusOK, "3 documents on 2 hosts")
 	v.get("/search?q=pruning+rose").is(http.StatusOK, "<mark>Prune</mark> the &lt;b&gt;<mark>roses</mark>&lt;/b&gt;").lacks("bread.txt")
+	f.host("more", texts{"d.md": "## Pond\n\nA **newt** by the [`weir`](weir.md)."})
+	v.get("/search?q=newt").is(http.StatusOK, "A <mark>newt</mark> by the ").lacks("weir.md", "##")
 	v.get("/search?q=patie").is(http.StatusOK, "<mark>patience</mark>").lacks("Nothing has")
 	v.get("/search?q=patiense").is(http.StatusOK, "this is for <b>patience</b>")
 	for filter, want := range map[string]string{"host=work": "work/plan.md", "path=garden/": "notes/garden/roses.md", "without=roses+budget": "notes/bread.txt"} {

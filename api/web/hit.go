@@ -25,12 +25,11 @@ type shownHit struct {
 type shownPassage struct {
 	ops.Passage
 	Marked template.HTML
+	// ByLine says that it is code or the rows of a table.
+	ByLine bool
 	// Link opens the text there, and Picture, if not empty, the page as it is printed.
 	Link, Picture string
 }
-
-// headingSigns start a heading in Markdown, which extracted text is too.
-var headingSigns = regexp.MustCompile(`(?m)^#{1,6} `)
 
 // showHit links to pages on which words are marked.
 func showHit(hit ops.Hit, words string, offline bool) shownHit {
@@ -42,11 +41,8 @@ func showHit(hit ops.Hit, words string, offline bool) shownHit {
 		Snippet: hit.Snippet, Line: hit.Meta.Line, Page: hit.Meta.Page, Section: hit.Meta.Section, Header: hit.Meta.Header, Marks: hit.Marks, Offset: hit.Offset,
 	}
 	for _, p := range append([]ops.Passage{best}, hit.Passages[:min(len(hit.Passages), passagesShown-1)]...) {
-		if outline.SyntaxOf(hit.Meta.Mime).Prose() {
-			// Spaces keep the marks in place.
-			p.Snippet = headingSigns.ReplaceAllStringFunc(p.Snippet, func(signs string) string { return strings.Repeat(" ", len(signs)) })
-		}
-		place, at := shownPassage{Passage: p, Marked: markup.Marked(p.Snippet, p.Marks)}, p.Offset
+		place, at := shownPassage{Passage: p, ByLine: !outline.SyntaxOf(hit.Meta.Mime).Prose() || p.Header != ""}, p.Offset
+		place.Marked = markup.Snippet(p.Snippet, p.Marks, signsOf(hit.Meta.Mime))
 		if len(p.Marks) > 0 {
 			at += p.Marks[0].Start
 		}
@@ -71,5 +67,21 @@ func (p shownPassage) Where() string {
 	return strings.TrimSuffix(page+" · "+where, " · ")
 }
 
-// Rows reports whether the hit's text is read by the line, as code and tables are.
-func (h shownHit) Rows() bool { return !outline.SyntaxOf(h.Meta.Mime).Prose() || h.Meta.Header != "" }
+var (
+	// Extracted text has Markdown's headings.
+	headingSigns  = regexp.MustCompile(`(?m)^#{1,6} `)
+	markdownSigns = regexp.MustCompile("(?m)^#{1,6} |^```.*|\\*\\*|`|!?\\[([^\\]\\n]*)\\]\\([^)\\s]*\\)")
+)
+
+// signsOf matches what a snippet leaves out of a text of some media type, and is nil for nothing.
+func signsOf(mime string) *regexp.Regexp {
+	switch syntax := outline.SyntaxOf(mime); {
+	case isMarkdownFile(mime):
+		return markdownSigns
+	case syntax == outline.Markdown || syntax == outline.Mail:
+		return headingSigns
+	}
+	return nil
+}
+
+func isMarkdownFile(mime string) bool { return strings.HasPrefix(mime, "text/markdown") }

@@ -103,7 +103,7 @@ func (r *reading) findPlace() {
 			r.Outline = append(r.Outline, outlineEntry{s, r.link(documentPath, "line", s.Line) + "#hit"})
 		}
 	}
-	if len(r.Outline) < 2 {
+	if len(r.Outline) < 3 {
 		r.Outline = nil
 	}
 }
@@ -120,7 +120,7 @@ func (r *reading) render(v *visit, in ops.WindowInput) {
 	if in.Placing == ops.Within {
 		text.Focus = min(r.Focus-r.Start, len(r.Text)-1)
 	}
-	syntax, written := outline.SyntaxOf(r.Details.Mime), strings.HasPrefix(r.Details.Mime, "text/markdown")
+	syntax := outline.SyntaxOf(r.Details.Mime)
 	markdown := (syntax == outline.Markdown || syntax == outline.Mail) && markup.FitsMarkdown(text)
 	rendered := markdown || syntax == outline.Delimited
 	if rendered {
@@ -130,7 +130,7 @@ func (r *reading) render(v *visit, in ops.WindowInput) {
 	r.Uncoloured = code && !v.live()
 	switch {
 	case markdown && !r.Query.Has("view"):
-		dialect := markup.Dialect{Extracted: !written, Colour: !r.Uncoloured, Link: beside(in.Address, documentPath), Picture: beside(in.Address, downloadPath)}
+		dialect := markup.Dialect{Extracted: !isMarkdownFile(r.Details.Mime), Colour: !r.Uncoloured, Link: beside(in.Address, documentPath), Picture: beside(in.Address, downloadPath)}
 		r.HTML, r.Style = markup.Markdown(text, dialect), "rendered"
 	case rendered && !r.Query.Has("view"):
 		r.HTML, r.Style = markup.Table(text), "rendered"

@@ -8,6 +8,7 @@ const firstPlace = place.textContent;
 const entries = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".outline a")]);
 const firstLine = Number(text.dataset.first);
 const lastLine = Number(text.dataset.last);
+const partial = document.querySelector("a[data-step]") !== null;
 /** How far below the top of the window the bar that stays there ends, with a margin. */
 const barHeight = 110;
 
@@ -18,7 +19,7 @@ let current = [...text.querySelectorAll("mark")].findIndex((mark) => mark.id ===
 function showCurrent() {
   const marks = text.querySelectorAll("mark");
   marks.forEach((mark, n) => mark.classList.toggle("current", n === current));
-  if (count) count.textContent = current < 0 ? `${marks.length} here` : `${current + 1} of ${marks.length} here`;
+  if (count) count.textContent = (current < 0 ? `Matches: ${marks.length}` : `Match ${current + 1} of ${marks.length}`) + (partial ? " here" : "");
 }
 
 /**
@@ -62,7 +63,8 @@ function showPlace() {
   const entry = entries.findLast((other) => Number(other.dataset.line) <= line);
   for (const other of entries) other.ariaCurrent = other === entry ? "location" : null;
   const dividers = /** @type {HTMLElement[]} */ ([...text.querySelectorAll("[data-place]")]);
-  place.textContent = dividers.length ? (dividers.findLast(passed)?.dataset.place ?? firstPlace) : (entry?.textContent ?? firstPlace);
+  place.textContent = (dividers.length ? dividers.findLast(passed)?.dataset.place : entry?.textContent) ?? firstPlace;
+  place.hidden = place.textContent === place.previousElementSibling?.textContent;
 }
 
 for (const control of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-step]"))) {

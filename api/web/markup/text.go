@@ -8,6 +8,8 @@ package markup
 import (
 	"fmt"
 	"html/template"
+	"regexp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -59,9 +61,31 @@ func render(t Text, write func(*writer)) template.HTML {
 	}
 }
 
-// Marked is a short text, with its matches marked.
-func Marked(text string, marks []query.Span) template.HTML {
-	return render(Text{Body: text, Marks: marks, Focus: -1}, func(w *writer) { w.text(0, len(text), asIs) })
+// Snippet is a short text with its matches marked. What signs matches, unless that is
+// nil, is left out, but for its first group and for any place that has a match.
+func Snippet(text string, marks []query.Span, signs *regexp.Regexp) template.HTML {
+	var found [][]int
+	if signs != nil {
+		found = signs.FindAllStringSubmatchIndex(text, -1)
+	}
+	return render(Text{Body: text, Marks: marks, Focus: -1}, func(w *writer) {
+		from := 0
+		skip := func(start, end int) {
+			if !slices.ContainsFunc(marks, func(m query.Span) bool { return m.Start < end && m.End > start }) {
+				w.text(from, start, asIs)
+				from = end
+			}
+		}
+		for _, at := range found {
+			if len(at) > 2 && at[2] >= 0 {
+				skip(at[0], at[2])
+				skip(at[3], at[1])
+			} else {
+				skip(at[0], at[1])
+			}
+		}
+		w.text(from, len(text), asIs)
+	})
 }
 
 func asIs(text string) string { return text }

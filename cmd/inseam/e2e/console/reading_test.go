@@ -25,7 +25,7 @@ func TestReadingDocuments(t *testing.T) {
 			"## Spring\n\n" + walks + "## Autumn\n\nThe last heron left.\n",
 		"weir.go":    "package weir\n\n" + strings.Repeat("// Level is in metres.\nfunc Level() (float64, string) { return 1.5, \"rising\" }\n\n", 100),
 		"counts.csv": "Bird,Place,Seen\nHeron,\"Weir, north side\",2\nCoot,Pond,14\n",
-		"guide.pdf":  string(extracttest.PDF("Field guide", "Ducks and geese", "The grey heron hunts alone")),
+		"guide.pdf":  string(extracttest.PDF("Field guide", "BT /F 18 Tf 30 150 Td (Ducks and geese) Tj ET", "BT /F 18 Tf 30 150 Td (The grey heron hunts alone) Tj ET")),
 	})
 	s.visit("/search?q=heron")
 	s.Sees("Page 2", "Autumn", "Bird,Place,Seen")
@@ -47,7 +47,7 @@ func TestReadingDocuments(t *testing.T) {
 	s.Click(`.outline [data-line="27"]`)
 	s.Until(`document.querySelector("[data-in-view]").textContent == "Spring" && document.querySelector(".bar.top").getBoundingClientRect().top == 0`)
 	s.Keys("nn")
-	s.Awaits("2 of 2 here")
+	s.Awaits("Match 2 of 2 here")
 	s.Press(`[data-step="1"]`)
 	s.Until(`document.querySelector("mark.current")?.parentElement.textContent == "The last heron left."`)
 	if requests.Load() > 0 || s.Holds(`document.title == "ran"`) {

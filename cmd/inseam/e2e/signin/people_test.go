@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,10 @@ func TestTheOwnerSetsUpByThePrintedLink(t *testing.T) {
 	s.Look("token-new")
 	s.Press("button.primary")
 	s.Look("token-made")
+	tried, err := exec.Command("sh", "-c", s.Text(".field + .field code")).Output()
+	if !strings.Contains(string(tried), "notes") {
+		t.Errorf("the line to try gives %s (%v)", tried, err)
+	}
 	s.equal(strings.Join(s.server.WithToken(s.Text(".copy code")).Search("budget"), " "), plan)
 }
 
@@ -62,6 +67,8 @@ func TestSigningInWithTOTPAndAPasskey(t *testing.T) {
 	s.Press("button.primary")
 	s.Look("recovery")
 	recovery := strings.Fields(s.Text(".copy code"))
+	s.Reload()
+	s.Sees(recovery...)
 	for _, typed := range []string{code(30 * time.Second), recovery[0]} {
 		s.signOut()
 		s.signIn()
@@ -76,15 +83,19 @@ func TestSigningInWithTOTPAndAPasskey(t *testing.T) {
 	s.Click("[data-passkey] button")
 	s.equal(s.Text("[data-passkey] [role=alert]"), "That is not your current password.")
 	s.Type("[data-passkey] [name=current]", password)
+	s.SendTwice()
 	s.Press("[data-passkey] button")
 	s.Sees("The passkey is added", "Recovery codes left: 9")
 	s.Look("account")
 	s.signOut()
 	s.server.Restart()
 	s.Open(s.origin + "/account")
+	s.SendTwice()
 	s.Press("[data-passkey] button")
 	s.Sees("This laptop", "Last used just now")
+	s.SendTwice()
 	s.Press("[value=remove-passkey]")
+	s.Sees("The passkey is removed")
 	s.signOut()
 	s.Press("[data-passkey] button")
 	s.Sees("That passkey was not accepted")

@@ -78,3 +78,18 @@ func (b *Browser) SetZone(name string) {
 		return err
 	})
 }
+
+// SendTwice makes the page send its next form twice, and show the second answer.
+func (b *Browser) SendTwice() {
+	b.t.Helper()
+	b.Holds(`(() => {
+		const submit = HTMLFormElement.prototype.submit;
+		const twice = async (form, button) => {
+			if (button?.name) form.append(Object.assign(document.createElement("input"), {type: "hidden", name: button.name, value: button.value}));
+			await fetch(form.action, {method: "POST", body: new URLSearchParams(new FormData(form)), redirect: "manual"});
+			submit.call(form);
+		};
+		HTMLFormElement.prototype.submit = function () { twice(this) };
+		addEventListener("submit", event => event.defaultPrevented || (event.preventDefault(), twice(event.target, event.submitter)));
+	})()`)
+}
