@@ -83,14 +83,19 @@ func (f *follower) document(r *model.Record, open textSource) Document {
 	return d
 }
 
+// Title returns what is indexed as a record's title: its own, or its file's name without the extension.
+func Title(r *model.Record) string {
+	if r.Title != "" {
+		return r.Title
+	}
+	return strings.TrimSuffix(r.Name(), path.Ext(r.Path))
+}
+
 // analyze adds each passage of a text, with its document's names and its headings.
 func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []byte, label blob.Label) (passage.Layout, error) {
 	o := outline.Of(r.Mime, text, label)
 	passages := passage.Cut(text, o)
-	title := r.Title
-	if title == "" {
-		title = strings.TrimSuffix(r.Name(), path.Ext(r.Path))
-	}
+	title := Title(r)
 	boilerplate := o.Boilerplate
 	var headings []byte
 	anyEncoded := false
@@ -142,9 +147,9 @@ func addText(a *analysis.Analyzer, text []byte, p outline.Span, boilerplate []ou
 // GrepKey names the blob that grep searches first: a document's source where that
 // is text of its own, as in HTML, and otherwise its text.
 func GrepKey(r *model.Record) model.BlobKey {
-	if !r.Source.IsZero() && r.Source != r.Text {
+	if source := r.ShownSource(); !source.IsZero() && source != r.Text {
 		if format, _ := extract.ForMime(r.Mime, extract.Options{}); format.Source {
-			return r.Source
+			return source
 		}
 	}
 	return r.Text
@@ -153,9 +158,9 @@ func GrepKey(r *model.Record) model.BlobKey {
 // Stamp returns a number that changes with anything that is indexed of a record,
 // and with Version.
 func Stamp(r *model.Record) uint64 {
-	h := fnv.New64a()
+	h, source := fnv.New64a(), r.ShownSource()
 	fixed := binary.AppendVarint(binary.AppendUvarint([]byte{Version}, uint64(r.Host)), r.Modified.UnixNano())
-	for _, part := range [][]byte{fixed, r.Digest[:], r.Text[:], r.Source[:], []byte(r.Path), {0}, []byte(r.Title), {0}, []byte(r.Mime)} {
+	for _, part := range [][]byte{fixed, r.Digest[:], r.Text[:], source[:], []byte(r.Path), {0}, []byte(r.Title), {0}, []byte(r.Mime)} {
 		_, _ = h.Write(part) // It never fails.
 	}
 	return h.Sum64()
