@@ -13,6 +13,9 @@ const (
 	Saturation float32 = 1.5
 	// documentShare is the document's part in the mix.
 	documentShare = 0.4
+	// A passage counts as at most longestPassage times the average, which among short
+	// notes is far under what a long document is cut into.
+	longestPassage = 2
 )
 
 var (
@@ -67,6 +70,8 @@ func (t *Totals) Models() (document, passage Model) {
 	}
 	passage = document
 	passage.Slope[analysis.Body] *= float32(max(t.Passages, 1)) / float32(max(t.Documents, 1))
+	document.Longest = math.MaxUint32
+	passage.Longest = uint32(math.Ceil(longestPassage * float64(max(t.Lengths[analysis.Body], 1)) / float64(max(t.Passages, 1))))
 	return document, passage
 }
 
@@ -75,17 +80,20 @@ func (t *Totals) Models() (document, passage Model) {
 type Model struct {
 	Base  [analysis.Fields]float32
 	Slope [len(analysis.Lengths{})]float32
+	// Longest is the length past which a body is discounted no further.
+	Longest uint32
 }
 
 // InBody returns the score of a term that is only in a body of this length. It is
 // the common case of Score, and small enough to be inlined.
 func (m *Model) InBody(count uint16, length uint32) float32 {
 	uses := float32(count)
-	return uses * (Saturation + 1) / (uses + Saturation*(m.Base[analysis.Body]+m.Slope[analysis.Body]*float32(length)))
+	return uses * (Saturation + 1) / (uses + Saturation*(m.Base[analysis.Body]+m.Slope[analysis.Body]*float32(min(length, m.Longest))))
 }
 
 // Score returns the score of a term with one count in the body and others in the rest.
 func (m *Model) Score(body uint16, rest analysis.Counts, lengths analysis.Lengths) float32 {
+	lengths[analysis.Body] = min(lengths[analysis.Body], m.Longest)
 	divisor := func(f analysis.Field) float32 { return m.Base[f] + m.Slope[f]*float32(lengths[f]) }
 	uses := float32(body)/divisor(analysis.Body) +
 		float32(rest.In(analysis.Title))/divisor(analysis.Title) + float32(rest.In(analysis.Path))/divisor(analysis.Path) +

@@ -66,7 +66,8 @@ func addSnippets(documents []*rank.Document, hits []Hit, budget int) error {
 			chars = max(usual, firstChars)
 		}
 		chars = min(chars, budget-unserved*least)
-		if !first && (chars < usual/2 || o.Score < showShare*offers[0].Score || len(o.Passage.Marks) == 0 && o.Focus.End == 0) {
+		weak := o.Score < showShare*offers[0].Score || o.Focus.End == 0 || o.from.Layout.IsBoilerplate(o.Passage.Start+o.Focus.Start)
+		if !first && (weak || chars < usual/2) {
 			continue
 		}
 		spent, err := o.from.show(o.Excerpt, chars)

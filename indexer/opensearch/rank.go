@@ -74,7 +74,7 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 func (l level) score(clause indexer.Clause, weight float64, bm25 *indexer.Model, mostInBody int) object {
 	params := object{
 		"weight": weight * float64(indexer.Saturation+1), "saturation": indexer.Saturation, "mostInBody": mostInBody,
-		"base": bm25.Base, "slope": bm25.Slope, "lengths": []level{l + "bodyLength", l + "titleLength", l + "pathLength"},
+		"base": bm25.Base, "slope": bm25.Slope, "longest": bm25.Longest, "lengths": []level{l + "bodyLength", l + "titleLength", l + "pathLength"},
 	}
 	return object{"script_score": object{"query": l.counting(clause), "script": object{"source": scoreScript, "params": params}}}
 }

@@ -34,7 +34,7 @@ type stretch struct {
 }
 
 // search scans a document's source, where it has one of its own as HTML does, and
-// then its text. There it finds only what markup has hidden in the source.
+// then its text. There it leaves out the lines that the source is known to have given.
 func (p *pager) search(ctx context.Context, r *model.Record) error {
 	key := indexer.GrepKey(r)
 	if key == r.Text {
@@ -58,18 +58,23 @@ func (p *pager) search(ctx context.Context, r *model.Record) error {
 		}
 		p.End.Line = textLines + 1
 	}
-	// reported has how often the source gave each match that the text has too.
-	reported := map[string]int{}
+	text, err := p.catalog.BlobBytes(r.Text)
+	if err != nil {
+		return err
+	}
+	// hidden says of a match whether the text has it more often than the source gave it.
+	hidden := map[string]bool{}
 	return p.searchText(ctx, r, textLines, func(line []byte) bool {
 		found := p.lines.pattern.Find(line)
-		left, known := reported[string(found)]
-		if !known && len(reported) < maxCompared {
-			left = p.matchesOf(found, source)
+		some, known := hidden[string(found)]
+		if !known {
+			if len(hidden) == maxCompared {
+				return false
+			}
+			some = bytes.Count(text, found) > p.matchesOf(found, source)
+			hidden[string(found)] = some
 		}
-		if known || len(reported) < maxCompared {
-			reported[string(found)] = left - 1
-		}
-		return left > 0
+		return !some || p.matchesOf(line, source) > 0
 	})
 }
 

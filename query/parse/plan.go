@@ -29,6 +29,8 @@ const (
 	maxNeighbours = 32
 	// Snippets look for no more terms than this.
 	maxMarked = 64
+	// A query of more words than this is seldom in a text as it was typed.
+	maxVerbatim = 5
 )
 
 // Plan is a query as the index and the text are asked about it.
@@ -46,6 +48,10 @@ type Plan struct {
 	Required [][]*Phrase
 	// OnlyStopWords says that the query has no other words, so these count.
 	OnlyStopWords bool
+	// HasStopWords says that it has some.
+	HasStopWords bool
+	// Verbatim is a query of a few words without quotes as a phrase, and otherwise nil.
+	Verbatim *Phrase
 
 	numbers map[string]int
 }
@@ -80,8 +86,12 @@ func NewPlan(pieces []Piece, languages analysis.Languages) *Plan {
 	p.spoken, p.OnlyStopWords = spoken(tokens, p.Languages), true
 	for i, piece := range pieces {
 		for _, t := range tokens[i] {
-			p.OnlyStopWords = p.OnlyStopWords && (t.Kind == analysis.Variant || p.stopWeight(piece, t) < 1)
+			stop := p.stopWeight(piece, t) < 1
+			p.OnlyStopWords, p.HasStopWords = p.OnlyStopWords && (stop || t.Kind == analysis.Variant), p.HasStopWords || stop
 		}
+	}
+	if len(pieces) == 1 && len(tokens[0]) > 1 && len(strings.Fields(pieces[0].text)) <= maxVerbatim {
+		p.Verbatim = newPhrase(pieces[0].text, tokens[0])
 	}
 	for i, piece := range pieces {
 		p.addTokens(piece, tokens[i])

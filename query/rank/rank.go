@@ -4,10 +4,12 @@
 package rank
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
 
+	"inseam/indexer"
 	"inseam/indexer/analysis"
 	"inseam/indexer/outline"
 	"inseam/query/match"
@@ -22,6 +24,11 @@ const (
 	// A passage's score is raised by up to proximityGain of itself for words that stand
 	// close, and by sentenceGain for a sentence that has them all.
 	proximityGain, sentenceGain = 0.6, 0.3
+	// However long a passage is, it scores at least sentenceFloor of the weight of the
+	// words in its best sentence.
+	sentenceFloor = 0.8
+	// A title that is the query and nothing else gains titleGain more.
+	titleGain = 0.5
 	// A document is ranked by its first rankedPassages that score at least
 	// rankedShare of its best. Nothing else counts, so that all pages of a search agree.
 	rankedPassages, rankedShare = 2, 0.9
@@ -113,12 +120,28 @@ func (r *Ranker) ReadBest(d *Document) error {
 	if d.opened {
 		return nil
 	}
-	d.opened, d.gain = true, 1
+	d.opened, d.gain = true, r.nameGain(d)
 	if !d.Record.HasText() {
-		d.gain += proximityGain * r.scorer.proximity(r.matcher(d).AppendMarks(nil, []byte(d.Record.Name())))
 		return nil
 	}
 	return d.unlessDamaged(r.readBest(d))
+}
+
+// nameGain rates a document's title, or else its file name, as if it were a sentence.
+// One that is the query and nothing else gains most.
+func (r *Ranker) nameGain(d *Document) float64 {
+	name := []byte(indexer.Title(d.Record))
+	marks := r.reader.mark(r.matcher(d), name)
+	marked := len(bytes.Fields(name)) - 1 // the spaces
+	for _, span := range snippet.Highlights(marks, outline.Span{End: len(name)}) {
+		marked += span.End - span.Start
+	}
+	coverage := r.scorer.coverage(marks)
+	gain := (1 + proximityGain*r.scorer.proximity(marks)) * (1 + sentenceGain*coverage)
+	if coverage >= 1 && marked >= len(name) {
+		gain *= 1 + titleGain
+	}
+	return gain
 }
 
 func (d *Document) unlessDamaged(err error) error {
@@ -152,16 +175,14 @@ func (r *Ranker) readBest(d *Document) (err error) {
 	if len(d.Excerpts) > 0 {
 		return nil
 	}
-	// No passage that was proposed has the phrase, which may also run on into the next.
-	const runOn = 512
-	around := d.Layout.Passage(d.Layout.At(max(d.PhraseAt, 0)))
-	around.End = min(around.End+runOn, d.Text.Size())
-	d.Passages = []retrieve.Passage{{Span: around, Score: d.Score}}
+	// No passage that was proposed has the phrase.
+	d.Passages = []retrieve.Passage{aroundPhrase(d, max(d.PhraseAt, 0))}
 	return r.readNext(d)
 }
 
 // ReadMore reads up to count further passages of some documents: the best of those
-// that score at least a share of the first document's best.
+// that score at least a share of the first document's best. In that document it
+// also looks for the query as it was typed.
 func (r *Ranker) ReadMore(documents []*Document, count int, share float64) error {
 	for ; count > 0; count-- {
 		var best *Document
@@ -177,7 +198,10 @@ func (r *Ranker) ReadMore(documents []*Document, count int, share float64) error
 			return err
 		}
 	}
-	return nil
+	if len(documents) == 0 {
+		return nil
+	}
+	return documents[0].unlessDamaged(r.preferVerbatim(documents[0]))
 }
 
 // readNext turns a document's first unread passage into excerpts. Where its text has
@@ -202,8 +226,9 @@ func (r *Ranker) readNext(d *Document) error {
 		}
 	}
 	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
-	score := next.Score * (1 + proximityGain*r.scorer.proximity(p.Marks))
-	for _, e := range r.scorer.excerpts(p, d.Layout, phrases) {
+	excerpts := r.scorer.excerpts(p, d.Layout, phrases)
+	score := max(next.Score, sentenceFloor*min(excerpts[0].Score, 1)*r.scorer.total) * (1 + proximityGain*r.scorer.proximity(p.Marks))
+	for _, e := range excerpts {
 		d.gain = max(d.gain, score*(1+sentenceGain*e.Score)/d.Score)
 		e.Score = score * (excerptBase + e.Score)
 		d.Excerpts = append(d.Excerpts, e)

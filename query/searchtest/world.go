@@ -40,8 +40,9 @@ type File struct {
 	Title, Text string
 	// Mime is text/plain if empty.
 	Mime string
-	// NameOnly leaves it without text. Source, if set, is the HTML behind Text.
-	NameOnly  bool
+	// NameOnly leaves it without text, and Expected says that it should have had one.
+	NameOnly, Expected bool
+	// Source, if set, is the HTML behind Text.
 	Source    string
 	Sections  []blob.Section
 	Bookmarks []blob.Bookmark
@@ -146,7 +147,7 @@ func (w *World) Commit(files ...File) []*model.Record {
 	for _, f := range files {
 		content := f.Text + f.Source
 		s := staged{record: &model.Record{
-			Host: w.Host(f.Host), Path: f.Path, Title: f.Title, Mime: cmp.Or(f.Mime, "text/plain"), Modified: f.Modified,
+			Host: w.Host(f.Host), Path: f.Path, Title: f.Title, Mime: cmp.Or(f.Mime, "text/plain"), Modified: f.Modified, Expected: f.Expected,
 			Size: int64(len(content)), Digest: sha256.Sum256([]byte(content)),
 		}}
 		stage := func(extractor, text string, label blob.Label) model.BlobKey {
