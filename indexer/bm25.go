@@ -13,6 +13,9 @@ const (
 	Saturation float32 = 1.5
 	// documentShare is the document's part in the mix.
 	documentShare = 0.4
+	// That part is at least DocumentFloor times its best passage's. A long document
+	// that has the answer in one place would otherwise get next to nothing.
+	DocumentFloor = 0.5
 	// A passage counts as at most longestPassage times the average, which among short
 	// notes is far under what a long document is cut into.
 	longestPassage = 2

@@ -35,7 +35,7 @@ func (c *collector) next(ctx context.Context, n int) (_ []indexer.Hit, err error
 		ofDocuments := c.scorer.documents.scores[p.firstDocument:]
 		for i, score := range c.scorer.passages.scores[p.firstPassage:][:len(p.passages)] {
 			doc := p.passages[i].document
-			score += ofDocuments[doc]
+			score += max(ofDocuments[doc], indexer.DocumentFloor*score)
 			if score < threshold || c.done.has(p.firstDocument+doc) || c.needed != nil && !c.needed.has(p.firstDocument+doc) {
 				continue
 			}
@@ -85,8 +85,10 @@ func keepBest(all []scoredDocument, n int) []scoredDocument {
 
 func (c *collector) bestPassages(p *part, doc uint32) []indexer.ScoredPassage {
 	d, ofDocument := &p.documents[doc], c.scorer.documents.scores[p.firstDocument+doc]
+	scores := c.scorer.passages.scores[p.firstPassage+d.first : p.firstPassage+d.end]
+	ofDocument = max(ofDocument, indexer.DocumentFloor*slices.Max(scores))
 	best := make([]indexer.ScoredPassage, 0, min(d.end-d.first, indexer.MaxPassages+1))
-	for number, score := range c.scorer.passages.scores[p.firstPassage+d.first : p.firstPassage+d.end] {
+	for number, score := range scores {
 		at, total := len(best), float64(score+ofDocument)
 		for at > 0 && best[at-1].Score < total {
 			at--

@@ -55,18 +55,21 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 	var ofDocuments, ofPassages []object
 	parts := 0
 	for _, w := range all {
-		parts += 2 * (max(len(w.Terms), 2) + len(sides(w.Clause).Of))
+		parts += 3 * (max(len(w.Terms), 2) + len(sides(w.Clause).Of))
 		if parts <= maxParts {
 			ofDocuments = append(ofDocuments, ofDocument.score(w.Clause, w.inDocument, &documentModel, analysis.MaxUses))
 			ofPassages = append(ofPassages, ofPassage.score(w.Clause, w.inPassage, &passageModel, int(analysis.BodyOnly)))
 		}
 	}
-	bestPassage := object{"nested": object{
-		"path": "passages", "score_mode": "max", "query": object{"bool": object{"should": ofPassages}},
-		"inner_hits": object{"size": indexer.MaxPassages, "sort": []string{"_score", "passages.number"}, "_source": false},
-	}}
+	bestPassage := func(option string, value any) object {
+		return object{"nested": object{"path": "passages", "score_mode": "max", "query": object{"bool": object{"should": ofPassages}}, option: value}}
+	}
+	shares := []object{
+		bestPassage("inner_hits", object{"size": indexer.MaxPassages, "sort": []string{"_score", "passages.number"}, "_source": false}),
+		{"dis_max": object{"queries": []object{{"bool": object{"should": ofDocuments}}, bestPassage("boost", indexer.DocumentFloor)}}},
+	}
 	c := &cursor{index: v.index, ended: len(ofDocuments) == 0, given: map[model.RecordID]bool{}}
-	c.query = object{"bool": object{"should": append(ofDocuments, bestPassage), "minimum_should_match": 1, "filter": allOf(v.within, filterQuery(filter))}}
+	c.query = object{"bool": object{"should": shares, "minimum_should_match": 1, "filter": allOf(v.within, filterQuery(filter))}}
 	ranking.Next = c.next
 	return ranking, nil
 }
