@@ -23,7 +23,7 @@ import (
 type options struct {
 	binary, linux, workload, large string
 	relevance, prose, documents    string
-	answers                        string
+	answers, earlier               string
 	parts, peers, serve            string
 	encoder, models                string
 	questions                      int
@@ -69,6 +69,7 @@ func parseOptions(args []string) (options, error) {
 	o := options{command: strings.Join(append([]string{"go run ./cmd/bench"}, args...), " ")}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.StringVar(&o.binary, "inseam", "", "the `binary` to measure (default: build ./cmd/inseam)")
+	flags.StringVar(&o.earlier, "earlier", "", "earlier `binaries` of inseam to compare the cost with, with commas")
 	flags.StringVar(&o.linux, "linux", "", "an unpacked Linux source `tree`, from which both workloads are laid out")
 	flags.StringVar(&o.workload, "workload", "", "a ready standard workload: a `directory` with docs/ and queries.txt")
 	flags.StringVar(&o.large, "large", "", "a ready large workload: a `directory` with docs/ and queries.txt")

@@ -23,6 +23,7 @@ type part struct {
 
 var parts = []part{
 	{"search", "Sync, search, write and disk", needStandard, true, measureSearch},
+	{"cost", "Cost beside an earlier inseam", needEarlier, true, measureCost},
 	{"folder", "A live folder", needStandard, true, measureFolder},
 	{"large", "The large workload", needLarge, false, measureLarge},
 	{"hosts", "The same documents over 1,000 hosts", needStandard, false, measureManyHosts},
@@ -48,6 +49,7 @@ type input string
 
 const (
 	needStandard  input = "--linux or --workload"
+	needEarlier   input = "--earlier, and --linux or --workload"
 	needLarge     input = "--linux, or --large and --workload"
 	needRelevance input = "--relevance"
 	needAnswers   input = "--answers"
@@ -57,6 +59,7 @@ const (
 func (o options) has(in input) bool {
 	return map[input]bool{
 		needStandard:  o.linux != "" || o.workload != "",
+		needEarlier:   o.earlier != "" && (o.linux != "" || o.workload != ""),
 		needLarge:     o.linux != "" || o.workload != "" && o.large != "",
 		needRelevance: o.relevance != "",
 		needAnswers:   o.answers != "",
