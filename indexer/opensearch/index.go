@@ -2,12 +2,13 @@ package opensearch
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 
-	"inseam/indexer/passage"
 	"inseam/storage/model"
 )
 
@@ -50,11 +51,29 @@ type foundEntry struct {
 	Sort   []json.Number
 	Fields struct {
 		Checkpoint []string
-		Layout     []passage.Layout
+		Layout     binaryValues
 	}
 	InnerHits struct {
 		Passages struct{ Hits hitList }
 	} `json:"inner_hits"`
+}
+
+// binaryValues is a binary field, which the cluster gives as base64 without padding.
+type binaryValues [][]byte
+
+func (b *binaryValues) UnmarshalJSON(data []byte) error {
+	var texts []string
+	if err := json.Unmarshal(data, &texts); err != nil {
+		return err
+	}
+	for _, text := range texts {
+		value, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+		if err != nil {
+			return err
+		}
+		*b = append(*b, value)
+	}
+	return nil
 }
 
 func (a *answer) whole() bool {
