@@ -152,7 +152,8 @@ func wrappedEnd(text []byte, end, width int) int {
 		padded := next < len(text) && text[next] == '='
 		endsLine := next == len(text) || text[next] == '\r' || text[next] == '\n'
 		full = next-start >= min(width, minBase64)
-		if bytes.Count(text[end:start], []byte("\n")) != 1 || !full && !(padded && (next-start)%4 > 1 || endsLine && looksRandom(text[start:next])) {
+		goesOn := full || padded && (next-start)%4 > 1 || endsLine && looksRandom(text[start:next])
+		if !goesOn || bytes.Count(text[end:start], []byte("\n")) != 1 {
 			break
 		}
 		end = next

@@ -47,7 +47,8 @@ func levelsOf(clusters []cluster, rightToLeft bool) []int {
 		base, latin, classes[0], classes[len(classes)-1] = 1, 2, bidi.R, bidi.R
 	}
 	levels := make([]int, len(clusters))
-	for start, end := 1, 1; start <= len(clusters); start = end + 1 {
+	var end int
+	for start := 1; start <= len(clusters); start = end + 1 {
 		for end = start; classes[end] != bidi.L && classes[end] != bidi.R; {
 			end++
 		}
