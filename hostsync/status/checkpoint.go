@@ -50,6 +50,7 @@ type stored struct {
 	Checkpoint
 	Keys     map[string]string `json:"keys,omitempty"`
 	Backlog  backlog           `json:"backlog,omitzero"`
+	Unread   backlog           `json:"unread,omitzero"`
 	Skipped  int               `json:"skipped,omitempty"`
 	Problems []Problem         `json:"problems,omitempty"`
 }
@@ -101,7 +102,7 @@ func (t *Tracker) snapshot(last bool) (now stored, changed bool) {
 	if t.now.FirstSynced.IsZero() && !t.now.SyncedAt.IsZero() && t.backlog().Files == 0 {
 		t.now.FirstSynced = t.host.Store.Now()
 	}
-	now = stored{t.now, t.someKeys(savedProblemBytes), t.backlog(), t.skippedCount(), t.saved.Problems}
+	now = stored{t.now, t.someKeys(savedProblemBytes), t.backlog(), t.unreadCount(), t.skippedCount(), t.saved.Problems}
 	compared := now
 	if !last {
 		compared.SyncedAt = t.saved.SyncedAt

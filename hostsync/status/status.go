@@ -73,10 +73,10 @@ func (t *Tracker) Status(scanning bool) Status {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	waiting, unread := t.backlog(), t.summarize()
+	waiting, failed, unread := t.backlog(), t.unreadCount(), t.summarize()
 	s := Status{
 		State: Online, Reason: unread.reason, SyncedAt: t.now.SyncedAt, FirstSynced: t.now.FirstSynced, Listed: t.now.Listed,
-		Pending: int64(waiting.Files), Unread: int64(unread.Files), Stale: int64(waiting.Stale + unread.Stale),
+		Pending: int64(waiting.Files), Unread: int64(failed.Files), Stale: int64(waiting.Stale + failed.Stale),
 		Skipped: int64(t.skippedCount()), Held: int64(t.now.Held), HeldPaths: t.now.HeldPaths, Confirmable: t.now.Held > 0 || unread.unmounted,
 	}
 	switch f := t.now.Failure; {
@@ -94,6 +94,13 @@ func (t *Tracker) Status(scanning bool) Status {
 		s.State = Syncing
 	}
 	return s
+}
+
+func (t *Tracker) unreadCount() backlog {
+	if !t.scanned {
+		return t.saved.Unread
+	}
+	return t.summarize().backlog
 }
 
 func (t *Tracker) skippedCount() int {

@@ -75,7 +75,7 @@ func TestWhatApacheRefusesFailsAlone(t *testing.T) {
 	site.Must(append([]string{"host", "add", "webdav", "far", "https://" + apache.Address + "/" + name}, flags...)...)
 	site.Must("host", "sync", "far")
 	shown := site.JSON("host", "show", "far")
-	if shown.Get("state") != "online" || shown.Get("problems.*.path") != "locked.md site" || !strings.Contains(shown.Text, "DirectoryIndex") {
+	if shown.Get("state") != "online" || shown.Get("coverage") == "1" || shown.Get("problems.*.path") != "locked.md site" || !strings.Contains(shown.Text, "DirectoryIndex") {
 		t.Error(shown.Text)
 	}
 }
