@@ -17,38 +17,41 @@ import (
 // braces matches the alternatives of a pattern, and an escaped character.
 var braces = regexp.MustCompile(`\\.|\{[^}]*\}|\[[^\]]*\]`)
 
-// hostPatterns reads the patterns in a field of the host's form. One that starts with
-// the host's own location or address becomes a path from its root. kept are those that
-// the host has already, which stay as they are.
+// hostPatterns reads the patterns in a field of the host's form. kept are those that the
+// host has already, which stay as they are.
 func hostPatterns(v *visit, field string, kept []string, roots ...string) ([]string, error) {
 	patterns := v.form.lines(field)
-	for i, pattern := range patterns {
-		if slices.Contains(kept, pattern) {
+	for i, typed := range patterns {
+		if slices.Contains(kept, typed) {
 			continue
 		}
-		if strings.Contains(braces.ReplaceAllString(pattern, ""), ",") {
-			return nil, model.Invalid.Errorf(`put each pattern of %q on a line of its own; for a comma within a name, write \,`, pattern)
+		patterns[i] = fromRoot(typed, roots)
+		if strings.Contains(braces.ReplaceAllString(patterns[i], ""), ",") {
+			return nil, model.Invalid.Errorf("put each pattern of %q on a line of its own; a comma within a name needs a backslash before it", typed)
 		}
-		for _, root := range roots {
-			root = strings.TrimRight(slashed(root), "/") + "/"
-			if rest, below := strings.CutPrefix(slashed(pattern), root); below && root != "/" {
-				patterns[i] = "/" + pattern[len(pattern)-len(rest):]
-				if strings.Contains(pattern[:len(root)], `\`) {
-					patterns[i] = "/" + rest
-				}
-			}
-		}
-		if patterns[i] == pattern && fullPath.MatchString(pattern) {
-			return nil, model.Invalid.Errorf("%q is not within this host; give a path from the host's own folder, such as drafts/", pattern)
+		if fullPath.MatchString(patterns[i]) {
+			return nil, model.Invalid.Errorf("%q is not within this host; give a path from the host's own folder, such as drafts/", typed)
 		}
 	}
 	return patterns, nil
 }
 
+// fromRoot makes a pattern that starts with one of a host's roots count from there.
+func fromRoot(pattern string, roots []string) string {
+	for _, root := range roots {
+		root = strings.TrimRight(root, `/\`)
+		if rest, below := strings.CutPrefix(pattern, root+"/"); below && root != "" {
+			return "/" + rest
+		}
+		if rest, below := strings.CutPrefix(pattern, root+`\`); below && root != "" {
+			return "/" + strings.ReplaceAll(rest, `\`, "/")
+		}
+	}
+	return pattern
+}
+
 // fullPath matches what can be no path from a host's root.
 var fullPath = regexp.MustCompile(`^(~[/\\]|[A-Za-z]:[/\\]|\w+://)`)
-
-func slashed(path string) string { return strings.ReplaceAll(path, `\`, "/") }
 
 // hostRoots are the ways in which a person may write where a host's documents are.
 func hostRoots(v *visit, kind, id, location string) []string {
