@@ -55,8 +55,7 @@ func (indentedParagraphs) CanAcceptIndentedLine() bool { return true }
 // node on every line below it.
 const maxSigns = 200
 
-// FitsMarkdown reports whether a text can be parsed in time and memory that are in
-// proportion to its size.
+// FitsMarkdown reports whether a text's tree stays in proportion to its size.
 func FitsMarkdown(t Text) bool {
 	for line := range strings.Lines(t.Opening + t.Body) {
 		if strings.Count(line, "|") > maxSigns || len(line)-len(strings.TrimLeft(line, ">-*+ \t")) > maxSigns {
@@ -161,6 +160,8 @@ func (w *markdownWriter) block(node ast.Node) {
 			tag = "th"
 		}
 		w.wrap(tag, ` dir="auto" class="`+n.Alignment.String()+`"`, n)
+	default: // Such as what defines a link or a footnote.
+		w.leaf("p", n, func() { w.codeLines(n.Lines(), "") })
 	}
 }
 

@@ -46,6 +46,7 @@ func TestMarkdownKeepsItsMatchesAndLines(t *testing.T) {
 		`<strong><mark>otter</mark></strong> &amp; a <a href="/document?address=maps%2Fa+b.md#heading-top">map</a>`,
 		`<tr data-line="10"><td><mark>otter</mark></td><td class="right">2</td>`, "☑ done",
 		`<pre data-line="15" class="focus"><i class="keyword">func</i> <i class="name"><mark id="hit">otter</mark></i>`)
+	has(t, Markdown(searched("", "[^1]: otter\n"), written), "[^1]: <mark")
 	has(t, Markdown(searched("", "One.\n\nA [link](https://otter.test).\n"), written), `<p data-line="3" class="focus" id="hit">`)
 }
 
