@@ -207,7 +207,7 @@ func (c *crawl) checkFailures(ctx context.Context, failures []error) error {
 // record lists what was found at a link, and queues the links there.
 func (c *crawl) record(l link, u *url.URL, p page, failure error) {
 	switch {
-	case failure != nil || p.Digest != "" && !(p.IsHTML && c.digests[p.Digest]):
+	case failure != nil || p.Digest != "" && (!p.IsHTML || !c.digests[p.Digest]):
 		c.list(u, p, failure)
 	case p.Skip != "":
 		c.skip(u, p.Skip)
