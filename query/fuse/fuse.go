@@ -28,7 +28,7 @@ const (
 
 const (
 	// A document scores up to 1 for its words, and meaningWeight times its similarity.
-	meaningWeight = 1.25
+	meaningWeight = 1.5
 	// A document that has none of the words needs leastSimilarity, and nearShare of the nearest's.
 	leastSimilarity, nearShare = 0.5, 0.7
 )

@@ -15,12 +15,12 @@ const (
 	// judgedChars that of the text around a place that the reranker reads.
 	windowChars, judgedChars = 400, 500
 	// nearRead is how many of the nearest passages are read, and maxJudged how many places are reranked.
-	nearRead, maxJudged = 5, 24
+	nearRead, maxJudged = 10, 32
 	// A place scores up to 1 for its words, and placeMeaning times its passage's similarity.
 	// A window's words count windowWords, as they are not weighed against other passages'.
-	placeMeaning, windowWords = 1.0, 0.5
+	placeMeaning, windowWords = 1.0, 0.6
 	// What a logit of the reranker adds to a place's score, and to its document's.
-	placeRerank, documentRerank = 0.2, 0.1
+	placeRerank, documentRerank = 0.15, 0.06
 	// Under leastLogit, the reranker refuses a document that has none of the words,
 	// unless that has sureSimilarity.
 	leastLogit, sureSimilarity = -10.5, 0.8
@@ -140,7 +140,7 @@ func (f *Fusion) Rerank(ctx context.Context) (bool, error) {
 	if !multilingual && f.isForeign() {
 		return false, nil
 	}
-	if err := f.ranker.ReadMore(documents, head, 0.5); err != nil {
+	if err := f.ranker.ReadMore(documents, maxJudged/2, 0.5); err != nil {
 		return false, err
 	}
 	judgements := f.choose(f.candidates[:len(documents)], multilingual)
