@@ -47,8 +47,13 @@ func measureFusedRanking(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	means := map[string]float64{}
-	for _, name := range slices.Sorted(maps.Keys(rankingFloors)) {
+	names, err := collectionsIn(t.relevance)
+	if err != nil {
+		return err
+	}
+	means, english := map[string]float64{}, 0.0
+	for _, name := range names {
+		english += oneIf(rankingFloors[name].english)
 		scores, err := rankInEachMode(ctx, t, name, reference)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -59,6 +64,9 @@ func measureFusedRanking(ctx context.Context, t *trial) error {
 				means[subject] += scores[subject] / englishCollections
 			}
 		}
+	}
+	if english < englishCollections {
+		return nil
 	}
 	for _, subject := range slices.Sorted(maps.Keys(means)) {
 		t.record(subject, "Mean of the English five", means[subject], report.Score, bound(bestMeanFloor))

@@ -47,14 +47,18 @@ type Fusion struct {
 	of         map[*rank.Document]*candidate
 	// bestWords and bestExcerpt are the highest scores by words, and trust is what they count for.
 	bestWords, bestExcerpt, trust float64
+	// nearest is the highest similarity.
+	nearest float64
 }
 
 // candidate is a document with all that is known of it.
 type candidate struct {
 	*rank.Document
 	// matches has its nearest passages, the nearest first. The first read of them are read.
-	matches   []meaning.Match
-	read      int
+	matches []meaning.Match
+	read    int
+	// opening is the first window of the nearest passage, once that is read.
+	opening   *rank.Excerpt
 	byMeaning bool
 	bonus     float64
 	score     float64
@@ -124,7 +128,8 @@ func (f *Fusion) match(ctx context.Context) error {
 	}
 	byID, nearest := map[model.RecordID][]meaning.Match{}, []model.RecordID{}
 	for _, m := range matches {
-		near := m.Similarity >= max(leastSimilarity, nearShare*matches[0].Similarity)
+		f.nearest = max(f.nearest, m.Similarity)
+		near := m.Similarity >= max(leastSimilarity, nearShare*f.nearest)
 		if byID[m.ID] == nil && near && len(nearest) < count && !slices.Contains(ids, m.ID) {
 			nearest = append(nearest, m.ID)
 		}
@@ -220,5 +225,18 @@ func (f *Fusion) Finish(page []*rank.Document) {
 			e.Score = f.place(c, e)
 		}
 		d.Score = c.score
+		if c.opening != nil && c.matches[0].Similarity >= f.nearest {
+			c.showOpening()
+		}
+	}
+}
+
+// showOpening ranks the start of a passage just below the best place in it, since the
+// start names what the rest is about.
+func (c *candidate) showOpening() {
+	for _, e := range c.Excerpts {
+		if at := e.Passage.Start + e.Focus.Start; c.matches[0].Start <= at && at < c.matches[0].End {
+			c.opening.Score = max(c.opening.Score, 0.999*e.Score)
+		}
 	}
 }

@@ -67,6 +67,9 @@ func (f *Fusion) readNear(c *candidate) error {
 	m := c.matches[c.read]
 	c.read++
 	windows, err := f.ranker.ReadWindows(c.Document, m.Span, windowChars)
+	if c.read == 1 && len(windows) > 0 {
+		c.opening = windows[0]
+	}
 	for i, e := range windows {
 		// Of windows that are otherwise equal, the first is shown.
 		c.places[e] = c.bonus + f.trust*windowWords*e.Score + placeMeaning*max(m.Similarity, 0) + 1e-3/float64(i+1)

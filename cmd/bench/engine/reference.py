@@ -115,7 +115,7 @@ class Model:
         self.head = {
             k: v for k, v in weights.items() if k.startswith(("pool", "class"))
         }
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         onnx.save(build_graph(weights, config), "fp32.onnx")
         quantize_dynamic(
             "fp32.onnx",
