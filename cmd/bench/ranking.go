@@ -38,29 +38,37 @@ func measureClusterRanking(ctx context.Context, t *trial) error {
 	return rankCollections(ctx, t, "--opensearch", node.(*engine.OpenSearch).URL())
 }
 
+// collectionsIn returns the names of the folders in dir.
+func collectionsIn(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			names = append(names, entry.Name())
+		}
+	}
+	if err == nil && names == nil {
+		err = fmt.Errorf("%s holds no collection", dir)
+	}
+	return names, err
+}
+
 func rankCollections(ctx context.Context, t *trial, serve ...string) error {
-	entries, err := os.ReadDir(t.relevance)
+	names, err := collectionsIn(t.relevance)
 	if err != nil {
 		return err
 	}
 	var sum, heldSum float64
 	var english int
-	for _, entry := range entries {
-		if entry.Type().IsRegular() {
-			continue
-		}
-		score, err := rankCollection(ctx, t, filepath.Join(t.relevance, entry.Name()), serve)
+	for _, name := range names {
+		score, err := rankCollection(ctx, t, filepath.Join(t.relevance, name), serve)
 		if err != nil {
-			return fmt.Errorf("%s: %w", entry.Name(), err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		floor := rankingFloors[entry.Name()]
-		score.record(t, entry.Name()+", nDCG@10", report.Score, floor.least)
+		floor := rankingFloors[name]
+		score.record(t, name+", nDCG@10", report.Score, floor.least)
 		if floor.english {
 			sum, heldSum, english = sum+score.sum/score.count, heldSum+score.heldSum/score.heldCount, english+1
 		}
-	}
-	if len(t.section.Measures) == 0 {
-		return fmt.Errorf("%s holds no collection", t.relevance)
 	}
 	if english == englishCollections {
 		t.record(own, "Mean of the English five", sum/englishCollections, report.Score, bound(englishMeanFloor))
