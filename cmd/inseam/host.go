@@ -68,7 +68,6 @@ func hostSyncCommand(a *app) *cobra.Command {
 		return a.syncWith(ctx, control.HostSync, host, meaning)
 	})
 	cmd.Flags().BoolVar(&meaning, "meaning", false, "wait until it is searchable by meaning too")
-	cmd.Flag("meaning").Changed = true // INSEAM_MEANING names a model, and must not set this.
 	return cmd
 }
 

@@ -99,6 +99,7 @@ func (a *app) prepare(cmd *cobra.Command) (err error) {
 	}
 	slog.SetDefault(a.log) // Libraries write to the standard log.
 	a.node.Data, a.node.Log, a.node.Version = a.data, a.log, buildVersion()
+	a.node.Meaning = meaningFromEnvironment()
 	a.client = control.NewClient(a.data, a.openForCommand)
 	a.started = true
 	return nil
@@ -132,8 +133,9 @@ func given[T any](flags *pflag.FlagSet, name string, value T) *T {
 // readEnvironment gives each flag that was not set the value of its variable.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {
-		// Build scripts set INSEAM_VERSION, and mean something else by it.
-		if f.Changed || f.Name == "help" || f.Name == "version" {
+		// Build scripts set INSEAM_VERSION, and mean something else by it. INSEAM_MEANING
+		// names a model, and is not for the switch of `host sync`.
+		if f.Changed || f.Name == "help" || f.Name == "version" || f.Name == "meaning" && f.Value.Type() == "bool" {
 			return
 		}
 		if value := os.Getenv(variable(f.Name)); value != "" {

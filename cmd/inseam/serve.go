@@ -50,7 +50,7 @@ func serveCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&writable, "writable", false, "let agents that were granted write change these folders")
-	a.node.PadQuota, a.node.Meaning = hostsync.DefaultPadQuota, meaningFromEnvironment()
+	a.node.PadQuota = hostsync.DefaultPadQuota
 	cmd.Flags().Var((*byteSize)(&a.node.PadQuota), "pad-quota", "the most that one agent's pad folder may hold")
 	front.addFlags(cmd.Flags())
 	cluster.addFlags(cmd.Flags())

@@ -149,7 +149,7 @@ func (e *encoder) similarity(cosine float32) float64 {
 	return float64((cosine - e.unrelated) / (e.related - e.unrelated))
 }
 
-// embed returns a unit vector for each text. One that a server refuses is shortened.
+// embed returns a unit vector for each text.
 func (e *encoder) embed(ctx context.Context, prompt string, texts ...string) ([][]float32, error) {
 	inputs := make([]string, len(texts), len(texts)+1)
 	for i, text := range texts {
@@ -159,18 +159,8 @@ func (e *encoder) embed(ctx context.Context, prompt string, texts ...string) ([]
 		inputs = append(inputs, e.witnessText)
 	}
 	all, err := e.run(ctx, inputs)
-	if errors.As(err, new(refusedError)) && (len(texts) > 1 || len(texts[0]) > 64) {
-		if len(texts) == 1 {
-			return e.embed(ctx, prompt, strings.ToValidUTF8(texts[0][:len(texts[0])*2/3], ""))
-		}
-		for half := range slices.Chunk(texts, (len(texts)+1)/2) {
-			some, err := e.embed(ctx, prompt, half...)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, some...)
-		}
-		return all, nil
+	if errors.As(err, new(refusedError)) && e.witness != nil && len(texts) > 0 {
+		return e.embedApart(ctx, prompt, texts)
 	}
 	if err != nil {
 		return nil, err
@@ -179,4 +169,27 @@ func (e *encoder) embed(ctx context.Context, prompt string, texts ...string) ([]
 		return nil, errModelChanged
 	}
 	return all[:len(texts)], nil
+}
+
+// embedApart finds the texts that a server refuses, and shortens them. One that it refuses
+// at any length gets a vector of zeros, which is near to nothing.
+func (e *encoder) embedApart(ctx context.Context, prompt string, texts []string) (all [][]float32, _ error) {
+	const shortest = 64
+	if _, err := e.embed(ctx, prompt); err != nil {
+		return nil, err // It refuses the witness too.
+	}
+	switch text := texts[0]; {
+	case len(texts) == 1 && len(text) <= shortest:
+		return [][]float32{make([]float32, len(e.witness))}, nil
+	case len(texts) == 1:
+		return e.embed(ctx, prompt, strings.ToValidUTF8(text[:len(text)*2/3], ""))
+	}
+	for half := range slices.Chunk(texts, (len(texts)+1)/2) {
+		some, err := e.embed(ctx, prompt, half...)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	return all, nil
 }

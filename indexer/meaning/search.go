@@ -71,7 +71,7 @@ func (s *Search) Multilingual() (encoder, reranker bool) {
 
 func (s *Search) embed(ctx context.Context, prompt string, texts ...string) ([][]float32, error) {
 	all, err := s.models.encoder.embed(ctx, prompt, texts...)
-	if err != nil && ctx.Err() == nil && !errors.As(err, new(refusedError)) {
+	if err != nil && ctx.Err() == nil {
 		s.index.models.failed(s.models.encoder, err)
 	}
 	if err != nil {

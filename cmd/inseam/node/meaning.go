@@ -24,24 +24,24 @@ type sealedChoice struct {
 
 const meaningPurpose = "meaning setting"
 
+// lastMeaning returns the last server's choice, if there is one that can be read.
+func lastMeaning(store *storage.Store) (last Meaning, found bool) {
+	view := store.View()
+	defer view.Close()
+	stored, found, err := meaningChoices.Get(view, storage.Key(store.Epoch()))
+	if err != nil || !found {
+		return last, false
+	}
+	plain, err := store.Unseal(meaningPurpose, stored.Sealed)
+	found = err == nil && json.Unmarshal(plain, &last) == nil
+	return last, found
+}
+
 // chooseMeaning records a server's choice. A command that has made none gets the last server's.
 func chooseMeaning(store *storage.Store, c Config) (chosen Meaning, err error) {
-	key := storage.Key(store.Epoch())
-	view := store.View()
-	stored, found, err := meaningChoices.Get(view, key)
-	view.Close()
-	var last Meaning
-	if found {
-		plain, err := store.Unseal(meaningPurpose, stored.Sealed)
-		if err != nil {
-			return chosen, err
-		}
-		if err := json.Unmarshal(plain, &last); err != nil {
-			return chosen, err
-		}
-	}
-	if err != nil || found && !c.Serving && c.Meaning.Encoder == "" && c.Meaning.URL == "" {
-		return last, err
+	last, found := lastMeaning(store)
+	if found && !c.Serving && c.Meaning.Encoder == "" && c.Meaning.URL == "" {
+		return last, nil
 	}
 	chosen = c.Meaning
 	if chosen.Settings, err = chosen.Resolve(); err != nil || !c.Serving || chosen == last {
@@ -52,7 +52,7 @@ func chooseMeaning(store *storage.Store, c Config) (chosen Meaning, err error) {
 		return chosen, err
 	}
 	err = store.Commit(context.Background(), storage.Control, func(tx *storage.Tx) error {
-		meaningChoices.Put(tx, key, sealedChoice{store.Seal(meaningPurpose, plain)})
+		meaningChoices.Put(tx, storage.Key(store.Epoch()), sealedChoice{store.Seal(meaningPurpose, plain)})
 		return nil
 	})
 	if err != nil {

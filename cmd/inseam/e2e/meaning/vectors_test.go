@@ -60,6 +60,10 @@ func (e *embeddings) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "overloaded", http.StatusServiceUnavailable)
 		return
 	}
+	if strings.Contains(fmt.Sprint(request.Input), "Unspeakable") {
+		http.Error(w, "not that", http.StatusBadRequest)
+		return
+	}
 	var data []args
 	for i, text := range request.Input {
 		data = append(data, args{"index": i, "embedding": e.model.Embed(e.model.Encode(text, 512))})
@@ -121,7 +125,7 @@ func TestProseAndRecentDocumentsGoFirst(t *testing.T) {
 	site := newSite(t)
 	folder := inseamtest.Folder(t, "notes", map[string]string{
 		"a.csv": "Note,table\n1,2\n", "b.go": "// Note code\npackage b\n", "c.md": "Note old", "d.md": "Note new",
-		"e.log": "Note log", "f.go": "// Note made by a program. DO NOT EDIT.\npackage f\n", "g.csv": strings.Repeat("Note,large\n", 9000),
+		"refused.md": "Unspeakable " + filler, "e.log": "Note log", "f.go": "// Note made by a program. DO NOT EDIT.\npackage f\n", "g.csv": strings.Repeat("Note,large\n", 9000),
 	})
 	if err := os.Chtimes(filepath.Join(folder, "c.md"), longAgo, longAgo); err != nil {
 		t.Fatal(err)
