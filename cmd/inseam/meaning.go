@@ -68,8 +68,10 @@ func (a *app) showMeaning(ctx context.Context, next func() (step meaningStep, mo
 		if !more {
 			return
 		}
-		if step.total == 0 {
+		if step.label != last.label {
 			stderr.removeBar()
+		}
+		if step.total == 0 {
 			continue
 		}
 		tenths := meaningStep{step.label, 10 * step.done / step.total, 10}

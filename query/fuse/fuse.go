@@ -219,13 +219,20 @@ func (f *Fusion) ByMeaning(d *rank.Document) bool { return f.of[d].byMeaning }
 // Finish gives the documents of a page and their excerpts their joint scores. Nothing
 // is read after it.
 func (f *Fusion) Finish(page []*rank.Document) {
+	highest := 0.0
 	for _, d := range page {
-		c := f.of[d]
 		for _, e := range d.Excerpts {
-			e.Score = f.place(c, e)
+			e.Score = f.place(f.of[d], e)
+			highest = max(highest, e.Score)
 		}
-		d.Score = c.score
-		if c.opening != nil && c.matches[0].Similarity >= f.nearest {
+		d.Score = f.of[d].score
+	}
+	// The first hit is served first, even where the reranker prefers a place in another.
+	if len(page) > 0 && len(page[0].Excerpts) > 0 {
+		slices.MaxFunc(page[0].Excerpts, func(a, b *rank.Excerpt) int { return cmp.Compare(a.Score, b.Score) }).Score = highest
+	}
+	for _, d := range page {
+		if c := f.of[d]; c.opening != nil && c.matches[0].Similarity >= f.nearest {
 			c.showOpening()
 		}
 	}
