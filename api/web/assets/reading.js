@@ -78,12 +78,15 @@ document.addEventListener("keydown", (event) => {
   /** @type {HTMLElement | null} */ (document.querySelector(`[data-step="${direction}"]`))?.click();
 });
 addEventListener("scroll", showPlace, { passive: true });
+addEventListener("resize", showPlace);
 new MutationObserver(showCurrent).observe(text, { childList: true });
 showCurrent();
 showPlace();
 
-const outline = document.querySelector(".outline");
-if (outline && matchMedia("(min-width: 62rem)").matches) {
-  outline.setAttribute("open", "");
+const outline = /** @type {HTMLDetailsElement | null} */ (document.querySelector(".outline"));
+const wide = matchMedia("(min-width: 62rem)");
+if (outline) {
+  wide.addEventListener("change", () => (outline.open = wide.matches));
+  outline.open = wide.matches;
   outline.scrollTop = (entries.find((entry) => entry.ariaCurrent)?.offsetTop ?? 0) - outline.clientHeight / 3;
 }

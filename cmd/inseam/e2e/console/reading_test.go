@@ -43,7 +43,6 @@ func TestReadingDocuments(t *testing.T) {
 
 	s.visit("/document?address=notes/river.md&q=heron")
 	s.look("document-markdown")
-	s.Reload()
 	s.Click(`.outline [data-line="27"]`)
 	s.Until(`document.querySelector("[data-in-view]").textContent == "Spring" && document.querySelector(".bar.top").getBoundingClientRect().top == 0`)
 	s.Keys("nn")

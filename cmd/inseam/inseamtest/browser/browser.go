@@ -180,13 +180,17 @@ func (b *Browser) screenshots(name string) {
 	if dir == "" {
 		return
 	}
+	capture := chromedp.FullScreenshot(100)
+	if b.Holds("document.documentElement.scrollHeight > 4 * innerHeight") {
+		capture = chromedp.CaptureScreenshot() // Of a long page, what is in view.
+	}
 	for _, scheme := range []string{"dark", "light"} {
 		b.within("take a screenshot", func(ctx context.Context) error {
 			media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
 			if _, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, media); err != nil {
 				return err
 			}
-			return os.WriteFile(filepath.Join(dir, name+"-"+scheme+".png"), run(b, "capture", chromedp.FullScreenshot(100)), 0o600)
+			return os.WriteFile(filepath.Join(dir, name+"-"+scheme+".png"), run(b, "capture", capture), 0o600)
 		})
 	}
 }
