@@ -1,6 +1,8 @@
 package rank
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,53 +17,58 @@ const (
 	runOn = 512
 )
 
-// preferVerbatim makes the place where a document has the query word for word its best
-// excerpt. It looks in the passages that were read. The index knows nothing of a
-// query's stop words, so for one that has some it goes on to scan the text.
+// preferVerbatim makes the place where a document has the query word for word its best excerpt.
 func (r *Ranker) preferVerbatim(d *Document) error {
 	if r.plan.Verbatim == nil || len(d.Excerpts) == 0 {
 		return nil
 	}
-	var passages []*Passage
-	var best float64
-	for _, e := range d.Excerpts {
-		best = max(best, e.Score)
-		if !slices.Contains(passages, e.Passage) {
-			passages = append(passages, e.Passage)
-		}
+	e, err := r.findVerbatim(d)
+	if e == nil {
+		return err
 	}
-	for _, p := range passages {
-		if r.addVerbatim(d, p, best) {
-			return nil
+	e.Score = slices.MaxFunc(d.Excerpts, func(a, b *Excerpt) int { return cmp.Compare(a.Score, b.Score) }).Score
+	d.Excerpts = slices.Insert(d.Excerpts, 0, e)
+	return nil
+}
+
+// findVerbatim looks in the passages that were read, best first, and of a sentence that
+// is repeated takes the earliest. The index knows nothing of a query's stop words, so
+// for one that has some it goes on to scan the text.
+func (r *Ranker) findVerbatim(d *Document) (found *Excerpt, err error) {
+	for i, read := range d.Excerpts {
+		p := read.Passage
+		if i > 0 && p == d.Excerpts[i-1].Passage || found != nil && (p.Start > found.Passage.Start || !bytes.Contains(p.Bytes, found.sentence())) {
+			continue
 		}
+		found = cmp.Or(r.verbatimIn(d, p), found)
 	}
-	if !r.plan.HasStopWords || d.Text.Size() > maxVerbatimText {
-		return nil
+	if found != nil || !r.plan.HasStopWords || d.Text.Size() > maxVerbatimText {
+		return found, nil
 	}
 	at, err := r.phrases.Find(context.Background(), r.plan.Verbatim, d.Text) // The size bounds its time.
 	if at < 0 {
-		return err
+		return nil, err
 	}
 	p, err := r.reader.read(d.Text, aroundPhrase(d, at).Span)
-	if err == nil {
-		p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
-		r.addVerbatim(d, p, best)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
+	return r.verbatimIn(d, p), nil
 }
 
-// addVerbatim puts an excerpt with a score before the document's others, if a passage
-// has the query word for word outside boilerplate.
-func (r *Ranker) addVerbatim(d *Document, p *Passage, score float64) bool {
+func (e *Excerpt) sentence() []byte { return bytes.TrimSpace(e.Passage.Bytes[e.Core.Start:e.Core.End]) }
+
+// verbatimIn returns the best place outside boilerplate where a passage has the query
+// word for word, or nil.
+func (r *Ranker) verbatimIn(d *Document, p *Passage) *Excerpt {
 	uses := slices.DeleteFunc(r.phrases.Uses(r.plan.Verbatim, p.Bytes, maxExcerpts), func(use outline.Span) bool {
 		return d.Layout.IsBoilerplate(p.Start + use.Start)
 	})
 	if len(uses) == 0 {
-		return false
+		return nil
 	}
-	e := r.scorer.excerpts(p, d.Layout, uses)[0]
-	e.Score, d.Excerpts = score, slices.Insert(d.Excerpts, 0, e)
-	return true
+	return r.scorer.excerpts(p, d.Layout, uses)[0]
 }
 
 // aroundPhrase returns the passage in which a phrase starts, and the next one too

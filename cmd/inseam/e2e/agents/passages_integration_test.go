@@ -31,12 +31,12 @@ func TestLongBooksOpenAtTheRightPassage(t *testing.T) {
 	const handbook, novel = "handbook-872p.docx", "winter-sports.epub"
 	_, agent, _ := served(t, files{handbook: publicDocument(t, handbook), novel: publicDocument(t, novel)})
 	lines := strings.Split(wholeText(agent, at(handbook)), "\n")
-	for _, q := range []string{"discriminate against employees", "personally identifiable information"} {
+	for q, near := range map[string]int{"discriminate against employees": 1958, "personally identifiable information": 1820} {
 		found := wantBest(t, agent, q, handbook, q)
 		line, _ := strconv.Atoi(found.Get("hits.0.meta.line"))
 		start, _, _ := strings.Cut(found.Get("hits.0.snippet"), "\n")
-		if t.Log(q, line); line == 0 || !strings.Contains(lines[line-1], start) {
-			t.Errorf("%s: line %d does not have %q", q, line, start)
+		if line < near-10 || line > near+10 || !strings.Contains(lines[line-1], start) {
+			t.Errorf("%s: line %d is not near %d, or does not have %q", q, line, near, start)
 		}
 	}
 
