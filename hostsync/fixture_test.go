@@ -301,8 +301,6 @@ func (f *fixture) fails(err error, kind model.ErrorKind, mention string) {
 	}
 }
 
-func (instantIndex) Prepare(context.Context, model.NetworkID, *model.Record, []byte) {}
-
 func (instantIndex) WaitRecord(context.Context, model.NetworkID, uint64, model.RecordID) error {
 	return nil
 }

@@ -18,41 +18,17 @@ import (
 	"inseam/storage/model"
 )
 
-// textSource gives a record's text when it is needed.
-type textSource func() ([]byte, blob.Label, error)
-
-func storedText(view *storage.View, r *model.Record) textSource {
-	return func() ([]byte, blob.Label, error) {
-		reader, err := view.Blob(r.Text)
-		if err != nil {
-			return nil, blob.Label{}, err
-		}
-		text, err := reader.Bytes()
-		return text, reader.Label(), err
-	}
-}
-
-// Prepare lets the index analyse a record that is about to be committed, while the
-// caller has in memory the text and label that it stores. It changes no result,
-// only saves time.
-func (x *Indexer) Prepare(ctx context.Context, network model.NetworkID, r *model.Record, text []byte) {
-	// Only the stored label has the pages and bookmarks of a format that was extracted.
-	if !r.Textual {
-		return
-	}
-	f := x.follower(network)
-	index, release, err := f.acquire()
+func storedText(view *storage.View, r *model.Record) ([]byte, blob.Label, error) {
+	reader, err := view.Blob(r.Text)
 	if err != nil {
-		return
+		return nil, blob.Label{}, err
 	}
-	defer release()
-	if preparer, ok := index.(Preparer); ok {
-		preparer.Prepare(ctx, f.document(r, func() ([]byte, blob.Label, error) { return text, blob.Label{}, nil }))
-	}
+	text, err := reader.Bytes()
+	return text, reader.Label(), err
 }
 
 // document describes a record to an engine.
-func (f *follower) document(r *model.Record, open textSource) Document {
+func (f *follower) document(view *storage.View, r *model.Record) Document {
 	d := Document{
 		ID: r.ID, Space: r.Space(), Path: r.Path, Modified: r.Modified,
 		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: Stamp(r), Size: len(r.Path),
@@ -67,7 +43,7 @@ func (f *follower) document(r *model.Record, open textSource) Document {
 			}
 			return analyze(ctx, a, r, nil, blob.Label{})
 		}
-		text, label, err := open()
+		text, label, err := storedText(view, r)
 		if errors.Is(err, blob.ErrDamaged) {
 			// One bad blob must not stop the index. As a candidate for every grep,
 			// the document shows its damage instead of passing for a miss.

@@ -55,14 +55,6 @@ type Index interface {
 	Close() error
 }
 
-// Preparer is an Index that can analyse a document ahead of its batch, which saves
-// reading the text back from the store.
-type Preparer interface {
-	// Prepare may analyse a document that has no ID yet, and use the result when a
-	// batch has the same Path, Content and Stamp. That batch may never come.
-	Prepare(ctx context.Context, d Document)
-}
-
 // Batch is a set of changes to an index. No record is in it twice.
 type Batch struct {
 	Put    []Document
@@ -90,8 +82,7 @@ type Document struct {
 	// Size is about how many bytes Analyze reads.
 	Size int
 	// Analyze adds the document's passages to a, for the engine to Finish, and returns
-	// the layout for it to keep. It may be called from any goroutine until Apply or
-	// Prepare returns.
+	// the layout for it to keep. It may be called from any goroutine until Apply returns.
 	Analyze func(ctx context.Context, a *analysis.Analyzer) (passage.Layout, error)
 }
 

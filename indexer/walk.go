@@ -189,7 +189,7 @@ func (f *follower) apply(ctx context.Context, index Index, records map[model.Rec
 		if r == nil || directory.Host(r.Host) == nil {
 			batch.Delete = append(batch.Delete, id)
 		} else {
-			batch.Put = append(batch.Put, f.document(r, storedText(view, r)))
+			batch.Put = append(batch.Put, f.document(view, r))
 		}
 	}
 	return index.Apply(ctx, batch)

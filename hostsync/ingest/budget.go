@@ -33,7 +33,6 @@ const (
 
 // Index is the part of the indexer that is told of new records.
 type Index interface {
-	Prepare(ctx context.Context, network model.NetworkID, r *model.Record, text []byte)
 	WaitRecord(ctx context.Context, network model.NetworkID, seq uint64, record model.RecordID) error
 }
 

@@ -20,7 +20,6 @@ type Draft struct {
 
 	reader   *Reader
 	doc      *Document
-	text     []byte // if it was extracted for this draft
 	priority storage.Priority
 }
 
@@ -49,10 +48,7 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 	if err == nil && !doc.Partial && d.Record.Source.IsZero() && (d.Record.Kept || doc.Format.Source && !d.Record.Masked()) {
 		d.Record.Source, err = d.keepSource(ctx)
 	}
-	if err == nil && d.text != nil && priority == storage.Bulk {
-		r.Index.Prepare(ctx, r.host.Network, &d.Record, d.text)
-	}
-	d.doc, d.text = nil, nil
+	d.doc = nil
 	if err != nil {
 		d.Release()
 		return nil, err
@@ -125,7 +121,7 @@ func (d *Draft) readText(ctx context.Context, format extract.Format) error {
 	if r.Reason != "" {
 		return nil
 	}
-	r.Text, d.text = storage.TextKey(d.reader.host.Network, r.Digest, r.Extractor), result.Text
+	r.Text = storage.TextKey(d.reader.host.Network, r.Digest, r.Extractor)
 	if data := d.doc.Data; len(result.Text) == len(data) && (len(data) == 0 || &result.Text[0] == &data[0]) {
 		r.Text = storage.SourceKey(d.reader.host.Network, r.Digest)
 		r.Source, result.Label = r.Text, blob.Label{}

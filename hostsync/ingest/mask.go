@@ -146,7 +146,7 @@ func (d *Draft) storeMasked(ctx context.Context, x extraction) error {
 	if r.Reason != "" {
 		return nil
 	}
-	r.Text, d.text = d.maskedKey(r.Extractor), x.Text
+	r.Text = d.maskedKey(r.Extractor)
 	return d.store(ctx, r.Text, func() blob.Packed { return blob.PackText(x.Text, x.Label) })
 }
 

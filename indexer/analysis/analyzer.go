@@ -40,9 +40,6 @@ func NewAnalyzer() *Analyzer {
 	return a
 }
 
-// Terms returns how many terms have a number.
-func (a *Analyzer) Terms() int { return a.table.Terms() }
-
 // Term returns the spelling of a term. The caller must not change it.
 func (a *Analyzer) Term(n uint32) []byte { return a.table.Term(n) }
 

@@ -32,30 +32,24 @@ func documentKey(id model.RecordID) string {
 // Apply implements indexer.Index.
 func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 	defer x.touch()
-	ready := x.prepared.take(batch.Put)
-	if cuts := share(batch.Put, ready); len(cuts) > 2 {
+	if cuts := share(batch.Put); len(cuts) > 2 {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(cores.Count)
 		for i, to := range cuts[1:] {
-			group.Go(func() error { return x.add(ctx, indexer.Batch{Put: batch.Put[cuts[i]:to]}, ready[cuts[i]:to]) })
+			group.Go(func() error { return x.add(ctx, indexer.Batch{Put: batch.Put[cuts[i]:to]}) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
 		}
 		batch.Put = nil
 	}
-	return x.add(ctx, batch, ready)
+	return x.add(ctx, batch)
 }
 
 // share divides documents into runs of about equal work, and
 // returns their bounds.
-func share(documents []indexer.Document, ready []*analysed) (cuts []int) {
-	cost := func(i int) int {
-		if ready[i] != nil {
-			return ready[i].size()
-		}
-		return documents[i].Size + documentCost
-	}
+func share(documents []indexer.Document) (cuts []int) {
+	cost := func(i int) int { return documents[i].Size + documentCost }
 	total := 0
 	for i := range documents {
 		total += cost(i)
@@ -72,12 +66,12 @@ func share(documents []indexer.Document, ready []*analysed) (cuts []int) {
 
 // add makes segments of a batch's documents, and hands the last to scorch together
 // with the rest of the batch.
-func (x *Index) add(ctx context.Context, batch indexer.Batch, ready []*analysed) error {
+func (x *Index) add(ctx context.Context, batch indexer.Batch) error {
 	if len(batch.Put) == 0 {
 		return x.addSegment(ctx, batch, nil)
 	}
 	for {
-		segment, count, err := build(ctx, batch.Put, ready)
+		segment, count, err := build(ctx, batch.Put)
 		if err != nil {
 			return err
 		}
@@ -87,7 +81,7 @@ func (x *Index) add(ctx context.Context, batch indexer.Batch, ready []*analysed)
 		if err := x.addSegment(ctx, indexer.Batch{Put: batch.Put[:count]}, segment); err != nil {
 			return err
 		}
-		batch.Put, ready = batch.Put[count:], ready[count:]
+		batch.Put = batch.Put[count:]
 	}
 }
 

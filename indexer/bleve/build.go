@@ -1,11 +1,13 @@
 package bleve
 
 import (
+	"cmp"
 	"context"
-	"sync"
 
 	"inseam/indexer"
+	"inseam/indexer/analysis"
 	"inseam/indexer/cores"
+	"inseam/indexer/passage"
 )
 
 // maxPassages keeps the numbers of a new segment's passages within 16 bits.
@@ -14,32 +16,42 @@ const maxPassages = 1 << 16
 // Fewer documents than bulkDocuments are changes that someone waits for.
 const bulkDocuments = 64
 
-// build makes a segment of the first documents, as many as fit, and returns their
-// number. It analyses those that are not ready.
-func build(ctx context.Context, documents []indexer.Document, ready []*analysed) (segment *built, count int, err error) {
+// analysed is a document's terms, in the numbers of its segment's analyzer.
+type analysed struct {
+	analysis.Document
+	layout passage.Layout
+}
+
+// build makes a segment of the first documents, as many as fit, and returns their number.
+func build(ctx context.Context, documents []indexer.Document) (segment *built, count int, err error) {
 	run := cores.Share
 	if len(documents) < bulkDocuments {
 		run = func(work func()) { work() }
 	}
-	own := sync.OnceValue(newAnalyzer)
-	for passages := 0; count < len(documents); count++ {
-		if ready[count] == nil {
-			run(func() { ready[count], err = own().analyse(ctx, &documents[count]) })
-			if err != nil {
-				return nil, 0, err
-			}
+	analyzer := analysis.NewAnalyzer()
+	analyzer.FilterBigrams()
+	var ready []*analysed
+	for passages := 0; len(ready) < len(documents); {
+		next := new(analysed)
+		run(func() {
+			next.layout, err = documents[len(ready)].Analyze(ctx, analyzer)
+			next.Document = analyzer.Finish()
+		})
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, 0, err
 		}
-		if passages += len(ready[count].Passages); passages > maxPassages {
+		if passages += len(next.Passages); passages > maxPassages {
 			break
 		}
+		ready = append(ready, next)
 	}
-	run(func() { segment, err = write(documents[:count], ready[:count]) })
-	return segment, count, err
+	run(func() { segment, err = write(documents[:len(ready)], ready, analyzer.Spellings()) })
+	return segment, len(ready), err
 }
 
 // write makes the segment, and lets go of ready.
-func write(documents []indexer.Document, ready []*analysed) (*built, error) {
-	in := invert(ready)
+func write(documents []indexer.Document, ready []*analysed, spellings analysis.Spellings) (*built, error) {
+	in := invert(ready, spellings)
 	size := 4*len(in.postings) + 20*len(in.terms) + 256
 	for i := range documents {
 		size += len(documents[i].Path) + len(ready[i].layout) + 96

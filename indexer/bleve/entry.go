@@ -86,6 +86,9 @@ func readEntry(s segment.Segment, first uint32) (entry, error) {
 	if len(in.rest) > 0 {
 		e.layout = in.sized()
 	}
+	if len(e.layout) == 0 {
+		e.layout = nil
+	}
 	if err != nil || in.short {
 		return entry{}, errors.Join(errEntry, err)
 	}

@@ -51,7 +51,6 @@ type Index struct {
 
 	snapshots snapshots
 	cache     cache
-	prepared  *prepared
 
 	used        chan struct{}
 	closing     context.Context
@@ -61,7 +60,6 @@ type Index struct {
 
 func openIndex(path string, log *slog.Logger) (*Index, error) {
 	x := &Index{path: path, log: log, queue: index.NewAnalysisQueue(1), damaged: make(chan struct{}), used: make(chan struct{}, 1)}
-	x.prepared = newPrepared()
 	x.closing, x.stop = context.WithCancel(context.Background())
 	x.lastBatch = make(chan struct{})
 	x.lastLarge = x.lastBatch

@@ -68,7 +68,6 @@ func (x *Index) maintain() {
 
 // forget lets go of the caches, and of segments that only the last snapshot holds.
 func (x *Index) forget() {
-	x.prepared.clear()
 	var err error
 	defer x.guard(&err, debug.SetPanicOnFault(true))
 	if reader, s, err := x.snapshot(); err == nil {

@@ -16,7 +16,8 @@ import (
 
 // This file writes version 17 of the zap format, which zapx then reads, merges
 // and persists. Zapx's own builder wants a map of terms for each document and
-// inverts it through more maps, which costs more than all the rest of indexing.
+// inverts it through more maps. On source code that takes 25 times the CPU, about as
+// much as a whole sync does, and its segments are a third larger.
 //
 // A segment has two fields: the id, and one for every term. A posting carries
 // its analysis.Counts where zap keeps a norm, under a frequency of 1, because
