@@ -94,7 +94,8 @@ func TestAMissingOrSwappedRootIsOffline(t *testing.T) {
 		_, err := f.Change(t.Context(), f.at("new.md"), write.Content{})
 		f.fails(err, model.Unavailable, "offline since")
 		f.must(f.Refresh(t.Context(), f.host.ID, "d/0.md"))
-		if f.expect(content); f.status().State != status.Offline || f.coverage() != 1 {
+		f.expect(content)
+		if f.status().State != status.Offline || f.coverage() != 1 {
 			t.Errorf("status = %+v", f.status())
 		}
 	}
@@ -135,7 +136,8 @@ func TestWhatCannotBeReadIsLeftAsItWas(t *testing.T) {
 			t.Errorf("%v: status = %+v", c, s)
 		}
 		f.before.Store(nil)
-		if f.sync(); f.record("d/0.md") != nil || f.status().Reason != "" {
+		f.sync()
+		if f.record("d/0.md") != nil || f.status().Reason != "" {
 			t.Errorf("%v: not caught up: %+v", c, f.status())
 		}
 	}
@@ -149,7 +151,8 @@ func TestAnExclusionReachesAFolderOnceItCanBeRead(t *testing.T) {
 	f.put(files{".gitignore": "*.log"})
 	f.sync()
 	f.before.Store(nil)
-	if f.sync(); len(f.versions("d/a.log")) > 0 || f.forward("d/a.log") != nil {
+	f.sync()
+	if len(f.versions("d/a.log")) > 0 || f.forward("d/a.log") != nil {
 		t.Error("a version or a forward is left")
 	}
 }
@@ -167,7 +170,8 @@ func TestAFailedFetchKeepsTheTextAndLowersCoverage(t *testing.T) {
 		return nil
 	}))
 	f.sync()
-	if f.expect(files{"a.md": "old", "b.md": "b"}); f.coverage() != 0.5 || f.status().Unread != 1 {
+	f.expect(files{"a.md": "old", "b.md": "b"})
+	if f.coverage() != 0.5 || f.status().Unread != 1 {
 		t.Errorf("coverage %v, status %+v", f.coverage(), f.status())
 	}
 }
@@ -182,7 +186,8 @@ func TestAFetchThatSucceedsEndsTheTroubleOfTheOneBefore(t *testing.T) {
 		return errors.Join(w.scanner.Scan(t.Context(), scan.Requested, "a.md"), model.Forbidden.Errorf("not yet"))
 	})
 	f.sync()
-	if f.expect(files{"a.md": "a"}); f.coverage() != 1 || f.status().Reason != "" {
+	f.expect(files{"a.md": "a"})
+	if f.coverage() != 1 || f.status().Reason != "" {
 		t.Errorf("coverage %v, status %+v", f.coverage(), f.status())
 	}
 }
@@ -192,7 +197,8 @@ func TestAFileThatVanishesBeforeItIsReadIsNoTrouble(t *testing.T) {
 	f.put(files{"brief.md": "gone", "stays.md": "s"})
 	f.once("open", "brief.md", func() { f.removeAll("brief.md") })
 	f.sync()
-	if f.expect(files{"stays.md": "s"}); f.coverage() != 1 || f.status().Reason != "" {
+	f.expect(files{"stays.md": "s"})
+	if f.coverage() != 1 || f.status().Reason != "" {
 		t.Errorf("coverage %v, status %+v", f.coverage(), f.status())
 	}
 }
@@ -207,7 +213,8 @@ func TestARenamedFolderKeepsItsIDs(t *testing.T) {
 		if watched {
 			f.watch()
 		}
-		if f.rename("old", "new"); !watched {
+		f.rename("old", "new")
+		if !watched {
 			f.sync()
 		}
 		f.eventually("the move", func() bool { return !strings.Contains(sorted(f.catalog()), "old/") })
@@ -257,7 +264,8 @@ func TestASaveThatSetsTheFileAsideKeepsItsID(t *testing.T) {
 	f.put(files{"a.md": "new"})
 	f.removeAll("a.md~")
 	f.sync()
-	if f.expect(files{"a.md": "new"}); f.record("a.md").ID != id {
+	f.expect(files{"a.md": "new"})
+	if f.record("a.md").ID != id {
 		t.Error("the id changed")
 	}
 }
@@ -355,7 +363,8 @@ func TestSecretsAndIgnoredFilesAreOutOfReach(t *testing.T) {
 	}
 	f.restart()
 	problems, err := f.Problems(f.host.ID, &model.Access{Hosts: map[model.HostID]model.Scopes{f.host.ID: model.Read}})
-	if f.must(err); len(problems) != len(hidden) || problems[1] != (status.Problem{Path: "a.log", Outcome: status.Skipped, Reason: "named in .gitignore"}) {
+	f.must(err)
+	if len(problems) != len(hidden) || problems[1] != (status.Problem{Path: "a.log", Outcome: status.Skipped, Reason: "named in .gitignore"}) {
 		t.Errorf("problems = %v", problems)
 	}
 }
@@ -375,7 +384,8 @@ func TestAPrivateKeyIsReadAgainOnlyOnceItChanges(t *testing.T) {
 	f := newFixture(t, files{"deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA"})
 	f.on("open", "deploy", func() error { t.Error("it was read again"); return nil })
 	for range 2 {
-		if f.sync(); f.status().Skipped != 1 {
+		f.sync()
+		if f.status().Skipped != 1 {
 			t.Errorf("status %+v", f.status())
 		}
 		f.restart()
@@ -489,7 +499,8 @@ func TestAFullDiskStopsSyncsAndWritesUntilThereIsRoom(t *testing.T) {
 	f.put(files{"b.md": "b"})
 	f.eventually("the error", func() bool { return f.status().State == status.Error })
 	_, err := f.Change(t.Context(), f.at("a.md"), write.Content{Data: []byte("lost")})
-	if f.fails(err, model.Unavailable, "disk is nearly full"); f.onDisk("a.md") != "a" {
+	f.fails(err, model.Unavailable, "disk is nearly full")
+	if f.onDisk("a.md") != "a" {
 		t.Error("the file was changed")
 	}
 	f.free.Store(1 << 40)

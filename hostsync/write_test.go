@@ -39,7 +39,8 @@ func TestEveryChangeCanBeUndone(t *testing.T) {
 	f.expect(files{})
 
 	restored, err := f.Change(t.Context(), f.at("b.html"), write.Restore{ETag: first.Record.ETag()})
-	if f.must(err); f.onDisk("b.html") != "one" || restored.Record.ID != first.Record.ID {
+	f.must(err)
+	if f.onDisk("b.html") != "one" || restored.Record.ID != first.Record.ID {
 		t.Errorf("restored %+v", restored.Record)
 	}
 	f.expectVersions("b.html", "two")
@@ -60,7 +61,8 @@ func TestALargeBinaryIsKeptUnderTheETagThatWasSeen(t *testing.T) {
 	f.must(err)
 	now := time.Now()
 	f.must(os.Chtimes(f.path("big.png"), now, now))
-	if f.sync(); f.onDisk("big.png") != big || f.record("big.png").ETag() != restored.Record.ETag() {
+	f.sync()
+	if f.onDisk("big.png") != big || f.record("big.png").ETag() != restored.Record.ETag() {
 		t.Error("the bytes or the etag differ")
 	}
 }
@@ -71,7 +73,8 @@ func TestFindMustMatchOnce(t *testing.T) {
 		_, err := f.Change(t.Context(), f.at("a.md"), write.Replace{Find: find, With: "x"})
 		f.fails(err, model.Conflict, mention)
 	}
-	if f.expectVersions("a.md"); f.onDisk("a.md") != "one two two aaa" {
+	f.expectVersions("a.md")
+	if f.onDisk("a.md") != "one two two aaa" {
 		t.Error("the file was touched")
 	}
 }
@@ -209,7 +212,8 @@ func TestAGivenTypeOutlastsRescans(t *testing.T) {
 	_, err := f.Change(t.Context(), f.at("note"), write.Content{Data: []byte("# Title"), Mime: "Text/Markdown; charset=utf-8"})
 	f.must(err)
 	f.put(files{"note": "# Edited"})
-	if f.sync(); f.record("note").Mime != "text/markdown" || f.record("note").Title != "Edited" {
+	f.sync()
+	if f.record("note").Mime != "text/markdown" || f.record("note").Title != "Edited" {
 		t.Errorf("record = %+v", f.record("note"))
 	}
 }

@@ -28,7 +28,8 @@ func (x *Indexer) Replace(old Engine) func(context.Context) error {
 		for _, handover := range handovers {
 			running.Go(func() { handover(ctx) })
 		}
-		if running.Wait(); ctx.Err() != nil {
+		running.Wait()
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		networks, err := old.Networks(ctx)

@@ -108,7 +108,8 @@ func TestBadTokenRequestsGetNoToken(t *testing.T) {
 		"resource=https://other.test/mcp": "invalid_target",
 	} {
 		a := f.exchange(client, code, changes)
-		if f.refused(a, want); want == "invalid_grant" {
+		f.refused(a, want)
+		if want == "invalid_grant" {
 			f.equal(a.get("error_description"), "the code or token is not valid; sign in again")
 		}
 	}

@@ -60,7 +60,8 @@ func TestAGrepWithNoTimeStillGetsToTheEnd(t *testing.T) {
 	request := query.GrepRequest{Pattern: `\d\d`}
 	for more := true; more; {
 		page, err := w.Searcher.Grep(t.Context(), w.Access(), request)
-		if w.Must(err); page.More && page.Next == request.After {
+		w.Must(err)
+		if page.More && page.Next == request.After {
 			t.Fatalf("it is stuck at %s", page.Next)
 		}
 		for _, m := range page.Matches {

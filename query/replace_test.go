@@ -77,7 +77,8 @@ func TestAStoreThatWasPutBackDistrustsItsIndex(t *testing.T) {
 	back := searchtest.OpenWorld(t, earlier, func(testing.TB, string) indexer.Engine { return late })
 	back.Commit(searchtest.File{Path: "second", Text: "an egret"}, searchtest.File{Path: "third", Text: "a crane"})
 	close(late.may)
-	if back.Wait(); !slices.Equal(back.Find("egret"), []string{"second"}) {
+	back.Wait()
+	if !slices.Equal(back.Find("egret"), []string{"second"}) {
 		t.Errorf("found %q", back.Find("egret"))
 	}
 	back.WantVerified()

@@ -120,7 +120,8 @@ func (b *bench) runParts(ctx context.Context, chosen []part, stdout io.Writer) (
 		if len(section.Errors) > 0 {
 			failed = append(failed, p.name)
 		}
-		if results.Put(section); b.out != "" {
+		results.Put(section)
+		if b.out != "" {
 			if err := results.Save(b.out); err != nil {
 				return err
 			}

@@ -48,7 +48,8 @@ func doctorCommand(a *app) *cobra.Command {
 			sound := !slices.ContainsFunc(findings, func(f finding) bool { return f.Status == failed })
 			err = a.print(map[string]any{"ok": sound, "checks": findings}, func(p *page) {
 				for _, f := range findings {
-					if p.row(f.Status, f.Check, f.Detail); f.Fix != "" {
+					p.row(f.Status, f.Check, f.Detail)
+					if f.Fix != "" {
 						p.row("", "", "→ "+f.Fix)
 					}
 				}

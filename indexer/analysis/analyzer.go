@@ -175,7 +175,8 @@ func usedBytes(x uint64) int { return (bits.Len64(x) + 7) / 8 }
 // split gives each term of a chunk to found, and returns its length in words.
 func (a *Analyzer) split(text []byte, found func(term uint32)) (length uint32) {
 	emit := func(term []byte, kind Kind, _, _ int) {
-		if found(a.number(term)); kind.counts() {
+		found(a.number(term))
+		if kind.counts() {
 			length++
 		}
 	}

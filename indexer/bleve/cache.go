@@ -58,7 +58,8 @@ func (c *cache) put(key cacheKey, value any, bytes int) {
 		// Only a size below one is an error.
 		c.items, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, item cacheItem) { c.bytes -= item.bytes })
 	}
-	if c.items.Remove(key); bytes > cacheBytes/2 {
+	c.items.Remove(key)
+	if bytes > cacheBytes/2 {
 		return
 	}
 	c.items.Add(key, cacheItem{value, bytes + cacheOverhead})

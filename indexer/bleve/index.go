@@ -66,7 +66,8 @@ func openIndex(path string, log *slog.Logger) (*Index, error) {
 	close(x.lastBatch)
 	openIndexes.Store(path, x)
 	err := x.start()
-	if x.opened.Store(true); err == nil {
+	x.opened.Store(true)
+	if err == nil {
 		if err = x.failure(); err == nil {
 			x.maintaining.Go(x.maintain)
 			return x, nil

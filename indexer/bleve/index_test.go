@@ -21,7 +21,8 @@ import (
 var space = model.Space{Host: 1}
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -119,7 +120,8 @@ func TestADamagedIndexOpensEmpty(t *testing.T) {
 				x = open(t, e)
 				defer x.Close()
 				checkpoint, err := x.Checkpoint(t.Context())
-				if must(t, err); len(checkpoint) != want || len(hitsOf(t, x, "wren")) != want {
+				must(t, err)
+				if len(checkpoint) != want || len(hitsOf(t, x, "wren")) != want {
 					t.Errorf("it opened with the checkpoint %q", checkpoint)
 				}
 			})

@@ -76,7 +76,8 @@ func explainsMisses(t *testing.T, w *World) {
 		{"天気", query.Unmatched{Word: "天気"}, nil},
 	} {
 		result := w.Search(query.SearchRequest{Q: c.q})
-		if wantSet(t, c.q, Paths(result), c.found...); !slices.Equal(result.Unmatched, []query.Unmatched{c.unmatched}) {
+		wantSet(t, c.q, Paths(result), c.found...)
+		if !slices.Equal(result.Unmatched, []query.Unmatched{c.unmatched}) {
 			t.Errorf("%q: unmatched is %v, want %v", c.q, result.Unmatched, c.unmatched)
 		}
 	}

@@ -24,7 +24,8 @@ func numbered(count int, word string) (files []File) {
 func (w *World) WantVerified() {
 	w.t.Helper()
 	faults, err := w.Indexer.Verify(w.t.Context(), w.Network)
-	if w.Must(err); len(faults) > 0 {
+	w.Must(err)
+	if len(faults) > 0 {
 		w.t.Errorf("the index has faults: %q", faults)
 	}
 	if pending := w.Indexer.Pending(w.Network); len(pending) > 0 {
@@ -53,7 +54,8 @@ func lostIndexRebuilds(t *testing.T, w *World) {
 		t.Errorf("without an index, pending is %v", pending)
 	}
 	w.Start()
-	if w.Wait(); len(w.Find("ibis")) != 30 {
+	w.Wait()
+	if len(w.Find("ibis")) != 30 {
 		t.Errorf("found %q", w.Find("ibis"))
 	}
 	w.WantVerified()
@@ -120,7 +122,8 @@ func networksComeAndGo(t *testing.T, w *World) {
 	wantSet(t, "the first network", w.Find("plover"), "home")
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		networks, err := w.Engine.Networks(t.Context())
-		if w.Must(err); !slices.Contains(networks, work) {
+		w.Must(err)
+		if !slices.Contains(networks, work) {
 			return
 		}
 		if time.Now().After(deadline) {

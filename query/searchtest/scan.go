@@ -135,7 +135,8 @@ func (m *corpus) checkSearch() {
 		}
 	}
 	all := m.Search(request)
-	if wantSet(m.t, fmt.Sprintf("search %+v", request), Paths(all), want...); len(all.Hits) == 0 {
+	wantSet(m.t, fmt.Sprintf("search %+v", request), Paths(all), want...)
+	if len(all.Hits) == 0 {
 		return
 	}
 	for i, hit := range all.Hits {

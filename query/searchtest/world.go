@@ -72,7 +72,8 @@ func OpenWorld(t testing.TB, dir string, newEngine NewEngine) *World {
 
 // Must ends the test on an error.
 func (w *World) Must(err error) {
-	if w.t.Helper(); err != nil {
+	w.t.Helper()
+	if err != nil {
 		w.t.Fatal(err)
 	}
 }

@@ -91,7 +91,8 @@ func (c *Client) Run(ctx context.Context) (err error) {
 			c.Log.Error("some folders are not linked", "reason", failures[len(links)])
 		}
 	}
-	if running.Wait(); ctx.Err() != nil {
+	running.Wait()
+	if ctx.Err() != nil {
 		return nil
 	}
 	return errors.Join(failures...)

@@ -69,7 +69,8 @@ func (d *decoder) end() error {
 
 func (d *decoder) number() int64 {
 	n, size := binary.Varint(d.rest)
-	if d.require(size > 0, "a frame is cut short"); d.err != nil {
+	d.require(size > 0, "a frame is cut short")
+	if d.err != nil {
 		return 0
 	}
 	d.rest = d.rest[size:]
@@ -79,7 +80,8 @@ func (d *decoder) number() int64 {
 // count reads a number from 0 to limit.
 func (d *decoder) count(limit int64) int64 {
 	n := d.number()
-	if d.require(0 <= n && n <= limit, "a number is out of range"); d.err != nil {
+	d.require(0 <= n && n <= limit, "a number is out of range")
+	if d.err != nil {
 		return 0
 	}
 	return n
@@ -94,7 +96,8 @@ func (d *decoder) text(limit int64) string {
 }
 
 func (d *decoder) take(n int64) []byte {
-	if d.require(n <= int64(len(d.rest)), "a frame is cut short"); d.err != nil {
+	d.require(n <= int64(len(d.rest)), "a frame is cut short")
+	if d.err != nil {
 		return nil
 	}
 	taken := d.rest[:n]

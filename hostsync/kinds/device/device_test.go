@@ -196,7 +196,8 @@ func TestAnUnchangedRescanSendsNoListing(t *testing.T) {
 	p.Put(sourcetest.Files{"brief.md": "text"})
 	_, err := p.Stat(t.Context(), "brief.md")
 	sourcetest.Must(t, err)
-	if p.Host.Remove("brief.md"); list(cursor).Unchanged {
+	p.Host.Remove("brief.md")
+	if list(cursor).Unchanged {
 		t.Error("a file that came and went is hidden by the cursor")
 	}
 }

@@ -108,7 +108,8 @@ func (r *treeReader) readEntry(d *decoder) {
 	name := d.path()
 	d.require(r.names != nil && name != "" && !strings.Contains(name, "/") && !r.names[name], "an entry is listed twice, or out of place")
 	e := d.entry(source.Join(r.dir, name))
-	if d.require(len(e.Path) <= model.MaxPath || e.Skip != "", "a path is too long"); d.err != nil {
+	d.require(len(e.Path) <= model.MaxPath || e.Skip != "", "a path is too long")
+	if d.err != nil {
 		return
 	}
 	if r.names[name] = true; e.Mount {

@@ -124,7 +124,8 @@ type chunk struct {
 func (e *encoder) chunk(c chunk) {
 	e.number(min(c.size, maxSize))
 	e.number(c.modified)
-	if e.flag(c.head != nil); c.head != nil {
+	e.flag(c.head != nil)
+	if c.head != nil {
 		e.text(c.head.Mime)
 		*e = append(*e, c.head.Sum[:]...)
 	}

@@ -152,7 +152,8 @@ func (s *session) receivePart(d *decoder) {
 	if c == nil {
 		return
 	}
-	if d.require(c.part != nil, "a listing came unasked"); d.err != nil {
+	d.require(c.part != nil, "a listing came unasked")
+	if d.err != nil {
 		return
 	}
 	if err := c.part(d); err != nil && s.claim(id) != nil {

@@ -73,7 +73,8 @@ func TestGmailGivesEachMessageOnce(t *testing.T) {
 				synced = append(synced, box.name)
 			}
 		}
-		if slices.Sort(synced); strings.Join(synced, ", ") != account.want {
+		slices.Sort(synced)
+		if strings.Join(synced, ", ") != account.want {
 			t.Errorf("%+v: got %q", account, synced)
 		}
 	}

@@ -76,7 +76,8 @@ func TestFilesOfUnknownSize(t *testing.T) {
 			w.WriteHeader(http.StatusForbidden)
 		default:
 			_, _ = io.WriteString(w, "exported")
-			if w.(http.Flusher).Flush(); get && r.URL.Path == "/cut" {
+			w.(http.Flusher).Flush()
+			if get && r.URL.Path == "/cut" {
 				panic(http.ErrAbortHandler)
 			}
 		}

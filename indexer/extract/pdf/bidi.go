@@ -63,7 +63,8 @@ func (p *textPage) rowPieces(row []cluster, size float32, rightToLeft bool) (pie
 		}
 		run, space = append(run, c), false
 	}
-	if end(); rightToLeft {
+	end()
+	if rightToLeft {
 		slices.Reverse(pieces)
 	}
 	for i := 1; i < len(pieces); i++ {

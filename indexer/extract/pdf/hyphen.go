@@ -84,7 +84,8 @@ func (s spellings) count(page string) {
 			continue
 		}
 		if i > start {
-			if note(page[start:i]); previous >= 0 {
+			note(page[start:i])
+			if previous >= 0 {
 				note(page[previous:i])
 			}
 		}

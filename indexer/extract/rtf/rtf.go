@@ -53,7 +53,8 @@ func Read(w *markdown.Writer, data []byte) error {
 	r.story, r.fallback = &r.body.story, 1
 	s := scanner{data[start:]}
 	for t, ok := s.next(); ok && w.Err() == nil; t, ok = s.next() {
-		if r.token(t); len(r.outer) == 0 {
+		r.token(t)
+		if len(r.outer) == 0 {
 			break
 		}
 		if len(r.outer) > maxNesting {

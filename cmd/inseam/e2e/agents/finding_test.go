@@ -83,7 +83,8 @@ func TestFindingThroughTheTools(t *testing.T) {
 		var text strings.Builder
 		for in := (args{"address": at("line.txt"), "line": 1}); ; in = (args{"address": at("line.txt"), "offset": text.Len()}) {
 			r := agent.Must("read", in)
-			if text.WriteString(r.Get("text")); r.Get("truncated") == "false" {
+			text.WriteString(r.Get("text"))
+			if r.Get("truncated") == "false" {
 				break
 			}
 			expect(t, r, "next", fmt.Sprint(text.Len()))

@@ -31,7 +31,8 @@ func (s scenario) play(t *testing.T, base, token string) {
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
 	for name, value := range s.header {
-		if request.Header.Set(name, value); value == "" {
+		request.Header.Set(name, value)
+		if value == "" {
 			request.Header.Del(name)
 		}
 	}

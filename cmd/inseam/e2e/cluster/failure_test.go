@@ -57,7 +57,8 @@ func TestAFailedShardIsNoAnswer(t *testing.T) {
 	w.Commit(notes(40)...)
 	mend()
 	ask(t, http.MethodPut, "/"+index+"/_settings", `{"routing.allocation.enable": "all"}`)
-	if w.Wait(); len(w.Find("heron")) != 40 {
+	w.Wait()
+	if len(w.Find("heron")) != 40 {
 		t.Errorf("with the shard back, found %q", w.Find("heron"))
 	}
 }
@@ -131,7 +132,8 @@ func TestOnlyRejectedItemsAreSentAgain(t *testing.T) {
 	})
 	w := searchtest.NewWorld(t, clustered(g.URL, prefix(t), 1))
 	w.Wait()
-	if w.Put(notes(12)...); len(w.Find("heron")) != 12 || taken.Load() != 12 {
+	w.Put(notes(12)...)
+	if len(w.Find("heron")) != 12 || taken.Load() != 12 {
 		t.Errorf("the cluster took %d documents, and finds %q", taken.Load(), w.Find("heron"))
 	}
 }
@@ -155,7 +157,8 @@ func TestALateBatchUndoesNothing(t *testing.T) {
 		}
 	}
 	stamps, err := index.Stamps(t.Context())
-	if must(t, err); len(stamps) != 1 || stamps[1] != ^uint64(7) {
+	must(t, err)
+	if len(stamps) != 1 || stamps[1] != ^uint64(7) {
 		t.Errorf("the stamps are %v", stamps)
 	}
 }

@@ -30,7 +30,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); *nodeURL == "" {
+	flag.Parse()
+	if *nodeURL == "" {
 		node, stop, err := launch(engine.Alone)
 		if err == nil {
 			defer stop()
@@ -58,7 +59,8 @@ func launch(settings string) (node *engine.OpenSearch, stop func(), err error) {
 }
 
 func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -73,7 +75,8 @@ func ask(t testing.TB, method, path, body string) string {
 	must(t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if must(t, err); response.StatusCode != http.StatusOK {
+	must(t, err)
+	if response.StatusCode != http.StatusOK {
 		t.Fatalf("%s %s: %s", method, path, answer)
 	}
 	return strings.TrimSpace(string(answer))

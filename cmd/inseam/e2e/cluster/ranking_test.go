@@ -75,7 +75,8 @@ func TestBothIndexesRankAlike(t *testing.T) {
 		}
 		t.Logf("%s: embedded %.4f, cluster %.4f", name, scores[0], scores[1])
 	}
-	if t.Logf("mean: embedded %.4f, cluster %.4f", means[0], means[1]); math.Abs(means[0]-means[1]) > .01 || means[1] < .3 {
+	t.Logf("mean: embedded %.4f, cluster %.4f", means[0], means[1])
+	if math.Abs(means[0]-means[1]) > .01 || means[1] < .3 {
 		t.Error("the means of nDCG@10 are low, or over .01 apart")
 	}
 }

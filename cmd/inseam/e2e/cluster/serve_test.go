@@ -120,7 +120,8 @@ func TestAClusterThatIsGoneIsLeftForGood(t *testing.T) {
 	g.shut()
 	server = site.Serve()
 	server.Await("the index has left OpenSearch")
-	if server.Stop(); !strings.Contains(server.Output(), name+"-") {
+	server.Stop()
+	if !strings.Contains(server.Output(), name+"-") {
 		t.Errorf("the log does not name what is left: %s", server.Output())
 	}
 	g.set(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the cluster is still asked for %s", r.URL) })

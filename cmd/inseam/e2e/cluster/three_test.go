@@ -56,7 +56,8 @@ func TestKillingOneOfThreeNodesLosesNothing(t *testing.T) {
 	})
 	nodes[0].Process().Kill()
 	coverage, err := strconv.ParseFloat(site.JSON("host", "show", "notes").Get("coverage"), 64)
-	if t.Logf("killed at a coverage of %v", coverage); err != nil || coverage == 1 {
+	t.Logf("killed at a coverage of %v", coverage)
+	if err != nil || coverage == 1 {
 		t.Fatalf("the sync was not under way: %v", err)
 	}
 

@@ -167,7 +167,8 @@ func TestALinkedDeviceIsSearchedWhileOffAndCatchesUp(t *testing.T) {
 	l.agent.Fails("not_found", "get", inseamtest.Args{"address": "notes/hidden-later.md"})
 	l.awaitHits("weasel", 0)
 	l.equal(l.hosts("id"), "notes pad papers")
-	if device.Stop(); strings.Contains(device.Output(), "/activate") {
+	device.Stop()
+	if strings.Contains(device.Output(), "/activate") {
 		t.Error("it asked for approval again")
 	}
 }

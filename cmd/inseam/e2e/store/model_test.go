@@ -250,7 +250,8 @@ func TestKillsLoseNothing(t *testing.T) {
 			pause()
 			starting.Kill()
 		}
-		if server.Restart(); round%7 == 2 {
+		server.Restart()
+		if round%7 == 2 {
 			server.Restart()
 		}
 		if sync := site.Run("host", "sync", "notes"); strings.Contains(sync.Stderr, "is held") {
