@@ -278,7 +278,7 @@ func TestALinkReachesOnlyItsOwnHosts(t *testing.T) {
 	} {
 		r, _ := http.NewRequest(http.MethodGet, l.server.URL+"/link", nil)
 		r.Header.Set("Authorization", "Bearer "+c.token)
-		r.Header.Set("Inseam-Offer", url.Values{"protocol": {"2"}, "folder": {c.folder}, "key": {c.key}, "writable": {c.writable}}.Encode())
+		r.Header.Set("Inseam-Offer", url.Values{"protocol": {"3"}, "folder": {c.folder}, "key": {c.key}, "writable": {c.writable}}.Encode())
 		reply, err := http.DefaultClient.Do(r)
 		l.must(err)
 		reply.Body.Close()
