@@ -178,7 +178,7 @@ func (s *Writer) changed(e storage.AuditEvent, outcome write.Outcome, err error)
 	if outcome.Moved > 0 {
 		out.Entry = Entry{Address: directory.Address(e.Host, e.MovedTo), Searchable: outcome.Searchable}
 	} else {
-		out.Entry = Entry{directory.Address(e.Host, r.Path), r.Content(), r.ETag(), r.Size, depth(r), outcome.Created, outcome.Searchable}
+		out.Entry = Entry{directory.Address(e.Host, r.Path), r.Content(), r.ETag(), r.ShownSize(), depth(r), outcome.Created, outcome.Searchable}
 	}
 	e.Before, e.After, e.Documents, e.MadeFolder = outcome.Before, out.Entry.ETag, outcome.Moved, outcome.MadeFolder
 	s.store.Audit(e)

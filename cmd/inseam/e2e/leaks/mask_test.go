@@ -257,3 +257,13 @@ func TestShowSecretsTakesEffectOnStoredText(t *testing.T) {
 	inseamtest.Expect(t, agent.Must("read", args{"address": "notes/url.md", "version": version, "raw": true}), "text", "heron is at postgres://ann:[secret]@db.example/x\n")
 	server.Site.Must("verify")
 }
+
+func TestNoSizeTellsASecretsLength(t *testing.T) {
+	t.Parallel()
+	const address = "notes/a.yml"
+	_, agent, _ := inseamtest.Served(t, map[string]string{"a.yml": "password: " + password + "\n"})
+	inseamtest.Expect(t, agent.Must("list", args{"prefix": "notes/"}), "entries.*.size", "19")
+	inseamtest.Expect(t, agent.Must("search", args{"q": "password"}), "hits.*.meta.size", "19")
+	inseamtest.Expect(t, agent.Must("edit", args{"address": address, "append": "a: b\n"}), "entry.size", "24")
+	inseamtest.Expect(t, agent.Must("get", args{"address": address}), "record.size", "24", "record.versions.*.size", "19")
+}
