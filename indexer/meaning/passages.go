@@ -18,12 +18,13 @@ import (
 
 // cutVersion changes whenever the same text would give other passages. They are then
 // cut afresh, and only those that differ are embedded.
-const cutVersion = 2
+const cutVersion = 1
 
 // The passages that are embedded are shorter than the index's, since a vector blurs
 // what a long one says. A note says most things only once, so each of its paragraphs gets one.
 var (
 	proseSize = passage.Size{Section: 300, Min: 700, Max: 1700}
+	noteSize  = passage.Size{Section: 200, Min: 700, Max: 2200}
 	codeSize  = passage.Size{Section: 1200, Min: 1400, Max: 2400}
 )
 
@@ -40,8 +41,8 @@ const (
 
 const (
 	longText = 1 << 20
-	// A note is prose of up to maxNote bytes. Its paragraphs are joined up to leastParagraph.
-	maxNote, leastParagraph = 8 << 10, 200
+	// A note is prose of up to maxNote bytes.
+	maxNote = 8 << 10
 	// Past maxData bytes, a table or a file of data is not embedded, and in any other
 	// text the passages that are mostly numbers are not.
 	maxData = 64 << 10
@@ -128,7 +129,7 @@ func cut(text []byte, o *outline.Outline) (spans []outline.Span) {
 			paragraphs.Pages = append(paragraphs.Pages, at[1])
 		}
 	}
-	return passage.CutTo(passage.Size{Section: leastParagraph, Min: proseSize.Min, Max: proseSize.Max}, text, &paragraphs)
+	return passage.CutTo(noteSize, text, &paragraphs)
 }
 
 // input is what is embedded for a passage: itself, after the title and the heading that it lacks.

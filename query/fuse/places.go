@@ -13,9 +13,9 @@ import (
 const (
 	// windowChars is the size of the stretches that a near passage is shown in, and
 	// judgedChars that of the text around a place that the reranker reads.
-	windowChars, judgedChars = 400, 500
-	// nearRead is how many of the nearest passages are read, and maxJudged how many places are reranked.
-	nearRead, maxJudged = 10, 32
+	windowChars, judgedChars = 400, 420
+	// So many of the nearest passages are read for a page, and for the reranker, which judges maxJudged places.
+	nearShown, nearJudged, maxJudged = 3, 10, 40
 	// A place scores up to 1 for its words, and placeMeaning times its passage's similarity.
 	// A window's words count windowWords, as they are not weighed against other passages'.
 	placeMeaning, windowWords = 1.0, 0.6
@@ -29,8 +29,10 @@ const (
 // lowestLogit is about what a reranker gives to a text that is unrelated.
 const lowestLogit = -12
 
-// Read reads the best passages of some documents, by their words and by meaning.
-func (f *Fusion) Read(documents []*rank.Document) error {
+// Read reads the best passages of a page's documents, by their words and by meaning.
+func (f *Fusion) Read(page []*rank.Document) error { return f.read(page, nearShown) }
+
+func (f *Fusion) read(documents []*rank.Document, near int) error {
 	candidates := make([]*candidate, len(documents))
 	for i, d := range documents {
 		c := f.of[d]
@@ -45,7 +47,7 @@ func (f *Fusion) Read(documents []*rank.Document) error {
 		}
 	}
 	// What is shown of a document with a required phrase has the phrase.
-	for n := 0; n < nearRead && f.retriever.Plan.Required == nil; n++ {
+	for n := 0; n < near && f.retriever.Plan.Required == nil; n++ {
 		var nearest *candidate
 		for _, c := range candidates {
 			if c.read < len(c.matches) && (nearest == nil || c.matches[c.read].Similarity > nearest.matches[nearest.read].Similarity) {
@@ -136,7 +138,7 @@ type judgement struct {
 // anew. It reports false, and changes no score, where the reranker does not know the language.
 func (f *Fusion) Rerank(ctx context.Context) (bool, error) {
 	documents := f.Documents()[:min(len(f.candidates), head)]
-	if err := f.Read(documents); err != nil {
+	if err := f.read(documents, nearJudged); err != nil {
 		return false, err
 	}
 	_, multilingual := f.search.Multilingual()
