@@ -18,7 +18,7 @@ const (
 	DocumentFloor = 0.5
 	// A passage counts as at most longestPassage times the average, which among short
 	// notes is far under what a long document is cut into.
-	longestPassage = 2
+	longestPassage = 2.5
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 		analysis.Body: 1, analysis.Title: 2.5, analysis.Path: 0.5, analysis.Heading: 1, analysis.Boilerplate: 0.1,
 	}
 	// lengthEffects is b: how far a long field discounts its terms.
-	lengthEffects = [len(analysis.Lengths{})]float32{analysis.Body: 0.68, analysis.Title: 0.9, analysis.Path: 0.5}
+	lengthEffects = [len(analysis.Lengths{})]float32{analysis.Body: 0.72, analysis.Title: 0.9, analysis.Path: 0.5}
 )
 
 // Rarity is the inverse document frequency of a term that matches so many of all.

@@ -23,7 +23,7 @@ import (
 const (
 	// A passage's score is raised by up to proximityGain of itself for words that stand
 	// close, and by sentenceGain for a sentence that has them all.
-	proximityGain, sentenceGain = 0.6, 0.3
+	proximityGain, sentenceGain = 0.6, 0.5
 	// However long a passage is, it scores at least sentenceFloor of the weight of the
 	// words in its best sentence.
 	sentenceFloor = 0.8
