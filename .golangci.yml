@@ -152,7 +152,8 @@ linters:
             - {pkg: inseam/hostsync/status, desc: a source knows no stage}
             - {pkg: inseam/hostsync/live, desc: a source knows no stage}
         indexer:
-          files: ["${config-path}/indexer/**"]
+          # Its own tests judge an index by what a search finds.
+          files: ["${config-path}/indexer/**", "!${config-path}/indexer/indexer_test.go"]
           deny:
             - {pkg: inseam/cmd, desc: imports point only down}
             - {pkg: inseam/api, desc: imports point only down}
