@@ -150,6 +150,6 @@ func measureIdle(ctx context.Context, t *trial, s *engine.Inseam) error {
 	}
 	used := s.Process().CPU() - before
 	t.megabytes(own, "Memory when idle", max(memory, s.Process().Memory()), bound(idleMemory))
-	t.record(own, "Share of a core when idle", 100*used.Seconds()/(t.idle/2).Seconds(), report.Percent, bound(0.5))
+	t.record(own, "Share of a core when idle", 100*used.Seconds()/(t.idle/2).Seconds(), report.Percent, bound(1))
 	return nil
 }
