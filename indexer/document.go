@@ -73,11 +73,13 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 	passages := passage.Cut(text, o)
 	title := Title(r)
 	boilerplate := o.Boilerplate
+	fields := newFieldTerms(r, o)
 	var headings []byte
 	anyEncoded := false
 	for _, p := range passages {
 		a.Add(analysis.Path, []byte(r.Path))
 		a.Add(analysis.Title, []byte(title))
+		fields.add(a, p)
 		headings = headings[:0]
 		for s := range o.Overlapping(p) {
 			if s.Title != title && !o.OnlyPages {
@@ -136,7 +138,7 @@ func GrepKey(r *model.Record) model.BlobKey {
 func Stamp(r *model.Record) uint64 {
 	h, source := fnv.New64a(), r.ShownSource()
 	fixed := binary.AppendVarint(binary.AppendUvarint([]byte{Version}, uint64(r.Host)), r.Modified.UnixNano())
-	for _, part := range [][]byte{fixed, r.Digest[:], r.Text[:], source[:], []byte(r.Path), {0}, []byte(r.Title), {0}, []byte(r.Mime)} {
+	for _, part := range [][]byte{fixed, r.Digest[:], r.Text[:], source[:], []byte(r.Path), {0}, []byte(r.Title), {0}, []byte(r.Mime), {0}, []byte(r.Fields)} {
 		_, _ = h.Write(part) // It never fails.
 	}
 	return h.Sum64()

@@ -93,7 +93,8 @@ type View interface {
 	// Languages returns the languages of the documents.
 	Languages(ctx context.Context) (analysis.Languages, error)
 	// Rank scores the documents that pass the filter and match any clause whose
-	// weight is not zero. The result is valid until the next Rank.
+	// weight is not zero. In an order of time, no clauses at all are matched by every
+	// document. The result is valid until the next Rank.
 	Rank(ctx context.Context, clauses []Clause, filter Filter) (*Ranking, error)
 	// Near returns the words that begin with the same character as word and are
 	// within distance of it by analysis.Distance, and those of its
@@ -102,6 +103,8 @@ type View interface {
 	// Candidates returns, in order, the first limit ids from from on of the
 	// documents that pass the filter.
 	Candidates(ctx context.Context, filter Filter, from model.RecordID, limit int) ([]model.RecordID, error)
+	// HasAny reports whether any document has one of some terms.
+	HasAny(ctx context.Context, terms []string) (bool, error)
 	// Lookup returns those of some documents that the view has, without scores or passages.
 	Lookup(ctx context.Context, ids []model.RecordID) ([]Hit, error)
 	Close()
@@ -125,8 +128,8 @@ type Ranking struct {
 	// clause, whatever its weight. Neither is narrowed by the filter.
 	Passages int
 	Matches  []int
-	// Next returns the next n hits, or fewer at the end: the best first, and
-	// equals in the order of their ids.
+	// Next returns the next n hits, or fewer at the end: in the filter's Order,
+	// where equal scores are in the order of their ids.
 	Next func(ctx context.Context, n int) ([]Hit, error)
 }
 

@@ -19,7 +19,19 @@ type Filter struct {
 	// A document passes if it was modified at After or later, and before Before.
 	After, Before time.Time
 	Need          Need
+	// Order is that in which Rank gives the documents.
+	Order Order
 }
+
+// Order is an order of documents.
+type Order uint8
+
+// The orders. Those by time go by the microsecond, and then by id in the same direction.
+const (
+	Best Order = iota
+	Newest
+	Oldest
+)
 
 // FoldPath returns a path or a glob in the form in which the two are compared.
 func FoldPath(path string) string { return strings.ToLower(norm.NFC.String(path)) }

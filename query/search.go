@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
+	"inseam/indexer"
 	"inseam/indexer/cores"
+	"inseam/query/filter"
 	"inseam/query/parse"
 	"inseam/query/rank"
 	"inseam/query/retrieve"
@@ -26,7 +29,10 @@ const (
 
 // SearchRequest asks for ranked documents.
 type SearchRequest struct {
+	// Q has words, phrases and filters. It may be empty where anything else narrows or sorts.
 	Q string
+	// Sort is Relevance if empty, or Newest where Q has no words.
+	Sort Sort
 	// Mode is the highest to use. If empty, it is the highest that is ready and not busy.
 	Mode Mode
 	// Hosts narrows the search, unless it is nil.
@@ -48,7 +54,9 @@ type SearchRequest struct {
 type SearchResult struct {
 	Hits []Hit
 	// Mode is the one that was used.
-	Mode      Mode
+	Mode Mode
+	// Filters has those of Q that applied.
+	Filters   []Filter
 	Unmatched []Unmatched
 	// Incomplete says that time ran out, or a stored text was damaged, before
 	// every candidate was checked. The hits are right, but there may be others.
@@ -89,9 +97,11 @@ type Passage struct {
 }
 
 func (r *SearchRequest) check() error {
-	switch {
-	case r.Q == "":
-		return model.Invalid.Errorf("q is empty; give some words to search for")
+	switch _, sorts := orders[r.Sort]; {
+	case !sorts:
+		return model.Invalid.Errorf("sort must be relevance, newest or oldest")
+	case strings.TrimSpace(r.Q) == "" && !r.narrows():
+		return model.Invalid.Errorf("q is empty; give some words to search for, a filter such as type:mail, or a sort")
 	case r.Mode != "" && r.Mode != Words && r.Mode != Hybrid && r.Mode != Best:
 		return model.Invalid.Errorf("mode must be words, hybrid or best")
 	case r.TopK < 0 || r.TopK > MaxTopK:
@@ -115,8 +125,6 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 		return nil, err
 	}
 	scope.Filter.After, scope.Filter.Before = request.ModifiedAfter, request.ModifiedBefore
-	models := s.startMeaning(ctx, access.Network, request)
-	defer models.end()
 	index, err := s.indexer.View(ctx, access.Network, scope.Spaces())
 	if err != nil {
 		return nil, err
@@ -124,6 +132,12 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 	defer index.Close()
 	catalog := s.store.View()
 	defer catalog.Close()
+	filters, err := applyFilters(ctx, filter.Documents{Access: access, Index: index, Catalog: catalog, Directory: s.store.Directory()}, scope, &request)
+	if err != nil {
+		return nil, err
+	}
+	models := s.startMeaning(ctx, access.Network, request)
+	defer models.end()
 
 	limited, cancel := context.WithTimeout(ctx, s.budget)
 	defer cancel()
@@ -135,17 +149,27 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 		return nil, err
 	}
 	request.TopK = cmp.Or(request.TopK, DefaultTopK)
-	found, err := retriever.Best(limited, max(request.Offset+request.TopK, rank.Depth(retriever.Plan), models.depth()))
+	var found []*retrieve.Document
+	byTime := scope.Filter.Order != indexer.Best
+	if byTime {
+		found, err = retriever.InOrder(limited, request.Offset+request.TopK)
+	} else {
+		found, err = retriever.Best(limited, max(request.Offset+request.TopK, rank.Depth(retriever.Plan), models.depth()))
+	}
 	if err != nil {
 		return nil, err
 	}
-	result := &SearchResult{Unmatched: retriever.Unmatched, Incomplete: retriever.Incomplete}
+	result := &SearchResult{Mode: Words, Filters: filters, Unmatched: retriever.Unmatched, Incomplete: retriever.Incomplete}
 	if len(found) == 0 && !result.Incomplete {
 		result.NoPath, result.NoPhrase = scope.PathMisses(limited, index), retriever.Plan.Required != nil
 	}
 
 	ranker := rank.New(retriever.Plan, catalog)
 	defer ranker.Close()
+	if byTime {
+		result.Hits, err = listHits(retriever, ranker, found, request)
+		return result, cmp.Or(err, ctx.Err())
+	}
 	request.MaxChars = cmp.Or(request.MaxChars, CharsPerHit*request.TopK)
 	page, err := rankPage(ctx, retriever, ranker, models, found, request)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"inseam/indexer/outline"
+	"inseam/indexer/schema"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
@@ -25,6 +26,8 @@ type Structure struct {
 	// MoreFields counts the values, and MoreSections the sections, that did not fit.
 	MoreFields   int `json:"moreFields,omitempty"`
 	MoreSections int `json:"moreSections,omitempty"`
+
+	fieldsRoom int // what is left of it
 }
 
 // Heading is where a section starts. Section is its path.
@@ -42,7 +45,7 @@ func (s *Reader) Describe(ctx context.Context, c Caller, in GetInput) (*GetResul
 	}
 	r := &out.Record
 	if r.stored != nil {
-		r.addFields(r.stored.Fields)
+		r.addFields(schema.Shown(r.stored))
 		// The record is of use without its text, which the next read repairs.
 		if err := s.addStructure(ctx, r.stored, in.Section, &r.Structure); err != nil && !errors.Is(err, blob.ErrDamaged) {
 			return nil, err
@@ -56,15 +59,16 @@ func (s *Reader) Describe(ctx context.Context, c Caller, in GetInput) (*GetResul
 }
 
 func (out *Structure) addFields(fields model.Fields) {
-	out.Fields = map[string][]string{}
-	room := fieldsRoom
+	if out.Fields == nil {
+		out.Fields, out.fieldsRoom = map[string][]string{}, fieldsRoom
+	}
 	for name, value := range fields.All() {
 		size := encodedLen(name) + encodedLen(value) + len(`"":[""],`)
-		if size > room {
+		if size > out.fieldsRoom {
 			out.MoreFields++
 			continue
 		}
-		room -= size
+		out.fieldsRoom -= size
 		out.Fields[name] = append(out.Fields[name], value)
 	}
 }
@@ -85,6 +89,7 @@ func (s *Reader) addStructure(ctx context.Context, r *model.Record, section stri
 		return err
 	}
 	out.Lines, out.Pages = lines, lastPage(text.Label())
+	out.addDefinitions(o.Definitions)
 	first, end := 0, len(o.Sections)
 	if section != "" {
 		found, err := findSection(o, section)

@@ -60,6 +60,9 @@ func outlineBytes(o *outline.Outline) int {
 	for _, section := range o.Sections {
 		size += sectionBytes + len(section.Title)
 	}
+	for _, definition := range o.Definitions {
+		size += sectionBytes + len(definition.Name)
+	}
 	return size
 }
 
@@ -96,5 +99,5 @@ func makeOutline(r *model.Record, text *blob.Reader) (*outline.Outline, error) {
 		return nil, err
 	}
 	o := outline.Of(r.Mime, all, text.Label())
-	return &outline.Outline{Sections: o.Sections, OnlyPages: o.OnlyPages}, nil
+	return &outline.Outline{Sections: o.Sections, OnlyPages: o.OnlyPages, Definitions: o.Definitions}, nil
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"inseam/indexer/extract"
 	"inseam/indexer/outline"
+	"inseam/indexer/schema"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
@@ -65,7 +65,7 @@ func (s *Reader) readText(ctx context.Context, r *model.Record, in ReadInput, ou
 	if err != nil {
 		return err
 	}
-	if doubt := r.Fields.Get(extract.EncodingField); doubt != "" {
+	if doubt := r.Fields.Get(schema.Encoding); doubt != "" {
 		out.Note = strings.TrimSpace(out.Note + " The file's encoding is " + doubt + ".")
 	}
 	asked, err := bounds(text, in, within)

@@ -22,7 +22,8 @@ const (
 
 // SearchInput is a query and its filters.
 type SearchInput struct {
-	Q              string   `json:"q" doc:"Plain words; a hit need not have them all. A \"quoted phrase\" is required (OR between phrases: either); word* is a prefix. No other operators"`
+	Q              string   `json:"q,omitempty" doc:"Plain words; a hit need not have them all. A \"quoted phrase\" is required (OR between phrases: either); word* is a prefix. Filters are field:value, field:\"two words\", -field:value. Fields: type (an extension, mail, note, pdf, document, sheet, slides, code, web, picture, archive, issue), from, to, thread (a hit's), has:attachment, author, tag, linksto (a note's name or address), front matter keys, defines (a name in code). May be empty with a filter or sort"`
+	Sort           string   `json:"sort,omitempty" doc:"relevance, newest or oldest (by modified, which for mail is its Date)"`
 	Mode           string   `json:"mode,omitempty" doc:"words, hybrid (also by meaning) or best (then reranked); by default the highest that is ready"`
 	Hosts          []string `json:"hosts,omitempty" doc:"Only these host ids"`
 	TopK           int      `json:"topK,omitempty" range:"1-100" default:"10"`
@@ -37,8 +38,10 @@ type SearchInput struct {
 
 // SearchResult has the hits, and what was searched for them.
 type SearchResult struct {
-	Hits      []Hit          `json:"hits"`
-	Mode      query.Mode     `json:"mode"`
+	Hits []Hit      `json:"hits"`
+	Mode query.Mode `json:"mode"`
+	// Filters has those in q that applied. Any other name:value was searched as words.
+	Filters   []string       `json:"filters,omitempty"`
 	Unmatched []Unmatched    `json:"unmatched,omitempty"`
 	Hosts     []SearchedHost `json:"hosts"`
 	MoreHosts int            `json:"moreHosts,omitempty"`
@@ -96,6 +99,7 @@ type HitMeta struct {
 	// By is "meaning" for a hit that words did not find.
 	By     string   `json:"by,omitempty"`
 	AlsoAt []string `json:"alsoAt,omitempty"`
+	HitFields
 }
 
 // Unmatched is a word that no document has.
@@ -125,7 +129,7 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	// Coverage is read first, so that it never claims what the search did not see.
 	unindexed := s.index.Pending(c.Network)
 	found, err := s.query.Search(ctx, c.Access, query.SearchRequest{
-		Q: in.Q, Mode: query.Mode(in.Mode), Hosts: named, TopK: in.TopK, Offset: in.Offset, MaxChars: in.MaxChars,
+		Q: in.Q, Sort: query.Sort(in.Sort), Mode: query.Mode(in.Mode), Hosts: named, TopK: in.TopK, Offset: in.Offset, MaxChars: in.MaxChars,
 		Path: in.Path, NotPath: in.NotPath, Exclude: in.Exclude, ModifiedAfter: after, ModifiedBefore: before,
 	})
 	if err != nil {
@@ -142,6 +146,9 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 		if h := directory.Host(hit.Record.Host); h != nil {
 			out.Hits = append(out.Hits, showHit(directory, h, hit))
 		}
+	}
+	for _, filter := range found.Filters {
+		out.Filters = append(out.Filters, filter.String())
 	}
 	for _, word := range found.Unmatched {
 		out.Unmatched = append(out.Unmatched, Unmatched(word))
@@ -169,7 +176,7 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 		Address: directory.Address(h.ID, r.Path), Host: h.Name, Score: rounded(hit.Score), Title: r.Name(), Snippet: hit.Snippet, Marks: hit.Marks, Offset: hit.Offset,
 		Meta: HitMeta{
 			Mime: r.Mime, Size: r.ShownSize(), Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page,
-			Section: hit.Section, Header: hit.Header,
+			Section: hit.Section, Header: hit.Header, HitFields: hitFields(r.Fields),
 		},
 	}
 	if hit.ByMeaning {

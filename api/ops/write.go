@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"inseam/hostsync/write"
+	"inseam/query"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -31,6 +32,9 @@ type WriteResult struct {
 	// Replaced counts the places where find matched. Changed shows the first that an edit changed.
 	Replaced int             `json:"replaced,omitempty"`
 	Changed  []write.Excerpt `json:"changed,omitempty"`
+	// BrokenLinks has the notes with a link that a move broke, and MoreBroken counts those not listed.
+	BrokenLinks []string `json:"brokenLinks,omitempty"`
+	MoreBroken  int      `json:"moreBroken,omitempty"`
 	// Note says what is not as promised, if anything.
 	Note string `json:"note,omitempty"`
 }
@@ -133,7 +137,11 @@ func (s *Writer) Move(ctx context.Context, c Caller, in MoveInput) (*WriteResult
 	outcome, err := s.syncer.Change(ctx, target(c, from, in.IfMatch), write.Move{To: to.path})
 	e := event(c, "move", from)
 	e.MovedTo = to.path
-	return s.changed(e, outcome, err)
+	out, err := s.changed(e, outcome, err)
+	if err == nil {
+		s.addBrokenLinks(ctx, c, query.Move{Host: from.host.ID, From: from.path, To: to.path}, out)
+	}
+	return out, err
 }
 
 // DeleteInput names one document.

@@ -8,6 +8,7 @@ func All(s *ops.Service) Set {
 		define("search", "Search documents", Looks, s.Finder.Search,
 			"Ranked search, by words and meaning, over the text and names of the person's documents on all hosts, even offline ones. Start here. "+
 				"The best passages come with their section and line, and often answer; if not, `read` at that line. "+
+				"Filters and sort answer in one call: the latest mail is q type:mail with sort newest; a conversation is thread:ID with sort oldest. "+
 				"If nothing fits, look at `unmatched` and `hosts`, and try other words."),
 		define("get", "Describe a document", Looks, s.Reader.Describe,
 			"A document's outline (sections, with lines and pages), length, fields, times, etag and earlier versions, without its text. "+
@@ -34,7 +35,7 @@ func All(s *ops.Service) Set {
 		define("edit", "Edit a document", Replaces, s.Writer.Edit,
 			"Change a text document in one of three ways: append; find and replace; or restore a version. Encoding and line ends are kept. The result shows the changed lines."),
 		define("move", "Move a document", Adds, s.Writer.Move,
-			"Move or rename a document or a folder within its host. Never overwrites."),
+			"Move or rename a document or a folder within its host. Never overwrites. `brokenLinks` names the notes whose links it broke; it does not mend them."),
 		define("changes", "See what changed", Scans, s.Finder.Changes,
 			"Documents created, modified, deleted or moved, oldest first. Call again with since set to `next`: while `more` is true, and later for what is new."),
 		define("connect_host", "Connect a host", Looks, s.Requests.ConnectHost,

@@ -62,6 +62,12 @@ func (a *app) change(ctx context.Context, tool string, in any) error {
 	}
 	return a.print(out, func(p *page) {
 		p.row("Address", out.Entry.Address)
+		for _, address := range out.BrokenLinks {
+			p.row("Broke a link in", address)
+		}
+		if out.MoreBroken > 0 {
+			p.row("Further notes with broken links", out.MoreBroken)
+		}
 		if out.Moved > 0 {
 			p.row("Documents moved", out.Moved)
 		} else {

@@ -6,6 +6,7 @@ import (
 
 	"inseam/indexer/extract"
 	"inseam/indexer/extract/secret"
+	"inseam/indexer/schema"
 	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
@@ -42,6 +43,7 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 		err = d.readText(ctx, doc.Format)
 	}
 	d.takeHostFields(doc.Fields)
+	schema.SetModified(&d.Record, d.Record.Modified)
 	if d.Record.Masked() && prior != nil && prior.Masked() && prior.Digest == doc.Digest {
 		d.Record.MaskTag = prior.MaskTag
 	}

@@ -9,6 +9,7 @@ import (
 	"inseam/hostsync/ingest"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
+	"inseam/indexer/schema"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -132,7 +133,7 @@ func keepETag(r, old *model.Record) {
 func describeAs(r *model.Record, e source.Entry) {
 	r.Version = e.Version
 	if !e.Modified.IsZero() {
-		r.Modified = e.Modified.UTC()
+		schema.SetModified(r, e.Modified)
 	}
 }
 

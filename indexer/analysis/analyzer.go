@@ -49,10 +49,7 @@ func (a *Analyzer) Spellings() Spellings { return a.table.Spellings }
 // Add counts text as part of a field of the current passage. A field may come
 // in pieces that are cut between words. Add reports what Decoder.Encoded does.
 func (a *Analyzer) Add(f Field, text []byte) (encoded bool) {
-	if f != a.field {
-		a.settle()
-		a.field = f
-	}
+	a.enter(f)
 	text, encoded = a.decoder.Decode(text)
 	if encoded {
 		a.AddOpaque()
@@ -127,6 +124,20 @@ func (a *Analyzer) addSigned(text []byte, start, end int) {
 
 // AddOpaque gives the current passage the term Opaque.
 func (a *Analyzer) AddOpaque() { a.count(a.number([]byte(Opaque)), 1) }
+
+// AddTerm gives a field of the current passage a term as it is, which adds nothing to its length.
+func (a *Analyzer) AddTerm(f Field, term string) {
+	a.enter(f)
+	a.scratch = append(a.scratch[:0], term...)
+	a.count(a.number(a.scratch), 1)
+}
+
+func (a *Analyzer) enter(f Field) {
+	if f != a.field {
+		a.settle()
+		a.field = f
+	}
+}
 
 // addKeys counts short chunks in the memo.
 func (a *Analyzer) addKeys(keys []pair) {

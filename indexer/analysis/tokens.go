@@ -17,6 +17,8 @@ const (
 	Opaque = "!"
 	// BigramMark starts a bigram, whose two sides an underscore separates.
 	BigramMark = "-"
+	// FieldMark starts a term that stands for a value of a document's field.
+	FieldMark = "#"
 	// FirstWord is the least term that can be a word.
 	FirstWord = "0"
 )

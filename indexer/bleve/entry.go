@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"time"
 
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 
@@ -20,14 +19,14 @@ import (
 // the segment.
 //
 // It is the first passage's bigram filter, ten numbers, the folder and the path.
-// Unless the document was indexed whole, before Version 4, a zero, the layout and
-// each further passage's length and filter follow.
+// Unless the document was indexed whole, before Version 4, a zero, the layout, the
+// microseconds of its time and each further passage's length and filter follow.
 type entry struct {
 	bigrams        analysis.BigramFilter
 	id             model.RecordID
 	host           model.HostID
 	folder, path   []byte
-	modified       int64 // in seconds
+	modified       int64 // in microseconds
 	content, stamp uint64
 	language       analysis.Language
 	lengths        analysis.Lengths
@@ -45,6 +44,7 @@ func appendEntry(dst []byte, d *indexer.Document, a *analysed) []byte {
 		uint64(d.ID), uint64(d.Space.Host), uint64(d.Modified.Unix()), d.Content, d.Stamp, uint64(a.Language),
 		uint64(lengths[0]), uint64(lengths[1]), uint64(lengths[2]), uint64(len(d.Space.Folder)))
 	dst = appendSized(append(append(append(dst, d.Space.Folder...), d.Path...), 0), a.layout)
+	dst = appendNumbers(dst, uint64(d.Modified.Nanosecond()/1e3))
 	for _, p := range a.Passages[1:] {
 		dst = appendSized(appendNumbers(dst, uint64(p.Lengths[analysis.Body])), p.Bigrams)
 	}
@@ -78,13 +78,14 @@ func readEntry(s segment.Segment, first uint32) (entry, error) {
 	value, err := s.DocID(uint64(first))
 	in := decoder{rest: value}
 	e := entry{
-		bigrams: in.sized(), id: model.RecordID(in.number()), host: model.HostID(in.number()), modified: int64(in.number()),
+		bigrams: in.sized(), id: model.RecordID(in.number()), host: model.HostID(in.number()), modified: int64(in.number()) * 1e6,
 		content: in.number(), stamp: in.number(), language: analysis.Language(in.number()),
 		lengths: analysis.Lengths{uint32(in.number()), uint32(in.number()), uint32(in.number())}, folder: in.sized(),
 	}
 	e.path, in.rest, _ = bytes.Cut(in.rest, []byte{0})
 	if len(in.rest) > 0 {
 		e.layout = in.sized()
+		e.modified += int64(in.number())
 	}
 	if len(e.layout) == 0 {
 		e.layout = nil
@@ -98,12 +99,11 @@ func readEntry(s segment.Segment, first uint32) (entry, error) {
 
 func (p *part) entry(doc uint32) (entry, error) { return readEntry(p.segment, p.documents[doc].first) }
 
-// passes applies a filter's globs and times, the latter to the second.
+// passes applies a filter's globs and times.
 func (p *part) passes(filter *indexer.Filter, doc uint32) (bool, error) {
-	if filter.Glob == "" && filter.NotGlob == "" && filter.After.IsZero() && filter.Before.IsZero() {
-		return true, nil
+	if inTime := p.inTime(filter, doc); !inTime || filter.Glob == "" && filter.NotGlob == "" {
+		return inTime, nil
 	}
 	e, err := p.entry(doc)
-	return (filter.After.IsZero() || e.modified >= filter.After.Unix()) &&
-		(filter.Before.IsZero() || time.Unix(e.modified, 0).Before(filter.Before)) && filter.PassesPath(string(e.path)), err
+	return filter.PassesPath(string(e.path)), err
 }

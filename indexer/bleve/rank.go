@@ -72,7 +72,11 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 	if err != nil {
 		return nil, err
 	}
-	ranking.Next = (&collector{view: v, needed: needed, filter: filter, done: newBitset(v.documents)}).next
+	c := &collector{view: v, needed: needed, filter: filter, done: newBitset(v.documents)}
+	ranking.Next = c.next
+	if filter.Order != indexer.Best {
+		ranking.Next = (&timeline{collector: c, all: len(clauses) == 0, passed: make([]int, len(v.parts))}).next
+	}
 	return ranking, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 
@@ -50,7 +51,11 @@ type table struct {
 
 	documents []documentRow
 	ids       []model.RecordID
+	times     []int64  // in microseconds
 	contents  []uint64 // sorted
+
+	sortOnce sync.Once
+	byTime   []uint32
 }
 
 // readTable reads every entry of a segment. It asks for the number of each document's space.
@@ -76,7 +81,7 @@ func readTable(s segment.Segment, number func(model.Space) uint32) (*table, erro
 			first: first, end: uint32(len(t.passages)), space: number(model.Space{Host: e.host, Folder: string(e.folder)}), language: e.language,
 			body: e.lengths[analysis.Body], title: uint16(min(e.lengths[analysis.Title], math.MaxUint16)), path: uint16(e.lengths[analysis.Path]),
 		})
-		t.ids, t.contents = append(t.ids, e.id), append(t.contents, e.content)
+		t.ids, t.times, t.contents = append(t.ids, e.id), append(t.times, e.modified), append(t.contents, e.content)
 	}
 	slices.Sort(t.contents)
 	return t, nil

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"inseam/indexer/extract/extracttest"
+	"inseam/indexer/schema"
 )
 
 // undetectable is Shift JIS, but too short for the detector to tell, which its
@@ -52,7 +53,7 @@ func TestPublicDocumentsUnderAnyName(t *testing.T) {
 			if outcome == "text" && !strings.Contains(letters(string(got.Text)), letters(phrase)) {
 				t.Errorf("%s as %s lacks %q (%s)", fields[0], name, phrase, got.Label.Reason)
 			}
-			if unsure := got.Label.Fields.Get(EncodingField) != ""; fields[0] == undetectable && !unsure {
+			if unsure := got.Label.Fields.Get(schema.Encoding) != ""; fields[0] == undetectable && !unsure {
 				t.Errorf("%s as %s is misread with no sign", fields[0], name)
 			}
 			if outcome != "text" && !strings.HasPrefix(got.Label.Reason, outcome) {

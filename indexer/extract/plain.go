@@ -2,12 +2,24 @@ package extract
 
 import (
 	"inseam/indexer/extract/charset"
+	"inseam/indexer/extract/mail"
 	"inseam/indexer/extract/markdown"
+	"inseam/indexer/extract/note"
+	"inseam/indexer/schema"
+	"inseam/storage/model"
 )
 
-// EncodingField is the field of a text whose encoding had to be guessed from
-// too little. Its letters beyond ASCII may be wrong.
-const EncodingField = "encoding"
+// FieldsOfText returns the function that finds the fields of a media type in its extracted
+// text, or nil if that shows none.
+func FieldsOfText(mime string) func(text []byte) model.Fields {
+	switch mime {
+	case mimeMarkdown:
+		return note.Fields
+	case mimeMail:
+		return mail.FieldsOfText
+	}
+	return nil
+}
 
 func readPlain(f Format, data []byte) Result {
 	text, enc := charset.Decode(data, "")
@@ -18,8 +30,11 @@ func readPlain(f Format, data []byte) Result {
 	if m, ok := markups[f.Mime]; ok {
 		result.Label.Title = markdown.Title(m.title(text))
 	}
+	if f.Mime == mimeMarkdown {
+		result.Label.Fields = note.Fields(text)
+	}
 	if enc.Unsure() {
-		result.Label.Fields = result.Label.Fields.With(EncodingField, "unsure, read as "+enc.String())
+		result.Label.Fields = result.Label.Fields.With(schema.Encoding, "unsure, read as "+enc.String())
 	}
 	return result
 }

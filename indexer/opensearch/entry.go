@@ -27,6 +27,7 @@ type entry struct {
 	Space        string            `json:"space"`
 	Path         string            `json:"path"`
 	Modified     int64             `json:"modified"`
+	Time         int64             `json:"time"` // in microseconds, to sort by
 	Stamp        int64             `json:"stamp"`
 	Language     analysis.Language `json:"language"`
 	Layout       []byte            `json:"layout,omitempty"`
@@ -73,7 +74,7 @@ func newEntry(d *indexer.Document, a *analysis.Analyzer, layout []byte) (e entry
 	document := a.Finish()
 	e = entry{
 		ID: d.ID, Space: spaceKey(d.Space), Path: indexer.FoldPath(d.Path), Modified: d.Modified.Unix(), Stamp: int64(d.Stamp),
-		Language: document.Language, Layout: layout, PassageCount: len(document.Passages),
+		Time: d.Modified.UnixMicro(), Language: document.Language, Layout: layout, PassageCount: len(document.Passages),
 	}
 	sums, room := map[uint32]analysis.DocumentCounts{}, maxTerms
 	var terms []termFrequency

@@ -68,8 +68,11 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 		bestPassage("inner_hits", object{"size": indexer.MaxPassages, "sort": []string{"_score", "passages.number"}, "_source": false}),
 		{"dis_max": object{"queries": []object{{"bool": object{"should": ofDocuments}}, bestPassage("boost", indexer.DocumentFloor)}}},
 	}
-	c := &cursor{index: v.index, ended: len(ofDocuments) == 0, given: map[model.RecordID]bool{}}
+	c := &cursor{index: v.index, order: filter.Order, ended: len(ofDocuments) == 0, given: map[model.RecordID]bool{}}
 	c.query = object{"bool": object{"should": shares, "minimum_should_match": 1, "filter": allOf(v.within, filterQuery(filter))}}
+	if len(clauses) == 0 && filter.Order != indexer.Best {
+		c.query, c.ended = object{"bool": object{"filter": allOf(v.within, filterQuery(filter))}}, false
+	}
 	ranking.Next = c.next
 	return ranking, nil
 }
@@ -126,15 +129,19 @@ func hasEach(terms []string) []indexer.Need {
 	return needs
 }
 
+// hitValues are sorted by, which is the cheapest way to have them returned.
+var hitValues = []any{"_score", "id", "language", "stamp"}
+
 // describing is a search whose entries can be turned into hits.
 func describing(query object, size int) object {
-	return object{"query": query, "sort": []string{"_score", "id", "language", "stamp"}, "docvalue_fields": []string{"layout"}, "size": size}
+	return object{"query": query, "sort": hitValues, "docvalue_fields": []string{"layout"}, "size": size}
 }
 
 func (e *foundEntry) hit() indexer.Hit {
-	hit := indexer.Hit{ID: model.RecordID(integer(e.Sort[1])), Stamp: integer(e.Sort[3])}
-	hit.Score, _ = e.Sort[0].Float64() // It was decoded as a number.
-	hit.Language = hit.Language.With(analysis.Language(integer(e.Sort[2])))
+	values := e.Sort[len(e.Sort)-len(hitValues):]
+	hit := indexer.Hit{ID: model.RecordID(integer(values[1])), Stamp: integer(values[3])}
+	hit.Score, _ = values[0].Float64() // It was decoded as a number.
+	hit.Language = hit.Language.With(analysis.Language(integer(values[2])))
 	if len(e.Fields.Layout) > 0 {
 		hit.Layout = e.Fields.Layout[0]
 	}
@@ -154,6 +161,7 @@ func (e *foundEntry) hit() indexer.Hit {
 type cursor struct {
 	*index
 	query object
+	order indexer.Order
 	after []json.Number
 	given map[model.RecordID]bool
 	ended bool
@@ -163,6 +171,9 @@ func (c *cursor) next(ctx context.Context, n int) (hits []indexer.Hit, err error
 	for !c.ended && len(hits) < n {
 		size := min(n-len(hits), maxPage)
 		request := describing(c.query, size)
+		if c.order != indexer.Best {
+			sortByTime(request, c.order)
+		}
 		if c.after != nil {
 			request["search_after"] = c.after
 		}

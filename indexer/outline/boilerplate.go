@@ -3,6 +3,7 @@ package outline
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -102,12 +103,17 @@ func (o *Outline) isEntry(line []byte, titles map[string]bool) bool {
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
-// quotedReplies returns the lines that start with ">", and all from an "Original
-// Message" rule to the next heading, which starts an attachment or another mail.
+// quoteHeader matches the start of the header with which Outlook, in some languages,
+// puts an earlier mail below a reply.
+var quoteHeader = regexp.MustCompile(`^\**(From|Von|De|Da|Van|Från|Fra|Od)\s?:.*\s+\**(Sent|Gesendet|Envoyé|Enviado|Enviada|Inviato|Verzonden|Skickat|Sendt)( el| em)?\s?:`)
+
+// quotedReplies returns the lines that start with ">", and all from the header of a
+// quoted mail to the next heading, which starts an attachment or another mail.
 func quotedReplies(text []byte, lineEnd byte) (spans []Span) {
 	original := false
 	for at, line := range lines(text, lineEnd) {
-		original = original && marked(line, '#') == 0 || hasPrefix(line, "-----Original Message")
+		original = original && marked(line, '#') == 0 || hasPrefix(line, "-----Original Message") ||
+			bytes.IndexByte(line[:min(len(line), 8)], ':') > 0 && quoteHeader.Match(text[at.Start:min(at.End+maxEntry, len(text))])
 		if original || hasPrefix(line, ">") {
 			spans = extend(spans, at)
 		}

@@ -60,6 +60,8 @@ type Outline struct {
 	// Boilerplate has the tables of contents, indexes, quoted replies, and running
 	// headers and footers. They do not overlap.
 	Boilerplate []Span
+	// Definitions has the names that source code defines.
+	Definitions []Definition
 }
 
 // heading is the start of a section, as a syntax marks it.
@@ -90,7 +92,7 @@ func Of(mime string, text []byte, label blob.Label) *Outline {
 	case Paged:
 		headings, o.OnlyPages = bookmarks(label)
 	case Code:
-		headings = definitionHeadings(mime, text)
+		headings, o.Definitions = scanCode(mime, text, lineEnd)
 	case Delimited:
 		if header := bytes.IndexByte(text, lineEnd); header > 0 {
 			o.Tables = []Table{{Span{0, len(text)}, header}}

@@ -52,6 +52,8 @@ type Plan struct {
 	HasStopWords bool
 	// Verbatim is a query of a few words without quotes as a phrase, and otherwise nil.
 	Verbatim *Phrase
+	// Definitions has the terms of the names whose definitions count.
+	Definitions []string
 
 	numbers map[string]int
 }
@@ -102,6 +104,7 @@ func NewPlan(pieces []Piece, languages analysis.Languages) *Plan {
 			p.Required = append(p.Required, []*Phrase{newPhrase(piece.text, tokens[i])})
 		}
 	}
+	p.addDefinitions()
 	return p
 }
 

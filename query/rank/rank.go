@@ -62,8 +62,9 @@ type Document struct {
 	// Text is nil until it is opened, and where there is none or it is damaged.
 	Text *blob.Reader
 
-	opened bool
-	gain   float64 // by which reading has raised the score
+	opened  bool
+	defines bool    // a name that the query asks for
+	gain    float64 // by which reading has raised the score
 }
 
 // Passage is a passage that has been read.
@@ -224,6 +225,10 @@ func (r *Ranker) readNext(d *Document) error {
 		if phrases == nil {
 			return nil
 		}
+	}
+	if phrases == nil {
+		phrases = r.definitions(d, p)
+		d.defines = d.defines || phrases != nil
 	}
 	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
 	excerpts := r.scorer.excerpts(p, d.Layout, phrases)

@@ -19,7 +19,7 @@ const (
 
 // preferVerbatim makes the place where a document has the query word for word its best excerpt.
 func (r *Ranker) preferVerbatim(d *Document) error {
-	if r.plan.Verbatim == nil || len(d.Excerpts) == 0 {
+	if r.plan.Verbatim == nil || d.defines || len(d.Excerpts) == 0 {
 		return nil
 	}
 	e, err := r.findVerbatim(d)

@@ -86,7 +86,7 @@ func (r *Retriever) score(ctx context.Context, q, exclude string, effort effort)
 		r.Plan = parse.NewPlan(pieces, languages)
 		r.Plan.KeepPrefixes(effort.prefixes)
 		r.filter = r.scope.Filter
-		r.filter.Need = r.Plan.Need(excluded)
+		r.filter.Need.Of = slices.Concat(r.filter.Need.Of, r.Plan.Need(excluded).Of)
 		r.ranking, err = r.index.Rank(ctx, r.Plan.Clauses, r.filter)
 		return err
 	}

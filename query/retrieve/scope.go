@@ -24,6 +24,8 @@ const (
 // Scope is the documents that one call is about.
 type Scope struct {
 	Filter indexer.Filter
+	// Passes, if set, checks on a record what Filter.Need, an AllOf, leaves open.
+	Passes func(*model.Record) bool
 
 	access    *model.Access
 	need      model.Scopes
@@ -60,7 +62,7 @@ func (s *Scope) Spaces() []model.Space {
 func (s *Scope) Holds(r *model.Record) bool {
 	return r != nil && r.Network == s.access.Network && s.access.Allows(s.need, r.Space()) &&
 		(s.hosts == nil || s.hosts[r.Host]) && s.directory.Host(r.Host) != nil &&
-		s.Filter.PassesTime(r.Modified) && s.Filter.PassesPath(r.Path)
+		s.Filter.PassesTime(r.Modified) && s.Filter.PassesPath(r.Path) && (s.Passes == nil || s.Passes(r))
 }
 
 // PathMisses reports whether there is a path that no document in the index matches.

@@ -47,6 +47,7 @@ type File struct {
 	Sections  []blob.Section
 	Bookmarks []blob.Bookmark
 	Modified  time.Time
+	Fields    model.Fields
 }
 
 // NewWorld starts a world, which ends with the test.
@@ -149,7 +150,7 @@ func (w *World) Commit(files ...File) []*model.Record {
 		content := f.Text + f.Source
 		s := staged{record: &model.Record{
 			Host: w.Host(f.Host), Path: f.Path, Title: f.Title, Mime: cmp.Or(f.Mime, "text/plain"), Modified: f.Modified, Expected: f.Expected,
-			Size: int64(len(content)), Digest: sha256.Sum256([]byte(content)),
+			Size: int64(len(content)), Fields: f.Fields, Digest: sha256.Sum256([]byte(content)),
 		}}
 		stage := func(extractor, text string, label blob.Label) model.BlobKey {
 			claim := w.Store.Claim(storage.TextKey(w.Network, s.record.Digest, extractor))

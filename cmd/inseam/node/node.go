@@ -83,6 +83,9 @@ func Open(c Config) (_ *Node, err error) {
 	if err := hostsync.FinishMasking(context.Background(), n.Store, pool, c.Log, dropIndex); err != nil {
 		return nil, err
 	}
+	if err := hostsync.AddFields(context.Background(), n.Store); err != nil {
+		return nil, err
+	}
 	if err := n.startIndex(c); err != nil {
 		return nil, err
 	}

@@ -24,6 +24,8 @@ type reader struct {
 	w     *markdown.Writer
 	embed markdown.Embed
 	depth int
+	// attached says that it has met an attachment.
+	attached bool
 }
 
 // Read writes a message's main headers, its body and its attachments' text.
@@ -31,7 +33,9 @@ type reader struct {
 func Read(w *markdown.Writer, data []byte, embed markdown.Embed) error {
 	m := parse(asSent(data))
 	w.SetTitle(m.field("Subject"))
-	(&reader{w: w, embed: embed}).message(m)
+	r := &reader{w: w, embed: embed}
+	r.message(m)
+	r.describe(m)
 	return nil
 }
 
@@ -79,13 +83,15 @@ func (r *reader) content(e entity) {
 	case strings.HasPrefix(kind, "multipart/"):
 		r.multipart(e, kind, parameters["boundary"])
 	case kind == "message/rfc822", kind == "message/global":
-		r.w.Paragraph("## Attached message")
+		r.attachedMessage()
 		r.message(parse(e.decoded()))
 	case name != "" || disposition == "attachment":
 		data := e.decoded()
 		if strings.HasPrefix(kind, "text/") && parameters["charset"] != "" {
 			data, _ = charset.Decode(data, parameters["charset"])
 		}
+		// A picture that the body shows, such as a logo, is no attachment to a reader.
+		r.attached = r.attached || disposition == "attachment" || !strings.HasPrefix(kind, "image/") || !e.header.Has("Content-Id")
 		r.attachment(name, kind, data)
 	case kind == "text/html":
 		text, _ := charset.Decode(e.decoded(), parameters["charset"])
@@ -104,10 +110,15 @@ func (r *reader) attachment(name, kind string, data []byte) {
 	r.w.Paragraph(r.embed(name, kind, data))
 }
 
+func (r *reader) attachedMessage() {
+	r.attached = true
+	r.w.Paragraph("## Attached message")
+}
+
 // page writes a body in HTML.
 func (r *reader) page(html []byte) {
 	var page markdown.Writer // apart, since its title is not the mail's
-	_ = web.ReadPage(&page, html)
+	web.ReadMailBody(&page, html)
 	r.w.Paragraph(string(page.Text()))
 }
 

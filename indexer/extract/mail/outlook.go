@@ -35,12 +35,16 @@ const (
 	propShortFileName = 0x3704
 	propFileName      = 0x3707
 	propMime          = 0x370e
+	propAttachFlags   = 0x3714
 	propSMTPAddress   = 0x39fe
 	propInternetPage  = 0x3fde
 	propCodePage      = 0x3ffd
 	propSenderSMTP    = 0x5d01
 	propAuthorSMTP    = 0x5d02
 )
+
+// shownInBody is the flag of an attachment that the body shows.
+const shownInBody = 4
 
 // ReadOutlook reads an Outlook .msg file as Read does a message.
 func ReadOutlook(w *markdown.Writer, data []byte, embed markdown.Embed) error {
@@ -49,7 +53,9 @@ func ReadOutlook(w *markdown.Writer, data []byte, embed markdown.Embed) error {
 		return fmt.Errorf("the message is damaged (%w)", err)
 	}
 	w.SetTitle(m.text(propSubject))
-	(&reader{w: w, embed: embed}).outlook(m)
+	r := &reader{w: w, embed: embed}
+	r.outlook(m)
+	r.describe(m.header())
 	return nil
 }
 
@@ -71,10 +77,11 @@ func (r *reader) outlook(m *item) {
 	for _, a := range m.attachments {
 		if a.message == nil {
 			name := cmp.Or(a.text(propFileName), a.text(propShortFileName), a.text(propName))
+			r.attached = r.attached || a.number(propAttachFlags)&shownInBody == 0
 			r.attachment(name, a.text(propMime), a.binary(propAttachment))
 			continue
 		}
-		r.w.Paragraph("## Attached message")
+		r.attachedMessage()
 		r.outlook(a.message)
 	}
 }

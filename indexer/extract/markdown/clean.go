@@ -49,6 +49,14 @@ func isPlaceholder(title string) bool {
 	return strings.HasPrefix(title, "microsoft word - ") || strings.HasPrefix(title, "microsoft powerpoint - ")
 }
 
+func isNobody(author string) bool {
+	switch strings.ToLower(author) {
+	case "unknown", "anonymous", "(anonymous)", "author", "user", "microsoft office user", "windows user", "python-docx", "openpyxl", "apache poi":
+		return true
+	}
+	return false
+}
+
 // tidy cleans text, and drops the space at the ends of its lines and all but
 // one of several blank lines.
 func tidy(text string) string {

@@ -13,7 +13,9 @@ import (
 	"strconv"
 	"strings"
 
+	"inseam/indexer/schema"
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 // MaxText is the most text that one document may give, in bytes.
@@ -34,6 +36,7 @@ type Embed func(name, mime string, data []byte) string
 // Writer collects one document's text. The zero value is ready to use.
 type Writer struct {
 	title     string
+	fields    model.Fields
 	text      []byte
 	sections  []blob.Section
 	bookmarks []blob.Bookmark
@@ -48,13 +51,13 @@ type Writer struct {
 // Text returns what was written.
 func (w *Writer) Text() []byte { return w.text }
 
-// Label returns the title, the sections and the bookmarks.
+// Label returns the title, the fields, the sections and the bookmarks.
 func (w *Writer) Label() blob.Label {
 	sections := w.sections
 	if n := len(sections); n > 0 && sections[n-1].Offset >= len(w.text) {
 		sections = sections[:n-1] // the last has no text
 	}
-	return blob.Label{Title: w.title, Sections: sections, Bookmarks: w.bookmarks}
+	return blob.Label{Title: w.title, Sections: sections, Bookmarks: w.bookmarks, Fields: w.fields}
 }
 
 // Err returns an error once text was dropped for passing MaxText. Readers
@@ -71,6 +74,17 @@ func (w *Writer) Err() error {
 func (w *Writer) SetTitle(title string) {
 	if title = Title(title); w.title == "" && !isPlaceholder(title) {
 		w.title = title
+	}
+}
+
+// AddFields gives the document more fields.
+func (w *Writer) AddFields(fields model.Fields) { w.fields += fields }
+
+// AddAuthor names an author, unless the name is one that programs fill in.
+func (w *Writer) AddAuthor(name string) {
+	const most = 4 << 10
+	if name = Title(name); !isNobody(name) && len(w.fields) < most && !slices.Contains(w.fields.Values(schema.Author), name) {
+		w.fields = w.fields.With(schema.Author, name)
 	}
 }
 
@@ -192,6 +206,20 @@ func (w *Writer) Capture(write func()) string {
 	text := Line(string(w.text[start:]))
 	w.text, w.inList = w.text[:start], inList
 	return text
+}
+
+// Quote puts a ">" before each line that write writes.
+func (w *Writer) Quote(write func()) {
+	start := len(w.text)
+	write()
+	quoted := string(w.text[start:])
+	w.text = w.text[:start]
+	for line := range strings.Lines(quoted) {
+		if line != "\n" {
+			w.append("> ")
+		}
+		w.append(line)
+	}
 }
 
 func (w *Writer) block(prefix, text string, item bool) {

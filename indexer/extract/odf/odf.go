@@ -44,6 +44,8 @@ func Read(w *markdown.Writer, data []byte) error {
 		return cmp.Or(archive.Err(), errors.New("content.xml is missing"))
 	}
 	w.SetTitle(archive.Root("meta.xml").First("title").Text())
+	// In this format the creator is who changed it last.
+	w.AddAuthor(cmp.Or(archive.Root("meta.xml").First("initial-creator").Text(), archive.Root("meta.xml").First("creator").Text()))
 	d := &document{w: w, archive: archive, styles: newStyles(), noteCounts: map[string]int{},
 		masters: map[string][]string{}, footers: map[string]string{}}
 	var margins []string

@@ -41,7 +41,10 @@ func Read(w *markdown.Writer, data []byte) error {
 		}
 		return content
 	}
-	w.SetTitle(title(stream(summary)))
+	const titleID, authorID = 2, 4
+	properties := stream(summary)
+	w.SetTitle(summaryText(properties, titleID))
+	w.AddAuthor(summaryText(properties, authorID))
 	switch {
 	case entries["encryptedpackage"] != nil, entries["encryptedsummary"] != nil:
 		err = errPassword
@@ -64,9 +67,9 @@ func Read(w *markdown.Writer, data []byte) error {
 
 const summary = "summaryinformation"
 
-// title finds the title in the summary's property set.
-func title(stream block) string {
-	const codePageID, titleID, wideString, utf16Page = 1, 2, 0x1f, 1200
+// summaryText returns a text property of a summary information stream.
+func summaryText(stream block, id int) string {
+	const codePageID, wideString, utf16Page = 1, 0x1f, 1200
 	set := stream.from(stream.u32(44))
 	var page int
 	var value block
@@ -74,7 +77,7 @@ func title(stream block) string {
 		switch property := set.from(set.u32(12 + 8*i)); set.u32(8 + 8*i) {
 		case codePageID:
 			page = property.u16(4)
-		case titleID:
+		case id:
 			value = property
 		}
 	}

@@ -118,6 +118,6 @@ func FuzzWorkbookAndSlides(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream, other []byte) {
 		extracttest.Survive(t, workbookOf, stream)
 		extracttest.Survive(t, slidesWith(other), stream)
-		title(other)
+		summaryText(other, 2)
 	})
 }

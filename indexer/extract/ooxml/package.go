@@ -31,7 +31,9 @@ func open(w *markdown.Writer, data []byte, usual string) (*part, error) {
 	if !archive.Has(name) {
 		return nil, cmp.Or(archive.Err(), fmt.Errorf("%s is missing", name))
 	}
-	w.SetTitle(archive.Root(cmp.Or(top.linked("core-properties"), "docProps/core.xml")).First("title").Text())
+	properties := cmp.Or(top.linked("core-properties"), "docProps/core.xml")
+	w.SetTitle(archive.Root(properties).First("title").Text())
+	w.AddAuthor(archive.Root(properties).First("creator").Text())
 	return top.at(name), nil
 }
 

@@ -87,6 +87,7 @@ func (d *document) property(name string) string {
 
 func (d *document) read() error {
 	d.w.SetTitle(d.property("Title"))
+	d.w.AddAuthor(d.property("Author"))
 	count, err := d.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: d.at.Document})
 	if err != nil {
 		return err

@@ -22,6 +22,10 @@ func (r *reader) destination(word string) bool {
 		if r.spelt == nil {
 			r.aside(r.body.w.SetTitle)
 		}
+	case "author":
+		if r.spelt == nil {
+			r.aside(r.body.w.AddAuthor)
+		}
 	case "listtext", "pntext":
 		r.aside(func(marker string) {
 			if outer == &r.body.story && !r.inTable {

@@ -26,10 +26,12 @@ func ReadBook(w *markdown.Writer, data []byte) error {
 	}
 	chapters := map[string]string{}
 	var order []string
-	for e := range archive.Root(contents).Find("title", "item", "itemref") {
+	for e := range archive.Root(contents).Find("title", "creator", "item", "itemref") {
 		switch e.Name {
 		case "title":
 			w.SetTitle(e.Text())
+		case "creator":
+			w.AddAuthor(e.Text())
 		case "itemref":
 			order = append(order, e.Attr("idref"))
 		case "item":

@@ -26,6 +26,14 @@ func WithoutEmptyRawTags(text []byte) []byte { return emptyRawTag().ReplaceAll(t
 // ReadPage writes the text that a page shows. Links give their words, and
 // pictures their alternative text.
 func ReadPage(w *markdown.Writer, data []byte) error {
+	(&page{w: w}).read(data)
+	return nil
+}
+
+// ReadMailBody is ReadPage for a mail, whose quotations it marks as plain mail does.
+func ReadMailBody(w *markdown.Writer, data []byte) { (&page{w: w, marksQuotes: true}).read(data) }
+
+func (p *page) read(data []byte) {
 	text, _ := charset.Decode(data, "")
 	text = WithoutEmptyRawTags(text)
 	root, err := html.ParseWithOptions(bytes.NewReader(text), html.ParseOptionEnableScripting(false))
@@ -33,10 +41,8 @@ func ReadPage(w *markdown.Writer, data []byte) error {
 		// The parser gives up on deep nesting, which unclosed tags add up to.
 		root = flatten(text)
 	}
-	p := page{w: w}
 	p.children(root)
 	p.flush()
-	return nil
 }
 
 // flatten returns a page's tags and text side by side, without nesting.
@@ -63,6 +69,8 @@ type page struct {
 	line  []byte        // the paragraph so far
 	role  markdown.Role // the paragraph's
 	depth int           // of lists
+	// marksQuotes is off within a quotation, so that each line is marked once.
+	marksQuotes bool
 }
 
 func (p *page) flush() {
@@ -102,6 +110,12 @@ func (p *page) node(n *html.Node) {
 		if n.Namespace == "" {
 			p.w.SetTitle(verbatim(n))
 		}
+	case atom.Meta:
+		if strings.EqualFold(attr(n, "name"), "author") {
+			p.w.AddAuthor(attr(n, "content"))
+		}
+	case atom.Blockquote:
+		p.quotation(n)
 	case atom.Br:
 		p.line = append(p.line, '\n')
 	case atom.Img:
@@ -126,7 +140,7 @@ func (p *page) node(n *html.Node) {
 	case atom.Table:
 		p.table(n)
 	case atom.P, atom.Div, atom.Li, atom.Dt, atom.Dd, atom.Dl, atom.Tr, atom.Td, atom.Th, atom.Caption, atom.Hr,
-		atom.Blockquote, atom.Section, atom.Article, atom.Aside, atom.Header, atom.Footer, atom.Nav, atom.Main, atom.Address,
+		atom.Section, atom.Article, atom.Aside, atom.Header, atom.Footer, atom.Nav, atom.Main, atom.Address,
 		atom.Figure, atom.Figcaption, atom.Details, atom.Summary, atom.Form, atom.Fieldset, atom.Legend, atom.Center:
 		p.block(n)
 	default:
@@ -177,6 +191,17 @@ func verbatim(n *html.Node) string {
 		}
 	}
 	return text.String()
+}
+
+func (p *page) quotation(n *html.Node) {
+	if !p.marksQuotes {
+		p.block(n)
+		return
+	}
+	p.flush()
+	p.marksQuotes = false
+	p.w.Quote(func() { p.block(n) })
+	p.marksQuotes = true
 }
 
 func attr(n *html.Node, name string) string {

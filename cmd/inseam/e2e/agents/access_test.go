@@ -26,11 +26,14 @@ var areas = map[string]area{
 	"colleague": {"inseam://home/pad/agents/colleague/", "markgiraffe", "wordgoshawk"},
 }
 
-// fill gives an area a document with an earlier version, a forward, and a copy of what every area has.
+// key is a field that only the area has.
+func (a area) key() string { return "key" + strings.TrimPrefix(a.mark, "mark") }
+
+// fill gives an area a document with fields, a link and an earlier version, a forward, and a copy of what every area has.
 func (a area) fill(agent *inseamtest.Agent) {
 	agent.Must("write", args{"address": a.prefix + a.mark + "-old.md", "content": "first " + a.word})
 	agent.Must("move", args{"address": a.prefix + a.mark + "-old.md", "to": a.prefix + a.mark + ".md"})
-	agent.Must("write", args{"address": a.prefix + a.mark + ".md", "content": "everywhere " + a.word + "\n"})
+	agent.Must("write", args{"address": a.prefix + a.mark + ".md", "content": "---\n" + a.key() + ": yes\ntags: [all]\n---\neverywhere " + a.word + " [[hub]]\n"})
 	agent.Must("write", args{"address": a.prefix + a.mark + "-copy.md", "content": "everywhere alike"})
 }
 
@@ -116,6 +119,8 @@ func checkSweepingTools(t *testing.T, agent *inseamtest.Agent, g grant) {
 		{g.search, true, agent.Must("search", args{"q": "everywhere", "topK": 100})},
 		{g.search, true, agent.Must("search", args{"q": "word* mark*", "topK": 100, "hosts": everyHost})},
 		{g.search, false, agent.Must("search", args{"q": "wordalbatros wordcormoran worddunli wordegre wordflaming wordgoshaw"})},
+		{g.search, true, agent.Must("search", args{"sort": "newest", "topK": 100})},
+		{g.search, true, agent.Must("search", args{"q": "tag:all linksto:hub", "topK": 100})},
 		{g.search, false, research.Must("search", args{"query": "everywhere"})},
 		{g.search, true, agent.Must("list", args{"limit": 1000})},
 		{g.search, false, agent.Must("list", args{"prefix": "pad/agents/", "shallow": true})},
@@ -133,6 +138,16 @@ func checkSweepingTools(t *testing.T, agent *inseamtest.Agent, g grant) {
 			} else if allowed && c.complete && !shown {
 				t.Errorf("%s is missing from %s", name, c.result.Text)
 			}
+		}
+	}
+
+	// The notes of the pad link to this name.
+	agent.Must("write", args{"address": own + "hub.md", "content": "x"})
+	broken := agent.Must("move", args{"address": own + "hub.md", "to": own + "spoke.md"})
+	agent.Must("delete", args{"address": own + "spoke.md"})
+	for name, a := range areas {
+		if strings.Contains(broken.Text, a.mark) != (has(g.search, name) && strings.Contains(a.prefix, "/pad/")) {
+			t.Errorf("%s in %s", name, broken.Text)
 		}
 	}
 
@@ -174,6 +189,9 @@ func checkAddressedTools(t *testing.T, agent *inseamtest.Agent, g grant, name st
 	}
 	if strings.Contains(a.prefix, "/pad/") && (!read || !write) {
 		calls = append(calls, call{false, agent, "move", args{"address": document, "to": own + "taken.md"}})
+	}
+	if r := agent.Must("search", args{"q": a.key() + ":yes"}); search != (r.Get("filters") != "") {
+		t.Errorf("a field is known only where its document is: %s", r.Text)
 	}
 	for _, c := range calls {
 		r := c.agent.Call(c.tool, c.args)

@@ -49,6 +49,7 @@ func TestAStoreOfFormat1IsMaskedBeforeItIsServed(t *testing.T) {
 	inseamtest.Expect(t, agent.Must("read", args{"address": "notes/page.html", "raw": true}), "text", "<html><p>A heron. Password: [secret]</p></html>")
 	inseamtest.Expect(t, agent.Must("get", args{"address": "notes/mail.eml"}), "record.title", "Password: [secret]")
 	inseamtest.Expect(t, agent.Must("search", args{"q": "stork"}), "hits.*.address", inseamtest.At("plain.md"))
+	inseamtest.Expect(t, agent.Must("search", args{"q": "type:mail from:a"}), "hits.*.meta.from", "a@example.org")
 	agent.Fails("not_found", "get", args{"address": "notes/.zhistory"})
 	site.Must("verify")
 	server.Stop()

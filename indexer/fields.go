@@ -1,0 +1,42 @@
+package indexer
+
+import (
+	"regexp"
+
+	"inseam/indexer/analysis"
+	"inseam/indexer/outline"
+	"inseam/indexer/schema"
+	"inseam/storage/model"
+)
+
+// fieldTerms adds a document's fields to its passages, one after another.
+type fieldTerms struct {
+	record      *model.Record
+	definitions []outline.Definition // those that are still to come
+	aliases     []string
+	// weight is the field in which a definition counts.
+	weight analysis.Field
+}
+
+var testPath = regexp.MustCompile(`(^|[/_.-])(tests?|spec|mocks?|testdata)([/_.-])|[a-z]Tests?\.`)
+
+func newFieldTerms(r *model.Record, o *outline.Outline) *fieldTerms {
+	t := &fieldTerms{record: r, definitions: o.Definitions, aliases: r.Fields.Values(schema.Alias)}
+	// A test's stand-in of the same name comes after the real one.
+	if t.definitions != nil && testPath.MatchString(r.Path) {
+		t.weight = analysis.Boilerplate
+	}
+	return t
+}
+
+func (t *fieldTerms) add(a *analysis.Analyzer, passage outline.Span) {
+	if passage.Start == 0 {
+		schema.EachTerm(t.record, func(term string) { a.AddTerm(analysis.Body, term) })
+		for _, alias := range t.aliases {
+			a.Add(analysis.Title, []byte(alias))
+		}
+	}
+	for ; len(t.definitions) > 0 && t.definitions[0].Start < passage.End; t.definitions = t.definitions[1:] {
+		a.AddTerm(t.weight, schema.DefinitionTerm(t.definitions[0].Name))
+	}
+}

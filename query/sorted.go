@@ -1,0 +1,84 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"inseam/indexer"
+	"inseam/indexer/schema"
+	"inseam/query/filter"
+	"inseam/query/rank"
+	"inseam/query/retrieve"
+)
+
+// Sort is the order of a search's hits.
+type Sort string
+
+// The orders. The times are those of modification.
+const (
+	Relevance Sort = "relevance"
+	Newest    Sort = "newest"
+	Oldest    Sort = "oldest"
+)
+
+var orders = map[Sort]indexer.Order{"": indexer.Best, Relevance: indexer.Best, Newest: indexer.Newest, Oldest: indexer.Oldest}
+
+// listChars is CharsPerHit for hits in the order of time, which are read as a list.
+const listChars = 100
+
+// Filter is one field:value of a query. Its String can be put into one.
+type Filter = filter.Filter
+
+// narrows reports whether the request asks for anything without its Q.
+func (r *SearchRequest) narrows() bool {
+	return orders[r.Sort] != indexer.Best || r.Hosts != nil || r.Path+r.NotPath+r.Exclude != "" || !r.ModifiedAfter.IsZero() || !r.ModifiedBefore.IsZero()
+}
+
+// applyFilters moves the filters in a request's Q, and its order, into the scope. What
+// has no words left is sorted by time.
+func applyFilters(ctx context.Context, in filter.Documents, scope *retrieve.Scope, request *SearchRequest) (filters []Filter, err error) {
+	if request.Q, filters, err = filter.Cut(ctx, in.Index, request.Q); err != nil {
+		return nil, err
+	}
+	condition, err := filter.NewCondition(ctx, in, filters)
+	if err != nil {
+		return nil, err
+	}
+	scope.Filter.Need, scope.Filter.Order, scope.Passes = condition.Need, orders[request.Sort], condition.Holds
+	for _, f := range filters {
+		// The name shows the way to its definition.
+		if f.Field == schema.Defines && !f.Not && strings.TrimSpace(request.Q) == "" {
+			request.Q, request.Mode = strings.TrimSuffix(f.Value[strings.LastIndexAny(f.Value, ".:")+1:], "()")+"()", Words
+		}
+	}
+	if request.Q = strings.TrimSpace(request.Q); request.Q == "" {
+		scope.Filter.Order = cmp.Or(scope.Filter.Order, indexer.Newest)
+	}
+	if scope.Filter.Order != indexer.Best {
+		request.Mode = Words
+	}
+	return filters, nil
+}
+
+// listHits returns a page of documents that are in the order of time. Each has an equal share of the characters.
+func listHits(retriever *retrieve.Retriever, ranker *rank.Ranker, found []*retrieve.Document, request SearchRequest) ([]Hit, error) {
+	found = found[min(request.Offset, len(found)):]
+	hits := make([]Hit, len(found))
+	read := ranker.ReadBest
+	if len(retriever.Plan.Clauses) == 0 {
+		read = ranker.ReadOpening
+	}
+	for i, d := range found {
+		document := &rank.Document{Document: d}
+		copies, err := retriever.Copies(d)
+		if err = cmp.Or(err, read(document)); err != nil {
+			return nil, err
+		}
+		hits[i] = Hit{Record: d.Record, Score: d.Score, AlsoAt: copies}
+		if err := addSnippets([]*rank.Document{document}, hits[i:i+1], cmp.Or(request.MaxChars, listChars*request.TopK)/len(found)); err != nil {
+			return nil, err
+		}
+	}
+	return hits, nil
+}
