@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -159,11 +160,19 @@ func BenchmarkSearchAMillion(b *testing.B) {
 		pool[i] = Passage{Key: uint64(i), Vector: testModel.Pack(onTopic(r, 500))}
 	}
 	for id := range 200_000 {
-		must(b, s.Put(Document{ID: model.RecordID(id), Space: space}, pool[r.IntN(len(pool)-5):][:5]))
+		passages := pool[r.IntN(len(pool)-5):][:5]
+		for i := range passages {
+			passages[i].Key = r.Uint64()
+		}
+		must(b, s.Put(Document{ID: model.RecordID(id), Space: space}, passages))
 	}
+	var memory runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&memory)
 	query := Query{Model: testModel, Vector: onTopic(r, 500), Documents: 40, Pass: func(Document) bool { return true }}
 	for b.Loop() {
 		_, err := s.Search(query)
 		must(b, err)
 	}
+	b.ReportMetric(float64(memory.HeapAlloc)/1e6, "MB")
 }

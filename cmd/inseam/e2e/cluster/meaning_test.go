@@ -32,7 +32,11 @@ func TestBothIndexesFindAlikeByMeaning(t *testing.T) {
 			{"q": "pets allowed", "mode": "hybrid"}, {"q": "mend ship", "mode": "best"}, {"q": "doctor cash", "mode": "hybrid", "path": "1"},
 			{"q": "boat", "mode": "best", "exclude": "vessel", "notPath": "2"}, {"q": `car "filler filler"`, "mode": "hybrid"},
 		} {
-			result := agent.Must("search", search)
+			var result inseamtest.Result
+			inseamtest.Eventually(t, "a cold node answers in time", func() bool {
+				result = agent.Call("search", search)
+				return !result.IsError && result.Get("incomplete") == ""
+			})
 			all = append(all, result.Get("mode")+result.Get("hits.*.address")+result.Get("hits.*.snippet")+result.Get("hits.*.meta.by"))
 		}
 		server.Stop()
