@@ -78,12 +78,19 @@ func (v *view) Lookup(ctx context.Context, ids []model.RecordID) (hits []indexer
 }
 
 func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from model.RecordID, limit int) (ids []model.RecordID, err error) {
-	a, err := v.search(ctx, object{"query": allOf(v.within, filterQuery(filter), idsFrom(from)), "sort": "id", "size": limit})
-	if err != nil {
-		return nil, err
+	const page = 10000 // The most that one request may ask for.
+	for {
+		size := min(limit-len(ids), page)
+		a, err := v.search(ctx, object{"query": allOf(v.within, filterQuery(filter), idsFrom(from)), "sort": "id", "size": size})
+		if err != nil {
+			return nil, err
+		}
+		for _, hit := range a.Hits.Hits {
+			ids = append(ids, model.RecordID(integer(hit.Sort[0])))
+		}
+		if len(a.Hits.Hits) < size || len(ids) == limit {
+			return ids, nil
+		}
+		from = ids[len(ids)-1] + 1
 	}
-	for _, hit := range a.Hits.Hits {
-		ids = append(ids, model.RecordID(integer(hit.Sort[0])))
-	}
-	return ids, nil
 }
