@@ -47,6 +47,7 @@ type Window struct {
 	// store. Without HasText, the rest is empty.
 	Details         *Details
 	Stored, HasText bool
+	Fields          model.Fields
 	// Text has a line feed at each line's end, even where the document has none.
 	Text  string
 	Marks []query.Span
@@ -71,7 +72,7 @@ func (s *Reader) Window(ctx context.Context, c Caller, in WindowInput) (*Window,
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{Details: details(p.host, record), Stored: !record.Source.IsZero(), HasText: record.HasText()}
+	w := &Window{Details: details(p.host, record), Stored: !record.Source.IsZero(), HasText: record.HasText(), Fields: record.Fields}
 	if !w.HasText {
 		return w, nil
 	}

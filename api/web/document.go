@@ -2,10 +2,12 @@ package web
 
 import (
 	"log/slog"
+	"net/url"
 	"slices"
 
 	"inseam/api/ops"
 	"inseam/hostsync/status"
+	"inseam/indexer/schema"
 	"inseam/storage/model"
 )
 
@@ -18,6 +20,7 @@ const (
 type documentPages struct {
 	reader *ops.Reader
 	writer *ops.Writer
+	finder *ops.Finder
 	hosts  *ops.Hosts
 	log    *slog.Logger
 }
@@ -48,6 +51,8 @@ type documentPage struct {
 	Picture             bool
 	// Reading is nil for a document without text.
 	Reading *reading
+	Labels  []label
+	Related *related
 }
 
 func (s *documentPages) showDocument(v *visit) error {
@@ -83,6 +88,9 @@ func (s *documentPages) showDocument(v *visit) error {
 		}
 	}
 	data.Picture = slices.Contains(pictureTypes, data.Shown.Mime)
+	f := window.Fields
+	data.Labels = labelsOf(ops.HitFields{From: f.Get(schema.From), Author: f.Get(schema.Author), Tags: f.Values(schema.Tag)}, url.Values{})
+	data.Related = s.findRelated(v, data.Address, window)
 	if window.HasText {
 		data.Reading = newReading(v, window, in, data.FirstPage != "")
 	}

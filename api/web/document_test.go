@@ -194,3 +194,33 @@ func TestADayIsThePersons(t *testing.T) {
 	v.client.Jar.SetCookies(must(url.Parse(f.server.URL)), []*http.Cookie{{Name: zoneCookie, Value: "Asia%2FTokyo"}})
 	v.get("/search?q=heron&after=2020-03-02").is(http.StatusOK, ">2 Mar 2020<")
 }
+
+func mailFrom(sender, id, answers, day, text string) string {
+	return "From: " + sender + "\r\nSubject: The pond\r\nMessage-ID: <" + id + "@pond.test>\r\nReferences: <" + answers + "@pond.test>\r\n" +
+		"Date: " + day + " Mar 2020 10:00:00 +0000\r\n\r\n" + text + "\r\n"
+}
+
+func TestFiltersAreOneClickAndNeedNoWords(t *testing.T) {
+	f := newFixture(t)
+	f.host("notes", texts{
+		"1.eml": mailFrom("Ann Lee <ann@pond.test>", "a", "a", "1", "A heron came."), "2.eml": mailFrom("bo@pond.test", "b", "a", "2", "Which heron?"),
+		"heron.md": "---\ntags: [big birds]\n---\nThe heron is a type of note.", "pond.md": "See [[heron]].",
+	})
+	v := f.signedIn("first")
+	finds := func(r reply, want string) {
+		t.Helper()
+		if got := strings.Join(r.is(http.StatusOK).all(`class="where">notes/(.*?)<`), " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	finds(v.get("/search?type=mail"), "2.eml 1.eml")
+	finds(v.get("/search?q=heron&type=mail&sort=oldest"), "1.eml 2.eml")
+	finds(v.get("/search?type=mail&within=366"), "")
+	finds(v.get("/search?path=pond.md"), "pond.md")
+	finds(v.follow(v.get("/search?q=heron"), ` title="[^"]*"><bdi>From Ann Lee`), "1.eml")
+	finds(v.follow(v.get("/document?address=notes/heron.md"), ` title="[^"]*"><bdi>#big`), "heron.md")
+	v.follow(v.get("/search?q=heron&type=note&path=heron.md"), firstHit).is(http.StatusOK, "is a type of note", "Notes that link here", "pond.md")
+	if got := fmt.Sprint(v.get("/document?address=notes/2.eml").is(http.StatusOK, "The thread").all(`<bdi><b>(.*?)</b>`)); got != "[Ann Lee bo@pond.test]" {
+		t.Errorf("the thread is %s", got)
+	}
+}

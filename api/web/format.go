@@ -31,6 +31,7 @@ var functions = template.FuncMap{
 	"badge":       badge,
 	"crumbs":      crumbs,
 	"sentence":    sentence,
+	"sender":      sender,
 	"why":         why,
 	"linkCommand": ops.LinkCommand,
 	"comma":       humanize.Comma,

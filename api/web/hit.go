@@ -18,6 +18,7 @@ type shownHit struct {
 	ops.Hit
 	Link    string
 	Offline bool
+	Labels  []label
 	// Places are its passages, the best first.
 	Places []shownPassage
 }

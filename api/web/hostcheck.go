@@ -87,3 +87,17 @@ func checkIsNew(v *visit, spec ops.HostSpec) error {
 	}
 	return nil
 }
+
+// idlePatterns returns those of the exclusions that are new to a host, and match none of its documents.
+func (s *hostPages) idlePatterns(v *visit, h *ops.HostDetail, exclusions []string) (idle []string) {
+	for _, pattern := range exclusions {
+		if slices.Contains(h.Exclude, pattern) {
+			continue
+		}
+		found, err := s.finder.Search(v.ctx, v.actor, ops.SearchInput{Hosts: []string{h.ID}, Path: pattern, Sort: "newest", TopK: 1})
+		if err == nil && len(found.Hits) == 0 { // Saving tells what is wrong with a pattern.
+			idle = append(idle, pattern)
+		}
+	}
+	return idle
+}

@@ -177,8 +177,12 @@ func (s *hostPages) changeHost(v *visit) error {
 	if *spec.Writable == h.Writable || h.Kind == device.KindName {
 		spec.Writable = nil
 	}
+	idle := s.idlePatterns(v, h, *spec.Exclude)
 	if err := s.hosts.Change(v.ctx, v.person, v.in.ID, spec); err != nil {
 		return err
+	}
+	if len(idle) > 0 {
+		return v.warn(visitedHost(v), "Saved, but no document matches “"+strings.Join(idle, "” or “")+"”, so that hides nothing now. A path counts from the host's own folder.")
 	}
 	return v.done(visitedHost(v), "Saved.")
 }

@@ -23,7 +23,8 @@ func visitedHost(v *visit) string { return hostPath(v.in.Name, v.pathVar("host")
 
 // hostPages show and manage hosts.
 type hostPages struct {
-	hosts *ops.Hosts
+	hosts  *ops.Hosts
+	finder *ops.Finder
 }
 
 func (s *hostPages) pages() []page {

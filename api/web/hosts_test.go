@@ -154,6 +154,7 @@ func TestAHostsFormSavesNothingThatWouldNotWork(t *testing.T) {
 	v.post("/hosts/new?kind=folder", "do=add&kind=folder&title=Again&location="+url.QueryEscape(dir+"/drafts/..")).is(http.StatusConflict, "already")
 	v.post(settings, "do=save&title=notes&exclude=drafts,+old").is(http.StatusBadRequest, "on a line of its own")
 	v.post(settings, "do=save&title=notes&exclude=~/elsewhere").is(http.StatusBadRequest, "not within this host")
+	v.submit(settings, "do=save&title=notes&exclude=notes/old%0Aa.md").is(http.StatusOK, "no document matches “notes/old”, so")
 	v.submit(settings, "do=save&title=notes&exclude="+url.QueryEscape(filepath.Join(dir, "drafts")+"\ninseam://home/notes/old/\nx\\, y.{md,txt}"))
 	v.submit("/hosts/home/notes", "do=sync")
 	v.get("/search?q=otter+badger+vole+stoat").is(http.StatusOK, "a.md").lacks("b.md", "c.md", "y.md")

@@ -32,10 +32,11 @@ func (s *searchPages) pages() []page {
 }
 
 type searchPage struct {
-	Asked url.Values
-	// Filtered says that a filter is set.
-	Filtered bool
-	Hosts    []string
+	Asked   url.Values
+	Choices []choiceGroup
+	// Filtered says that one of the other filters is set, and Narrowed that any is.
+	Filtered, Narrowed bool
+	Hosts              []string
 
 	// Result is nil while nothing is asked, or where the search was refused.
 	Result  *ops.SearchResult
@@ -57,15 +58,19 @@ type firstSteps struct {
 }
 
 func (s *searchPages) showSearch(v *visit) (err error) {
-	data := searchPage{Asked: v.query.Values}
+	data := searchPage{Asked: v.query.Values, Choices: choiceGroups}
 	for _, h := range s.store.Directory().Hosts(v.in.ID) {
 		if h.ID == v.actor.Pad || v.actor.Allows(model.Search, model.Space{Host: h.ID}) {
 			data.Hosts = append(data.Hosts, h.Name)
 		}
 	}
 	in := searchAsked(v)
-	data.Filtered = v.query.Get("host")+in.Path+in.Exclude+in.ModifiedAfter+in.ModifiedBefore != ""
-	if strings.TrimSpace(in.Q) == "" {
+	data.Filtered = v.query.Get("host")+in.Path+in.Exclude+v.query.Get("after")+in.ModifiedBefore != ""
+	data.Narrowed = data.Filtered || v.query.Get("type")+v.query.Get("within") != ""
+	if strings.TrimSpace(in.Q) == "" && in.Sort == "" && data.Narrowed {
+		in.Sort = "newest"
+	}
+	if strings.TrimSpace(in.Q) == "" && in.Sort == "" {
 		if data.Start, err = s.firstSteps(v); err != nil {
 			return err
 		}
@@ -113,13 +118,18 @@ func (s *searchPages) describe(v *visit, p *searchPage, in ops.SearchInput) {
 		}
 	}
 	words := in.Q
+	for _, applied := range p.Result.Filters {
+		words = strings.TrimSpace(strings.Replace(words, applied, "", 1))
+	}
 	for _, u := range p.Result.Unmatched {
 		words += " " + u.DidYouMean
 	}
 	hits := p.Result.Hits
 	p.Paging = v.paging(in.Offset, hitsPerPage, len(hits) > hitsPerPage && in.Offset+hitsPerPage <= query.MaxOffset)
 	for _, hit := range hits[:min(len(hits), hitsPerPage)] {
-		p.Hits = append(p.Hits, showHit(hit, words, offline[hit.Host]))
+		shown := showHit(hit, words, offline[hit.Host])
+		shown.Labels = labelsOf(hit.Meta.HitFields, p.Asked)
+		p.Hits = append(p.Hits, shown)
 	}
 }
 

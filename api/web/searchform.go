@@ -7,8 +7,27 @@ import (
 	"time"
 
 	"inseam/api/ops"
+	"inseam/indexer/schema"
+	"inseam/query/filter"
 	"inseam/storage/model"
 )
+
+// choiceGroup is a filter whose values are one click each. The first is the default.
+type choiceGroup struct {
+	Field, Title string
+	Choices      []choice
+}
+
+type choice struct{ Value, Label string }
+
+var choiceGroups = []choiceGroup{
+	{"type", "Type", []choice{
+		{"", "All"}, {"note", "Notes"}, {"pdf", "PDFs"}, {"document", "Documents"}, {"sheet", "Sheets"}, {"slides", "Slides"},
+		{"mail", "Mail"}, {"code", "Code"}, {"web", "Web"}, {"picture", "Pictures"}, {"issue", "Issues"},
+	}},
+	{"within", "Changed", []choice{{"", "Any time"}, {"7", "Past week"}, {"31", "Past month"}, {"366", "Past year"}}},
+	{"sort", "Order", []choice{{"", "Best first"}, {"newest", "Newest"}, {"oldest", "Oldest"}}},
+}
 
 // searchAsked reads the search page's form.
 func searchAsked(v *visit) ops.SearchInput {
@@ -20,10 +39,19 @@ func searchAsked(v *visit) ops.SearchInput {
 		}
 		return v.query.Get(name)
 	}
-	return ops.SearchInput{
-		Q: v.query.Get("q"), TopK: hitsPerPage + 1, Offset: v.query.count("from"), Hosts: strings.Fields(v.query.Get("host")),
+	in := ops.SearchInput{
+		Sort: v.query.Get("sort"),
+		Q:    v.query.Get("q"), TopK: hitsPerPage + 1, Offset: v.query.count("from"), Hosts: strings.Fields(v.query.Get("host")),
 		Path: strings.TrimSpace(v.query.Get("path")), Exclude: v.query.Get("without"), ModifiedAfter: day("after"), ModifiedBefore: day("before"),
 	}
+	if kind := v.query.Get("type"); kind != "" {
+		in.Q = filter.Filter{Field: schema.Type, Value: kind}.String() + " " + in.Q
+	}
+	if days := v.query.count("within"); days > 0 {
+		// Of two such times, the later holds.
+		in.ModifiedAfter = max(in.ModifiedAfter, v.site.Store.Now().UTC().AddDate(0, 0, -days).Format(time.RFC3339))
+	}
+	return in
 }
 
 var extension = regexp.MustCompile(`^\.?(\w{1,8})$`)

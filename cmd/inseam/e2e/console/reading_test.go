@@ -3,6 +3,7 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -62,4 +63,31 @@ func TestReadingDocuments(t *testing.T) {
 		s.Sees("notes is offline. This is its copy from")
 		s.look(name + "-offline")
 	}
+}
+
+func TestNarrowingASearchByClicks(t *testing.T) {
+	mail := func(from, id, day, text string) string {
+		return "From: " + from + "\nSubject: The pond\nMessage-ID: <" + id + "@pond.test>\nReferences: <a@pond.test>\nDate: " + day + " Mar 2020 10:00:00 +0000\n\n" + text
+	}
+	s := newTour(t, map[string]string{
+		"1.eml": mail("Ann Lee <ann@pond.test>", "a", "1", "A heron came."), "2.eml": mail("Bo <bo@pond.test>", "b", "2", "> A heron came.\n\nWhich one?"),
+		"heron.md": "---\ntags: [birds]\n---\n# Herons\n\nA heron stands still.", "pond.md": "See [[heron]].",
+	})
+	shows := func(files string) {
+		t.Helper()
+		s.Until(fmt.Sprintf(`[...document.querySelectorAll(".hits .where")].map(e => e.textContent.slice(6)).join(" ") == %q`, files))
+	}
+	s.Click("[name=type][value=mail]")
+	shows("2.eml 1.eml")
+	s.Click("[name=sort][value=oldest]")
+	shows("1.eml 2.eml")
+	s.look("search-mail")
+	s.Press(".hits li:last-child a.tag")
+	shows("2.eml")
+	s.Press(".hits h2 a")
+	s.Sees("The thread", "Ann Lee")
+	s.look("document-mail")
+	s.visit("/document?address=notes/heron.md")
+	s.Sees("Notes that link here", "#birds")
+	s.look("document-note")
 }
