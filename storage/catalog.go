@@ -69,6 +69,11 @@ func (v *View) Stamps(host model.HostID, prefix, after string, visit func(model.
 	})
 }
 
+// Members visits, like Stamps, the documents within the file or member at path.
+func (v *View) Members(host model.HostID, path string, visit func(model.Stamp) bool) error {
+	return v.Stamps(host, path+model.MemberMark, "", func(s model.Stamp) bool { return len(s.File()) > len(path) || visit(s) })
+}
+
 // Forwards visits a host's forwards in the byte order of their paths.
 func (v *View) Forwards(host model.HostID, prefix string, visit func(*model.Forward) bool) error {
 	return v.kv.Scan(pathKey(kv.Forward, host, prefix), nil, func(k kv.Key, value []byte) error {

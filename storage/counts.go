@@ -18,10 +18,12 @@ type Counts struct {
 	// Bytes is the size of the documents plus Versions, which is what their earlier
 	// versions take in the store.
 	Bytes, Versions int64
+	// Members counts the records that lie within a file.
+	Members int64
 }
 
-func (n *Counts) all() [6]*int64 {
-	return [...]*int64{&n.Indexed, &n.NameOnly, &n.Failed, &n.Lacking, &n.Bytes, &n.Versions}
+func (n *Counts) all() [7]*int64 {
+	return [...]*int64{&n.Indexed, &n.NameOnly, &n.Failed, &n.Lacking, &n.Bytes, &n.Versions, &n.Members}
 }
 
 // Code implements codec.Value.
@@ -30,10 +32,14 @@ func (n *Counts) Code(c *codec.Codec) {
 		codec.Number(c, field)
 	}
 	codec.Tagged(c, 1, &n.Versions, codec.Number)
+	codec.Tagged(c, 2, &n.Members, codec.Number)
 }
 
 // Items is the number of live records.
 func (n *Counts) Items() int64 { return n.Indexed + n.NameOnly + n.Failed }
+
+// Files is the number of those that are no members.
+func (n *Counts) Files() int64 { return n.Items() - n.Members }
 
 // Add adds other, sign times.
 func (n *Counts) Add(other Counts, sign int64) {
@@ -52,6 +58,9 @@ func countsOf(r *model.Record) Counts {
 		n.Failed = 1
 	default:
 		n.NameOnly = 1
+	}
+	if r.IsMember() {
+		n.Members = 1
 	}
 	if r.LacksText() {
 		n.Lacking = 1

@@ -198,6 +198,9 @@ func (m *mender) mendRecords(ctx context.Context) error {
 		later, err := tx.RecordAt(r.Host, r.Path)
 		if later == nil && sound(tx, r.Blobs()...) {
 			m.Records++
+			if r.HasMembers && !r.IsMember() {
+				r.Extractor = "" // Some may be lost, so the file is read again.
+			}
 			tx.link(r)
 			return errors.Join(err, restorePadFile(tx, r))
 		}

@@ -25,6 +25,13 @@ func (r *storedRecord) taggedFields(c *codec.Codec) {
 	codec.Tagged(c, 3, &r.MaskedSource, blobKey)
 	codec.Tagged(c, 4, &r.KeptTag, codec.Text)
 	codec.Tagged(c, 5, &r.MaskedSize, codec.Number)
+	codec.Tagged(c, 6, &r.Membership, membership)
+}
+
+func membership(c *codec.Codec, m *model.Membership) {
+	codec.Number(c, &m.Within)
+	codec.Flags(c, &m.HasMembers)
+	codec.Number(c, &m.Hidden)
 }
 
 func blobKey(c *codec.Codec, k *model.BlobKey) { codec.Array(c, k[:]) }
@@ -56,6 +63,7 @@ func (s *storedStamp) Code(c *codec.Codec) {
 	codec.Text(c, &s.Mime)
 	codec.Text(c, &s.Extractor)
 	codec.Flags(c, &s.Kept, &s.Masked)
+	codec.Tagged(c, 1, &s.Membership, membership)
 }
 
 func (f *storedForward) Code(c *codec.Codec) {

@@ -29,6 +29,10 @@ func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInpu
 	out = &ReadResult{Address: s.address(p), Mime: r.Mime, Source: "index", ETag: r.ETag(), SyncedAt: shown(r.SyncedAt), place: p}
 	unscanned := !r.HasText() && !r.Masked() && p.host.Masks(r.Path)
 	switch {
+	case r.HasMembers && !in.Raw && in.Version == "":
+		return out, s.readMembers(r, in, out)
+	case r.Hidden != 0:
+		return nil, model.Forbidden.Errorf("a rule hides some of what this file holds; read its members, without raw")
 	case r.HasText() && !in.Raw:
 		return out, s.readText(ctx, r, in, out)
 	case in.byPart():

@@ -129,7 +129,7 @@ func (s *Reader) ResearchFetch(ctx context.Context, c Caller, fetch FetchInput) 
 	if in != (ReadInput{Address: in.Address}) {
 		out.ID = fetch.ID
 	}
-	if !record.HasText() {
+	if !record.HasText() && !record.HasMembers {
 		out.Text = fmt.Sprintf("[This %s document has no text: %s]", record.Mime, record.Reason)
 		return out, nil
 	}
@@ -140,6 +140,9 @@ func (s *Reader) ResearchFetch(ctx context.Context, c Caller, fetch FetchInput) 
 	}
 	if out.ID != in.Address {
 		out.Text = whereFrom(part.Line, part.Page, part.Section)
+	}
+	if record.HasMembers {
+		out.Text = "[" + part.Note + "]\n"
 	}
 	if part.Text != nil {
 		out.Text += *part.Text

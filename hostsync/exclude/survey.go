@@ -150,11 +150,16 @@ func (s *Survey) note(e source.Entry) bool {
 func (s *Survey) setRules(dir string, rules *Rules, files []ignoreFile) {
 	s.rules[dir] = rules
 	for _, f := range files {
-		s.sum += hashOf(f.path, f.text)
-		for _, e := range f.earlier {
-			s.sum += hashOf(f.path, e.Text)
-		}
+		s.sum += f.sum()
 	}
+}
+
+func (f ignoreFile) sum() uint64 {
+	sum := hashOf(f.path, f.text)
+	for _, e := range f.earlier {
+		sum += hashOf(f.path, e.Text)
+	}
+	return sum
 }
 
 func hashOf(name, text string) uint64 {

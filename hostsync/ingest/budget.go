@@ -29,6 +29,9 @@ const (
 	leastWeight = chunkSize
 	// maxExpediting is how many saved files go ahead of the index's backlog at once.
 	maxExpediting = 4
+	// maxUnpacking is how many files are read as members at once, half as many by one
+	// host, and half as many again for the bytes of a single member.
+	maxUnpacking = 4
 )
 
 // Index is the part of the indexer that is told of new records.
@@ -41,7 +44,7 @@ type Shared struct {
 	Index                                          Index
 	pool                                           *extract.Pool
 	small, large, slow, smallChanges, largeChanges *budget
-	cores, expediting                              *semaphore.Weighted
+	cores, expediting, unpacking, finding          *semaphore.Weighted
 	// busy counts the runners of the lanes that OCR yields to.
 	busy atomic.Int64
 }
@@ -58,6 +61,7 @@ func NewShared(pool *extract.Pool, index Index) *Shared {
 	return &Shared{
 		Index: index, pool: pool, small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
 		smallChanges: of(smallChangeBudget), largeChanges: of(largeChangeBudget),
+		unpacking: semaphore.NewWeighted(maxUnpacking), finding: semaphore.NewWeighted(maxUnpacking / 2),
 		expediting: semaphore.NewWeighted(maxExpediting), cores: semaphore.NewWeighted(int64(cores.Count)),
 	}
 }

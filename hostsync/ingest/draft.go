@@ -18,6 +18,8 @@ type Draft struct {
 	claims []*storage.Claim
 	// Later is a costlier way to read the document, to be tried behind other work.
 	Later *extract.Format
+	// Orphans says that the earlier record had members, and this one has none.
+	Orphans bool
 
 	reader   *Reader
 	doc      *Document
@@ -31,6 +33,7 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 		Host: r.host.ID, Path: doc.Path, Size: doc.Size, Modified: doc.Modified.UTC(), SyncedAt: r.host.Store.Now().UTC(),
 		Digest: doc.Digest, Partial: doc.Partial, Version: doc.Version,
 		Mime: doc.Format.Mime, MimeGiven: doc.mimeGiven, Textual: doc.Format.Textual, Kept: r.KeepsOriginals(),
+		Membership: model.Membership{Within: doc.within, HasMembers: doc.Format.Members},
 	}}
 	if doc.Modified.IsZero() {
 		d.Record.Modified = d.Record.SyncedAt
@@ -38,8 +41,11 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 	if prior != nil && prior.Digest == doc.Digest && (!doc.Partial || prior.Version == doc.Version) {
 		d.Record.KeptTag = prior.KeptTag
 	}
+	d.Orphans = prior != nil && prior.HasMembers && !doc.Format.Members
 	var err error
-	if !d.inherit(prior) {
+	if doc.Format.Members {
+		d.awaitMembers(prior)
+	} else if !d.inherit(prior) {
 		err = d.readText(ctx, doc.Format)
 	}
 	d.takeHostFields(doc.Fields)
@@ -92,9 +98,6 @@ func (d *Draft) readText(ctx context.Context, format extract.Format) error {
 	switch {
 	case format.Extractor == "":
 		r.Reason = "no-text: no text is read from " + format.Mime
-		return nil
-	case d.doc.Partial && d.doc.Size <= extract.MaxBytes:
-		r.Reason = "too-large: more than 64 MiB of text"
 		return nil
 	case d.doc.Partial:
 		r.Reason = "too-large: text is read from files of up to 256 MiB"

@@ -16,7 +16,6 @@ import (
 	"inseam/hostsync/live"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
-	"inseam/indexer/extract/charset"
 	"inseam/storage/model"
 )
 
@@ -38,6 +37,8 @@ type Document struct {
 	mimeGiven bool
 	// ocr allows OCR now; Afresh allows no stored blob to be trusted.
 	ocr, Afresh bool
+	// within is the record's Within.
+	within int64
 	// Release returns the memory's budget, after which Data is not used.
 	Release func()
 }
@@ -57,6 +58,8 @@ type Request struct {
 	Reserved bool
 	// open, if set, is used in place of the source's Open.
 	open source.Opener
+	// member, if not nil, is what open gives.
+	member *member
 }
 
 // Reader fetches one host's files and prepares their records. It has no state of its own.
@@ -109,14 +112,18 @@ func (r *Reader) download(ctx context.Context, doc *Document, b *buffer, how Req
 	if err := doc.read(b, file, source.HeadSize); err != nil {
 		return err
 	}
-	if exclude.IsCredential(doc.Path, doc.Data) {
+	if how.member != nil && how.member.Mime != "" {
+		doc.Format, _ = extract.ForMime(how.member.Mime, r.ExtractOptions())
+	} else if exclude.IsCredential(doc.Path, doc.Data) {
 		return exclude.ErrPrivateKey
+	} else {
+		r.identify(doc, how.Prior)
 	}
-	r.identify(doc, how.Prior)
 	if how.format != nil && how.format.Mime == doc.Format.Mime {
 		doc.Format = *how.format
 	}
-	if doc.Size <= extract.MaxBytes && doc.Format.Lane == extract.Slow && how.Lane == extract.Plain {
+	doc.Format = doc.Format.ForSize(doc.Size)
+	if doc.Size <= extract.MaxBytes && !doc.Format.Members && doc.Format.Lane == extract.Slow && how.Lane == extract.Plain {
 		return errSlow
 	}
 	if doc.Partial && r.needsAll(doc, how) {
@@ -157,20 +164,14 @@ func (doc *Document) staysOnDisk(size int) bool {
 	return size > extract.MaxText || size > maxLoaded && (doc.Format.Lane != extract.Plain || doc.Format.Extractor == "")
 }
 
-// tooMuchText reports whether a file's head and size prove that its text would be refused.
-func (doc *Document) tooMuchText() bool {
-	limit := int64(extract.MaxText + len("\ufeff"))
-	if charset.Wide(doc.Data) {
-		limit *= 2 // UTF-32 of that size is too rare to be worth the read.
-	}
-	return doc.Format.Lane == extract.Plain && doc.Size > limit
-}
-
 // needsAll reports whether a file of a known format is to be read past its head.
 func (r *Reader) needsAll(doc *Document, how Request) bool {
+	if how.member != nil && doc.Format.Members {
+		return false
+	}
 	// A document that was known whole stays so, or its etag would change.
 	wasWhole := how.Prior != nil && !how.Prior.Partial && how.Prior.Size == doc.Size
-	return doc.Size <= extract.MaxBytes && (doc.Format.Extractor != "" && !doc.tooMuchText() || how.Whole || wasWhole || r.KeepsOriginals() || doc.Size < 0)
+	return doc.Size <= extract.MaxBytes && (doc.Format.Extractor != "" && !doc.Format.Members || how.Whole || wasWhole || r.KeepsOriginals() || doc.Size < 0)
 }
 
 // settleByHead completes a document with none of its bytes, where its host's word
@@ -180,6 +181,7 @@ func (r *Reader) settleByHead(doc *Document, head *source.Head, how Request) boo
 		return false
 	}
 	doc.Format, _ = extract.ForMime(head.Mime, r.ExtractOptions())
+	doc.Format = doc.Format.ForSize(doc.Size)
 	if r.needsAll(doc, how) {
 		return false
 	}
@@ -220,10 +222,11 @@ func (r *Reader) identify(doc *Document, prior *model.Record) {
 func (doc *Document) sum() {
 	if !doc.Partial {
 		doc.Size, doc.Digest = int64(len(doc.Data)), sha256.Sum256(doc.Data)
-		return
+	} else {
+		doc.Size = max(doc.Size, int64(len(doc.Data)))
+		doc.Digest = doc.partialDigest(sha256.Sum256(doc.Data[:source.HeadSize]))
 	}
-	doc.Size = max(doc.Size, int64(len(doc.Data)))
-	doc.Digest = doc.partialDigest(sha256.Sum256(doc.Data[:source.HeadSize]))
+	doc.Format = doc.Format.ForSize(doc.Size)
 }
 
 func (doc *Document) partialDigest(head [sha256.Size]byte) model.Digest {

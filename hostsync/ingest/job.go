@@ -28,10 +28,22 @@ type job struct {
 	failedBefore bool
 	// open, if set, has the file on its way already.
 	open source.Opener
+	// rules and filterRules are as in File.
+	rules       *exclude.Rules
+	filterRules uint64
 	// next is the job to run after this one, for a file that changed meanwhile.
 	next *job
 	// dropped says that it has left the queue, and so may not commit. The committer reads it.
 	dropped atomic.Bool
+}
+
+func (j *job) unpacks() bool { return j.format != nil && j.format.Members }
+
+func (j *job) memberRules() exclude.Members { return j.rules.Members(j.entry.Path, j.filterRules) }
+
+// then returns a job for the same file.
+func (j *job) then(lane extract.Lane, format *extract.Format) *job {
+	return &job{entry: j.entry, known: true, lane: lane, format: format, rules: j.rules, filterRules: j.filterRules}
 }
 
 // runJob fetches a file and submits its record. Unless it fails, the job ends
@@ -45,6 +57,9 @@ func (q *Queue) runJob(j *job) (err error) {
 		if prior, err = q.host.RecordAt(j.entry.Path); err != nil {
 			return err
 		}
+	}
+	if j.unpacks() {
+		return q.unpack(j, prior)
 	}
 	doc, err := q.Reader.Fetch(q.host.Ctx, *j.entry, Request{Lane: j.lane, format: j.format, Prior: prior, open: j.open})
 	if err != nil {
@@ -68,6 +83,9 @@ func (q *Queue) runJob(j *job) (err error) {
 		d.PutBlobs(tx)
 		return tx.PutRecord(&d.Record)
 	}, func(err error) {
+		if err == nil && d.Orphans {
+			err = DeleteMembers(q.host.Ctx, q.host, d.Record.Path)
+		}
 		q.endJob(j, d, err)
 		if j.urgent && d.Record.ID != 0 {
 			q.expedite(d.Record.ID)
@@ -108,14 +126,15 @@ func (q *Queue) endJob(j *job, d *Draft, err error) {
 		if next != nil {
 			next.known = true
 		} else if d.Later != nil {
-			next = &job{entry: j.entry, known: true, lane: d.Later.Lane, format: d.Later}
+			next = j.then(d.Later.Lane, d.Later)
 		}
-		if j.urgent {
-			q.rateLimit(path, d.Record.Size)
+		if j.urgent && !j.unpacks() {
+			q.rateLimit(&d.Record)
 		}
 	case errors.Is(err, errSlow):
 		if next == nil {
-			next = &job{entry: j.entry, known: j.known, urgent: j.urgent}
+			next = j.then(extract.Slow, nil)
+			next.known = j.known
 		}
 		next.lane = extract.Slow
 	case errors.Is(err, exclude.ErrPrivateKey):

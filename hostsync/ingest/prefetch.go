@@ -24,7 +24,7 @@ func (q *Queue) prefetch(waiting []*job) {
 		if room -= min(j.entry.Size, source.HeadSize); room < 0 {
 			return
 		}
-		if j.open == nil && q.jobs[j.entry.Path] == j {
+		if j.open == nil && !j.unpacks() && q.jobs[j.entry.Path] == j {
 			j.open = src.Prefetch(*j.entry)
 		}
 	}

@@ -7,17 +7,20 @@ import (
 	"sync/atomic"
 	"time"
 
+	"inseam/hostsync/exclude"
 	"inseam/hostsync/live"
 	"inseam/hostsync/schedule"
 	"inseam/hostsync/source"
 	"inseam/hostsync/status"
 	"inseam/indexer/cores"
 	"inseam/indexer/extract"
+	"inseam/storage/model"
 )
 
 // A large file that keeps changing, such as a log, is read at this average rate
 // in bytes a second, so that it cannot take a whole core.
-const rereadRate = 2 << 20
+// Of one with members, most is only compared with what is stored.
+const rereadRate, recompareRate = 2 << 20, 32 << 20
 
 // Queue has a host's jobs, in a lane for each cost of format, so that plain text
 // never waits for a PDF.
@@ -31,7 +34,7 @@ type Queue struct {
 
 	mu    sync.Mutex
 	jobs  map[string]*job
-	lanes [extract.OCR + 1]lane
+	lanes [extract.Unpack + 1]lane
 	// empty, if not nil, is closed when the last job ends.
 	empty chan struct{}
 	// cancelled, if not nil, is closed when no cancelled job can commit any more.
@@ -57,6 +60,9 @@ type File struct {
 	// Known says that the path has a record; Urgent, that an event named it;
 	// Awaited, that someone waits for it.
 	Known, Urgent, Awaited bool
+	// Rules are those of its folder, and FilterRules the listing's, should it have members.
+	Rules       *exclude.Rules
+	FilterRules uint64
 }
 
 // Add queues files. One that an agent has changed since it was listed is scanned
@@ -74,7 +80,7 @@ func (q *Queue) Add(files []File, failedBefore map[string]bool, changed func(pat
 		case limited && !f.Awaited:
 			q.justRead[f.Path] = true
 		default:
-			q.enqueue(&job{entry: f.Entry, known: f.Known, urgent: f.Urgent, failedBefore: failedBefore[f.Path]})
+			q.enqueue(&job{entry: f.Entry, known: f.Known, urgent: f.Urgent, rules: f.Rules, filterRules: f.FilterRules, failedBefore: failedBefore[f.Path]})
 		}
 	}
 }
@@ -136,6 +142,7 @@ func (q *Queue) enqueue(j *job) {
 	path := j.entry.Path
 	if old := q.jobs[path]; old != nil {
 		switch {
+		case old.rules != j.rules && old.memberRules().Sum != j.memberRules().Sum: // It must commit no more.
 		case !j.urgent && old.entry.Version == j.entry.Version:
 			return
 		case old.started:
@@ -168,6 +175,8 @@ func (q *Queue) laneWidth(l extract.Lane) int {
 	switch l {
 	case extract.Slow:
 		return min(q.host.Traits.Parallel, 2*cores.Count)
+	case extract.Unpack:
+		return maxUnpacking / 2
 	case extract.OCR:
 		return max(cores.Count/2, 1)
 	default:
@@ -252,12 +261,16 @@ func (q *Queue) runLane(which extract.Lane) {
 }
 
 // rateLimit makes further events for a large file wait in proportion to its size.
-func (q *Queue) rateLimit(path string, size int64) {
-	if _, limited := q.justRead[path]; limited || size < rereadRate || size > extract.MaxBytes {
+func (q *Queue) rateLimit(r *model.Record) {
+	path, rate := r.Path, int64(rereadRate)
+	if r.HasMembers {
+		rate = recompareRate
+	}
+	if _, limited := q.justRead[path]; limited || r.Size < rate || r.Size > extract.MaxBytes && !r.HasMembers {
 		return
 	}
 	q.justRead[path] = false
-	time.AfterFunc(time.Duration(size)*time.Second/rereadRate, func() {
+	time.AfterFunc(time.Duration(r.Size*1000/rate)*time.Millisecond, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		if q.justRead[path] {

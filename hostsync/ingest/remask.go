@@ -92,7 +92,7 @@ func (r *Reader) remaskVersion(ctx context.Context, version *storage.Version) er
 // remasked returns what a record should be, or nil if it can stay.
 func (r *Reader) remasked(ctx context.Context, old *model.Record) (*Draft, error) {
 	masks := r.host.Masks(old.Path)
-	if masks == old.Masked() || ctx.Err() != nil {
+	if masks == old.Masked() || old.HasMembers || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if !masks && old.Source.IsZero() || !old.HasText() && !old.Textual {

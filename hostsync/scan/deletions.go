@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"inseam/hostsync/ingest"
 	"inseam/hostsync/source"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -37,13 +38,23 @@ func (p *pass) commitDeletions(ctx context.Context, missing []string) error {
 	} else if len(unexplained) > 0 {
 		p.status.Save(false) // The count comes first: a crash must not start the window afresh.
 	}
-	return storage.CommitEach(ctx, p.host.Store, storage.Bulk, missing, func(tx *storage.Tx, path string) error {
+	var holders []string
+	err := storage.CommitEach(ctx, p.host.Store, storage.Bulk, missing, func(tx *storage.Tx, path string) error {
 		r, err := tx.RecordAt(p.host.ID, path)
 		if r != nil && !p.touched.has(path) {
 			tx.DeleteRecord(r)
+			if r.HasMembers {
+				holders = append(holders, path)
+			}
 		}
 		return err
 	})
+	for _, file := range holders {
+		if err == nil {
+			err = ingest.DeleteMembers(ctx, p.host, file)
+		}
+	}
+	return err
 }
 
 // mayDelete decides between deleting now, waiting a moment and holding.
@@ -72,7 +83,7 @@ func (p *pass) mayDelete(missing []string) bool {
 	now := p.host.Store.Now().UTC()
 	recent, total := p.recentDeletions(now)
 	counts := p.host.Store.Counts(model.Space{Host: p.host.ID})
-	mass := total+len(missing) > holdCount && 2*int64(total+len(missing)) > counts.Items()+int64(total)
+	mass := total+len(missing) > holdCount && 2*int64(total+len(missing)) > counts.Files()+int64(total)
 	// A hold outlasts the window: waiting confirms nothing.
 	if mass || held > 0 && len(missing) >= min(held, holdCount+1) {
 		if held == 0 {

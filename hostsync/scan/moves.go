@@ -142,14 +142,22 @@ func (p *pass) tryMove(ctx context.Context, d *moveCandidates, e *source.Entry, 
 		d.unreadable[e.Size] = d.unreadable[e.Size] || live.Transient(err)
 		return nil
 	}
-	defer doc.Release()
 	old := d.take(doc)
 	if old == nil {
+		doc.Release()
 		return nil
 	}
 	draft, err := p.queue.Reader.Prepare(ctx, doc, old, storage.Bulk)
+	doc.Release()
 	if err != nil {
 		return err
+	}
+	if old.HasMembers && !p.touched.has(old.Path) && !p.touched.has(e.Path) {
+		draft.KeepMembers(old)
+		if err := ingest.MoveMembers(ctx, p.host, old, &draft.Record, p.survey.RulesAt(e.Path)); err != nil {
+			draft.Release()
+			return err
+		}
 	}
 	d.mu.Lock()
 	diff.listed[e.Path] = current
@@ -170,7 +178,7 @@ func (p *pass) tryMove(ctx context.Context, d *moveCandidates, e *source.Entry, 
 		if stale {
 			p.schedule.Mark(old.Path)
 		}
-		if stale || draft.Later != nil {
+		if stale || draft.Later != nil || draft.Record.Hidden != 0 {
 			p.schedule.Mark(e.Path)
 		}
 	})

@@ -23,6 +23,8 @@ type difference struct {
 	listed map[string]freshness
 	// missing records are proved absent; excluded ones are named by a rule.
 	missing, excluded []string
+	// orphans has the files that have members, but no record that says so.
+	orphans []string
 	// keys has the private keys that need not be read again.
 	keys map[string]string
 }
@@ -47,6 +49,11 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if err := ingest.Forget(ctx, p.host, d.excluded); err != nil {
 		return err
 	}
+	for _, file := range d.orphans {
+		if err := ingest.DeleteMembers(ctx, p.host, file); err != nil {
+			return err
+		}
+	}
 	if p.listing.More {
 		p.queueChanged(d)
 		return nil
@@ -69,7 +76,10 @@ func (p *pass) queueChanged(d *difference) {
 			case d.listed[e.Path] != outdated && d.keys[e.Path] != "" && !p.touched.has(e.Path):
 				found.Skipped[e.Path] = exclude.ErrPrivateKey.Error()
 			default:
-				changed = append(changed, ingest.File{Entry: e, Known: d.listed[e.Path] == outdated, Urgent: p.named[e.Path], Awaited: p.trigger != Background})
+				changed = append(changed, ingest.File{
+					Entry: e, Known: d.listed[e.Path] == outdated, Urgent: p.named[e.Path], Awaited: p.trigger != Background,
+					Rules: p.survey.RulesAt(e.Path), FilterRules: p.listing.Rules,
+				})
 			}
 		}
 	}
@@ -122,36 +132,40 @@ func (p *pass) compare() (*difference, error) {
 	for _, files := range p.survey.Files {
 		count += len(files)
 	}
-	versions := make(map[string]string, count)
+	entries := make(map[string]*source.Entry, count)
 	for _, files := range p.survey.Files {
 		for i := range files {
-			versions[files[i].Path] = files[i].Version
+			entries[files[i].Path] = &files[i]
 		}
 	}
 	// This comes before the catalog is read, so that no record slips between the two.
 	p.queue.CancelFunc(func(path string) bool {
-		_, listed := versions[path]
-		return !listed && p.covers(path)
+		return entries[path] == nil && p.covers(path)
 	})
 
 	d := &difference{listed: make(map[string]freshness, count)}
-	d.keys = p.status.Keys(func(path, version string) bool { return p.named[path] || p.covers(path) && versions[path] != version })
-	options, keep := p.queue.Reader.ExtractOptions(), p.queue.Reader.KeepsOriginals()
+	d.keys = p.status.Keys(func(path, version string) bool {
+		return p.named[path] || p.covers(path) && (entries[path] == nil || entries[path].Version != version)
+	})
+	members := memberCheck{pass: p, difference: d, entries: entries, files: map[string]exclude.Members{}}
 	visit := func(stamp model.Stamp) bool {
-		switch version, listed := versions[stamp.Path]; {
+		e := entries[stamp.Path]
+		switch listed := e != nil; {
+		case stamp.IsMember():
+			members.visit(stamp)
+			return true
 		case !listed && p.survey.Excludes(stamp.Path):
 			d.excluded = append(d.excluded, stamp.Path)
 		case !listed && p.archived(stamp):
 		case !listed && p.survey.Missing(stamp.Path):
 			d.missing = append(d.missing, stamp.Path)
 		case !listed:
-		case stamp.Masked && p.host.ShowSecrets, extract.Misfiled(stamp.Path, stamp.Mime):
-			d.listed[stamp.Path] = outdated
-		case version == stamp.Version && stamp.Kept == keep && !p.named[stamp.Path] && extract.Current(stamp.Mime, stamp.Extractor, options):
+		case e.Version == stamp.Version && !p.named[stamp.Path] && p.queue.Reader.Current(stamp) && !extract.Misfiled(stamp.Path, stamp.Mime) && !tooLong(stamp, e):
 			d.listed[stamp.Path] = current
 		default:
 			d.listed[stamp.Path] = outdated
 		}
+		members.noteFile(stamp)
 		return true
 	}
 	v := p.host.Store.View()
@@ -161,10 +175,10 @@ func (p *pass) compare() (*difference, error) {
 	}
 	for _, path := range p.scope {
 		r, err := v.RecordAt(p.host.ID, path)
-		if r != nil {
+		if r != nil && !r.IsMember() {
 			visit(r.Stamp())
 		}
-		if err = errors.Join(err, v.Stamps(p.host.ID, path+"/", "", visit)); err != nil {
+		if err = errors.Join(err, v.Members(p.host.ID, path, visit), v.Stamps(p.host.ID, path+"/", "", visit)); err != nil {
 			return nil, err
 		}
 	}

@@ -29,6 +29,17 @@ func (s *Scanner) formerPaths(v *storage.View) (paths []string, err error) {
 	return slices.Compact(paths), err
 }
 
+// memberPaths returns the paths of all members, which no Filter lists.
+func (s *Scanner) memberPaths(v *storage.View) (paths []string, err error) {
+	err = v.Stamps(s.host.ID, "", "", func(stamp model.Stamp) bool {
+		if stamp.IsMember() {
+			paths = append(paths, stamp.Path)
+		}
+		return true
+	})
+	return paths, err
+}
+
 // applyRules applies changed rules to what is no longer on the host.
 func (p *pass) applyRules(ctx context.Context) error {
 	sum := (p.survey.Sum() + p.listing.Rules) | 1 // never 0, which stands for unchecked
@@ -41,7 +52,11 @@ func (p *pass) applyRules(ctx context.Context) error {
 	}
 	var excluded []string
 	if filter, ok := p.host.Source.(source.Filter); ok {
-		if excluded, err = filter.Excluded(ctx, paths); err != nil {
+		members, err := storage.Look(p.host.Store, p.memberPaths)
+		if err != nil {
+			return err
+		}
+		if excluded, err = filter.Excluded(ctx, append(members, paths...)); err != nil {
 			return err
 		}
 	}
@@ -92,7 +107,7 @@ func (s *Scanner) ApplyPatterns(ctx context.Context) error {
 		paths, err := s.formerPaths(v)
 		paths = slices.DeleteFunc(paths, stays)
 		err = errors.Join(err, v.Stamps(s.host.ID, "", "", func(stamp model.Stamp) bool {
-			if !stays(stamp.Path) {
+			if !stamp.IsMember() && !stays(stamp.Path) || stamp.IsMember() && s.host.Rules.Members(stamp.File(), 0).Hides(stamp.Path) {
 				paths = append(paths, stamp.Path)
 			}
 			return true

@@ -151,6 +151,9 @@ func (w *Writer) writerFor(ctx context.Context, paths []string) (source.Writer, 
 		if err := model.CheckPath(path); err != nil {
 			return nil, err
 		}
+		if err := w.checkNoMember(path); err != nil {
+			return nil, err
+		}
 		// Another spelling of a name could reach a file that a rule hides.
 		if source.Escape(source.Unescape(path)) != path {
 			return nil, model.Invalid.Errorf("%q has private-use characters that stand for no file name", path)

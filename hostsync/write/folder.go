@@ -17,7 +17,7 @@ import (
 // cannot rename a folder.
 const maxCopiedFolder = 1000
 
-// documentsIn returns the paths of the records below dir, unless dir is itself one.
+// documentsIn returns the paths of the files below dir, unless dir is itself one.
 func (w *Writer) documentsIn(dir string) (paths []string, err error) {
 	v := w.host.Store.View()
 	defer v.Close()
@@ -25,7 +25,9 @@ func (w *Writer) documentsIn(dir string) (paths []string, err error) {
 		return nil, err
 	}
 	err = v.Stamps(w.host.ID, dir+"/", "", func(s model.Stamp) bool {
-		paths = append(paths, s.Path)
+		if !s.IsMember() {
+			paths = append(paths, s.Path)
+		}
 		return true
 	})
 	return paths, err
@@ -84,6 +86,10 @@ func (w *Writer) renameFolder(ctx context.Context, disk source.Disk, from, to st
 			return nil, err
 		}
 	}
+	holders, err := w.movableHolders(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
 	// A scan sees to the files that had no record yet, and to a failure from here on.
 	defer w.schedule.Mark(from)
 	defer w.schedule.Mark(to)
@@ -91,6 +97,13 @@ func (w *Writer) renameFolder(ctx context.Context, disk source.Disk, from, to st
 	defer cancel()
 	if err := disk.MoveFolder(ctx, from, to); err != nil {
 		return nil, err
+	}
+	unread := map[string]bool{}
+	for _, old := range holders {
+		moved := *old
+		moved.Path = to + old.Path[len(from):]
+		w.moveMembers(ctx, old, &moved)
+		unread[old.Path] = moved.Extractor == ""
 	}
 	last = &model.Record{Network: w.host.Network}
 	err = storage.CommitEach(context.WithoutCancel(ctx), w.host.Store, storage.Control, paths, func(tx *storage.Tx, path string) error {
@@ -100,6 +113,9 @@ func (w *Writer) renameFolder(ctx context.Context, disk source.Disk, from, to st
 		}
 		last = new(*old)
 		last.Path = to + path[len(from):]
+		if unread[path] {
+			last.Extractor = ""
+		}
 		return recordMove(tx, path, last)
 	})
 	return last, err

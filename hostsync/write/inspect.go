@@ -210,7 +210,7 @@ var errNotKept = model.TooLarge.Errorf("the document is over 256 MiB, too large 
 
 // followUp leaves a costlier reading of a document to the queue.
 func (w *Writer) followUp(d *ingest.Draft) {
-	if d.Later != nil {
+	if d.Later != nil || d.Orphans {
 		w.schedule.Mark(d.Record.Path)
 	}
 }

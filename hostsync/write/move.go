@@ -41,6 +41,9 @@ func (w *Writer) moveDocument(ctx context.Context, t Target, to string) (Outcome
 		if err := c.checkDestination(ctx, to); err != nil {
 			return Outcome{}, err
 		}
+		if err := c.checkMembersMove(ctx, c.old.record); err != nil {
+			return Outcome{}, err
+		}
 		d := &ingest.Draft{Record: *c.old.record}
 		d.Record.Path = to
 		if reread {
@@ -58,6 +61,9 @@ func (w *Writer) moveDocument(ctx context.Context, t Target, to string) (Outcome
 			host: func(ctx context.Context) error {
 				e, err := c.dest.Move(ctx, t.Path, to, c.version())
 				describeAs(&d.Record, e)
+				if err == nil {
+					c.moveMembers(ctx, c.old.record, &d.Record)
+				}
 				return err
 			},
 			catalog: func(tx *storage.Tx) error { return recordMove(tx, t.Path, &d.Record) },

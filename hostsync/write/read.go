@@ -27,6 +27,9 @@ func (w *Writer) Refresh(ctx context.Context, path string) error {
 	if r == nil {
 		return err
 	}
+	if r.IsMember() {
+		return w.Refresh(ctx, r.File())
+	}
 	e, err := w.statSoon(ctx, path)
 	switch {
 	case err == nil && e.Version == r.Version:
@@ -71,6 +74,9 @@ func (w *Writer) statSoon(ctx context.Context, path string) (source.Entry, error
 
 // Resync fetches the document at path now. afresh also replaces its stored blobs.
 func (w *Writer) Resync(ctx context.Context, path string, afresh bool) error {
+	if r, _ := w.host.RecordAt(path); r != nil && r.IsMember() {
+		return w.reader.RepairMember(ctx, r)
+	}
 	if err := w.admit(ctx, path); err != nil {
 		return err
 	}
@@ -94,23 +100,34 @@ func (w *Writer) Resync(ctx context.Context, path string, afresh bool) error {
 func (w *Writer) Fetch(ctx context.Context, r *model.Record, offset int64, n int) ([]byte, error) {
 	ctx, cancel := w.host.Within(ctx)
 	defer cancel()
-	if err := w.admit(ctx, r.Path); err != nil {
+	if err := w.admit(ctx, r.File()); err != nil {
 		return nil, err
+	}
+	if r.IsMember() {
+		return w.fetchMember(ctx, r, offset, n)
 	}
 	data, err := w.readRange(ctx, r.Path, offset, n)
 	if err != nil {
 		return nil, err
 	}
-	// Asked afterwards, since the file may change while it is read.
-	e, err := w.host.Source.Stat(ctx, r.Path)
-	if err != nil {
+	if err := w.checkUnchanged(ctx, r); err != nil {
 		return nil, err
 	}
-	if e.Version != r.Version {
-		w.schedule.Mark(r.Path)
-		return nil, model.Conflict.Errorf("%s has just changed on its host; read it again in a moment", r.Path)
-	}
 	return data, nil
+}
+
+// checkUnchanged is asked after a read, since the file may change during it.
+func (w *Writer) checkUnchanged(ctx context.Context, r *model.Record) error {
+	e, err := w.host.Source.Stat(ctx, r.Path)
+	if err == nil && e.Version != r.Version {
+		w.schedule.Mark(r.Path)
+		return errJustChanged(r.Path)
+	}
+	return err
+}
+
+func errJustChanged(path string) error {
+	return model.Conflict.Errorf("%s has just changed on its host; read it again in a moment", path)
 }
 
 func (w *Writer) readRange(ctx context.Context, path string, offset int64, n int) ([]byte, error) {
@@ -119,6 +136,10 @@ func (w *Writer) readRange(ctx context.Context, path string, offset int64, n int
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	return readAt(file, offset, n)
+}
+
+func readAt(file io.Reader, offset int64, n int) (data []byte, err error) {
 	if seeker, ok := file.(io.Seeker); ok {
 		_, err = seeker.Seek(offset, io.SeekStart)
 	} else if _, err = io.CopyN(io.Discard, file, offset); errors.Is(err, io.EOF) {

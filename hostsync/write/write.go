@@ -159,6 +159,7 @@ func (Delete) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
 		if c.old == nil {
 			return Outcome{}, c.notFound()
 		}
+		defer c.dropMembers(ctx)
 		return Outcome{Record: c.old.record, Before: c.old.record.ETag()}, c.commit(ctx, steps{
 			keep: true,
 			host: func(ctx context.Context) error { return c.dest.Remove(ctx, t.Path, c.version()) },

@@ -17,6 +17,9 @@ import (
 // sampleSize is how much of a file Detect needs.
 const sampleSize = 1 << 20
 
+// maxWindow is the most memory that zstd asks for without being told to.
+const maxWindow = 128 << 20
+
 // decompressor unpacks a stream. Its result is closed if it is an io.Closer.
 type decompressor func(io.Reader) (io.Reader, error)
 
@@ -25,7 +28,7 @@ func bunzip2(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
 func unxz(r io.Reader) (io.Reader, error)    { return xz.NewReader(r) }
 
 func unzstd(r io.Reader) (io.Reader, error) {
-	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxBytes))
+	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +45,7 @@ func compressed(open decompressor) func(*job, []byte) error {
 		if err != nil {
 			return fmt.Errorf("the compressed file is damaged (%w)", err)
 		}
-		if closer, ok := r.(io.Closer); ok {
-			defer closer.Close()
-		}
+		defer closeIfCloser(r)
 		content, err := j.readInner(r)
 		j.content = &content
 		return err

@@ -19,11 +19,12 @@ const headSize = 4096
 // Detect returns a file's format, judged by its content and refined by its
 // name. data is the whole file, or at least its first MiB.
 func Detect(name string, data []byte, o Options) Format {
-	f, _ := ForMime(detectMime(extension(name), data), o)
+	f, _ := ForMime(detectMime(name, data), o)
 	return f
 }
 
-func detectMime(extension string, data []byte) string {
+func detectMime(name string, data []byte) string {
+	extension := extension(name)
 	if head, ok := textHead(data); ok {
 		return textType(extension, head)
 	}
@@ -37,6 +38,8 @@ func detectMime(extension string, data []byte) string {
 		return mimePDF
 	case bytes.HasPrefix(data, []byte(`{\rtf`)):
 		return mimeRTF
+	case decompressors[mime] != nil && holdsMembers(name, mime, data):
+		return mimeCompressedArchive
 	case mime != mimeBinary && !isTextType(mime):
 		return mime
 	case named == mimeMail, named == mimeMbox: // perhaps with a binary attachment
@@ -115,6 +118,9 @@ func textType(extension string, head []byte) string {
 		return mime
 	}
 	if mime := mailType(start, named == mimeMail || named == mimeMbox); mime != "" {
+		if named == mimeMail {
+			return mimeMail // Some programs save a message with its separator.
+		}
 		return mime
 	}
 	switch {

@@ -15,9 +15,10 @@ type Lane int
 
 // The lanes, quickest first.
 const (
-	Plain Lane = iota // read in this process
-	Slow              // read by a worker process
-	OCR               // read by tesseract; belongs behind all other work
+	Plain  Lane = iota // read in this process
+	Slow               // read by a worker process
+	OCR                // read by tesseract; belongs behind all other work
+	Unpack             // read as members, each in its own way
 )
 
 // Format is what a file is, and how it will be read.
@@ -36,6 +37,9 @@ type Format struct {
 	// Expected says that a file of this format is missed if it has no text.
 	// See LowersCoverage.
 	Expected bool
+	// Members says that the file has no text of its own, but holds documents. An
+	// Unpacker reads those.
+	Members bool
 }
 
 // LowersCoverage reports whether a file left without text for this reason
@@ -60,6 +64,8 @@ func ForMime(mime string, o Options) (Format, bool) {
 	f := Format{Mime: mime}
 	r, ok := readers[mime]
 	switch {
+	case holders[mime]:
+		f.Extractor, f.Lane, f.Members = MembersExtractor, Slow, true
 	case ok && r.traits&picture != 0 && !o.OCR:
 	case ok:
 		f.Extractor, f.Lane, f.Expected = r.extractor, Slow, r.traits&(picture|optional) == 0
@@ -86,7 +92,7 @@ const (
 // would be read the same way today.
 func Current(mime, extractor string, o Options) bool {
 	f, _ := ForMime(mime, o)
-	return extractor == f.Extractor || strings.HasSuffix(f.Extractor, withoutScans) && extractor == f.scanned().Extractor
+	return extractor == f.Extractor || extractor == MembersExtractor && f.Textual || strings.HasSuffix(f.Extractor, withoutScans) && extractor == f.scanned().Extractor
 }
 
 // Misfiled reports whether Detect no longer gives a file of this name the type

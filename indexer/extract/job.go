@@ -52,7 +52,11 @@ func (t *tools) read(f Format, data []byte, depth int) (result Result) {
 		return t.readAny(f, content, depth+1), nil
 	}
 	j.embed = func(name, mime string, data []byte) string { return t.embedded(name, mime, data, depth+1) }
-	err := cmp.Or(readerFor(f.Mime, data).read(j, data), j.w.Err())
+	read := readerFor(f.Mime, data).read
+	if read == nil {
+		return refusal(fmt.Errorf("%w: it holds %s", markdown.ErrNoText, f.Mime))
+	}
+	err := cmp.Or(read(j, data), j.w.Err())
 	switch {
 	case err != nil:
 		result = refusal(err)

@@ -41,6 +41,12 @@ const (
 	mimeBzip2    = "application/x-bzip2"
 	mimeXz       = "application/x-xz"
 	mimeZstd     = "application/zstd"
+	mimeTar      = "application/x-tar"
+	mimeSevenZip = "application/x-7z-compressed"
+	mimeCSV      = "text/csv"
+	mimeTSV      = "text/tab-separated-values"
+	// mimeCompressedArchive is a compressed file that holds an archive or an mbox.
+	mimeCompressedArchive = "application/x-compressed-tar"
 )
 
 // aliases maps other spellings of a media type to ours.
@@ -103,7 +109,13 @@ func documentType(extension string) string {
 		return mimeNumbers
 	case "key":
 		return mimeKeynote
-	case "gz":
+	case "zip":
+		return mimeZip
+	case "tar":
+		return mimeTar
+	case "7z":
+		return mimeSevenZip
+	case "gz", "tgz":
 		return mimeGzip
 	case "bz2":
 		return mimeBzip2
@@ -122,7 +134,7 @@ func documentType(extension string) string {
 var sourceTypes = map[string]string{
 	"md": mimeMarkdown, "markdown": mimeMarkdown, "mdown": mimeMarkdown, "mdx": mimeMarkdown,
 	"rst": mimeRST, "adoc": mimeAsciiDoc, "org": mimeOrg, "tex": "text/x-tex",
-	"csv": "text/csv", "tsv": "text/tab-separated-values",
+	"csv": mimeCSV, "tsv": mimeTSV,
 	"json": "application/json", "jsonl": "application/x-ndjson", "ndjson": "application/x-ndjson",
 	"yaml": "application/yaml", "yml": "application/yaml", "toml": "application/toml",
 	"xml": "text/xml", "xsl": "text/xml", "xslt": "text/xml", "svg": "image/svg+xml",

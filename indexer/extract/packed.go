@@ -7,16 +7,16 @@ import (
 )
 
 var packedTypes = []string{
-	mimeZip, mimeGzip, mimeBzip2, mimeXz, mimeZstd, "application/x-tar", "application/x-7z-compressed", "application/x-rar-compressed",
+	mimeZip, mimeGzip, mimeBzip2, mimeXz, mimeZstd, mimeTar, mimeSevenZip, "application/x-rar-compressed",
 	"application/vnd.rar", "application/lzip", "application/x-cpio", "application/x-xar", "application/vnd.ms-cab-compressed",
 }
 
-// IsPacked reports whether a type is an archive or a compressed file, or is built on one.
+// IsPacked reports whether a type is an archive, an mbox or a compressed file, or is built on one.
 func IsPacked(mime string) bool {
 	for known := mimetype.Lookup(mime); known != nil; known = known.Parent() {
 		if slices.ContainsFunc(packedTypes, known.Is) {
 			return true
 		}
 	}
-	return false
+	return holders[mime]
 }

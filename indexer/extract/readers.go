@@ -66,7 +66,7 @@ var readers = map[string]reader{
 	mimeXHTML:    {"html/2", source, flat(web.ReadPage)},
 	mimeNotebook: {"ipynb/2", source, flat(notebook.Read)},
 	mimeMail:     {"eml/3", 0, nested(mail.Read)},
-	mimeMbox:     {"mbox/3", 0, nested(mail.ReadBox)},
+	mimeMbox:     {MembersExtractor, 0, nested(mail.ReadBox)}, // as an attachment
 	mimeEmlx:     {"emlx/1", 0, nested(mail.ReadApple)},
 	mimeOutlook:  {"msg/1", container | ambiguous, nested(mail.ReadOutlook)},
 	mimePages:    {"iwork/1", container | ambiguous, flat(iwork.Read)},

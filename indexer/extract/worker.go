@@ -43,6 +43,11 @@ func RunWorker() {
 	debug.SetMemoryLimit(memoryTarget)
 	debug.SetMaxStack(128 << 20)
 	go watchMemory()
+	if order := os.Getenv(unpackVariable); order != "" {
+		debug.SetGCPercent(largeFileGCPercent)
+		serveMembers(order, os.Stdin, out)
+		os.Exit(0)
+	}
 	serve(os.Stdin, out)
 }
 

@@ -73,6 +73,8 @@ type Record struct {
 	// MaskedSize is the size of a masked text file without its secrets, since the real
 	// one tells how long they are.
 	MaskedSize int64
+
+	Membership
 }
 
 // Blobs lists every blob that the record may name. Some are zero, or the same.
@@ -143,11 +145,12 @@ type Stamp struct {
 	ID                       RecordID
 	Version, Mime, Extractor string
 	Kept, Masked             bool
+	Membership
 }
 
 // Stamp returns the record's stamp.
 func (r *Record) Stamp() Stamp {
-	return Stamp{Path: r.Path, ID: r.ID, Version: r.Version, Mime: r.Mime, Extractor: r.Extractor, Kept: r.Kept, Masked: r.Masked()}
+	return Stamp{Path: r.Path, ID: r.ID, Version: r.Version, Mime: r.Mime, Extractor: r.Extractor, Kept: r.Kept, Masked: r.Masked(), Membership: r.Membership}
 }
 
 // Forward is what a deleted or moved document leaves at its address.

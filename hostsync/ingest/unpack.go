@@ -1,0 +1,255 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"inseam/hostsync/exclude"
+	"inseam/hostsync/source"
+	"inseam/indexer/cores"
+	"inseam/indexer/extract"
+	"inseam/indexer/extract/secret"
+	"inseam/storage"
+	"inseam/storage/model"
+)
+
+var errDropped = errors.New("the job was dropped")
+
+// unpacking is one reading of a file's members. Each is compared with its record, so
+// only those that changed are extracted and indexed, and a crash loses little.
+type unpacking struct {
+	*walk
+	job   *job
+	rules exclude.Members
+	// group extracts members while the next ones are unpacked.
+	group *errgroup.Group
+	// skipped has the members that are no documents, but may have a record.
+	skipped map[string]bool
+	// faults counts the members that could not be unpacked, and firstFault is one's reason.
+	firstFault string
+	faults     int
+	// hidden says that a rule hides some member; scans, that some wait for OCR.
+	hidden, scans atomic.Bool
+
+	mu      sync.Mutex
+	waiting []*Draft
+	size    int
+}
+
+// unpack brings a file's members in line with its bytes, and then completes its record.
+func (q *Queue) unpack(j *job, file *model.Record) error {
+	if file == nil || !file.HasMembers {
+		q.endJob(j, new(Draft), nil)
+		return nil
+	}
+	if err := q.Reader.unpacking.Acquire(q.host.Ctx, 1); err != nil {
+		return err
+	}
+	defer q.Reader.unpacking.Release(1)
+	group, ctx := errgroup.WithContext(q.host.Ctx)
+	group.SetLimit(cores.Count + 1)
+	u := &unpacking{walk: q.Reader.newWalk(file), job: j, rules: j.memberRules(), group: group, skipped: map[string]bool{}}
+	fault, err := u.run(ctx, func(m *member) error { return u.visit(ctx, m, 1) })
+	err = cmp.Or(group.Wait(), err)
+	if err = cmp.Or(err, u.commit(q.host.Ctx, u.waiting)); err != nil {
+		return err
+	}
+	d := new(Draft)
+	if u.scans.Load() && j.lane != extract.OCR {
+		d.Later = &extract.Format{Members: true, Lane: extract.OCR}
+	}
+	if err := u.prune(q.host.Ctx); err != nil {
+		return err
+	}
+	if err := u.complete(q.host.Ctx, fault); err != nil {
+		return err
+	}
+	q.endJob(j, d, nil)
+	return nil
+}
+
+// visit stores a member that lies within depth files.
+func (u *unpacking) visit(ctx context.Context, m *member, depth int) error {
+	if u.job.dropped.Load() {
+		return errDropped
+	}
+	prior, err := u.host.RecordAt(m.path)
+	if err != nil || prior != nil && prior.File() != u.file.Path {
+		return err // A folder of that name has a file there.
+	}
+	if reason, builtIn := u.rules.Skip(m.path); reason != "" {
+		u.hidden.CompareAndSwap(false, !builtIn)
+		u.skip(prior)
+		return nil
+	}
+	doc, err := u.fetch(ctx, m)
+	switch {
+	case u.failure != nil && err == nil:
+		doc.Release()
+		return u.failure
+	case u.failure != nil:
+		return u.failure
+	case errors.Is(err, exclude.ErrPrivateKey):
+		u.skip(prior)
+		return nil
+	case m.fault != nil && err != nil:
+		return u.add(ctx, u.unreadable(m), prior)
+	case err != nil:
+		return err
+	case doc.Format.Members:
+		return u.visitHolder(ctx, m, doc, prior, depth)
+	case prior != nil && prior.Digest == doc.Digest && prior.Version == doc.Version && prior.Mime == doc.Format.Mime && u.Current(prior.Stamp()):
+		doc.Release()
+		return nil
+	}
+	doc.ocr = u.job.lane == extract.OCR
+	u.group.Go(func() error {
+		d, err := u.Prepare(ctx, doc, prior, storage.Bulk)
+		doc.Release()
+		if err != nil {
+			return err
+		}
+		u.scans.CompareAndSwap(false, d.Later != nil)
+		return u.add(ctx, d, prior)
+	})
+	return nil
+}
+
+func (u *unpacking) skip(prior *model.Record) {
+	if prior != nil {
+		u.skipped[prior.Path] = true
+	}
+}
+
+// visitHolder stores the members of a member, and then its own record.
+func (u *unpacking) visitHolder(ctx context.Context, m *member, doc *Document, prior *model.Record, depth int) error {
+	d, err := u.Prepare(ctx, doc, prior, storage.Bulk)
+	content := m.rest(doc)
+	if err != nil {
+		return err
+	}
+	fault := extract.ErrTooDeep
+	if depth < extract.MaxDepth {
+		fault, err = u.enter(ctx, m.path, d.Record.Mime, content, func(inner *member) error { return u.visit(ctx, inner, depth+1) })
+	}
+	if err != nil {
+		d.Release()
+		return err
+	}
+	describeHolder(&d.Record, fault)
+	if fault != nil {
+		u.noteFault(d.Record.Reason)
+	}
+	return u.add(ctx, d, prior)
+}
+
+// unreadable makes the record of a member that is locked, broken or too large to unpack.
+func (u *unpacking) unreadable(m *member) *Draft {
+	format, _ := extract.ForMime(extract.MimeByName(path.Base(m.path)), u.ExtractOptions())
+	r := model.Record{
+		Host: u.host.ID, Path: m.path, Size: max(m.Size, 0), Modified: cmp.Or(m.Modified, u.file.Modified).UTC(), SyncedAt: u.host.Store.Now().UTC(),
+		Partial: true, Mime: format.Mime, Extractor: format.Extractor, Kept: u.KeepsOriginals(),
+		Reason: secret.MaskString(extract.Reason(m.fault)), Expected: true,
+		Membership: model.Membership{Within: int64(len(m.path) - len(u.file.Path))},
+	}
+	r.Digest = (&Document{Entry: source.Entry{Size: r.Size, Modified: m.Modified}}).partialDigest([32]byte{})
+	u.noteFault(r.Reason)
+	return &Draft{Record: r}
+}
+
+func (u *unpacking) noteFault(reason string) {
+	u.firstFault = cmp.Or(u.firstFault, reason)
+	u.faults++
+}
+
+// add has a member committed, together with others.
+func (u *unpacking) add(ctx context.Context, d *Draft, prior *model.Record) error {
+	if d.same(prior) {
+		d.Release()
+		return nil
+	}
+	var full []*Draft
+	u.mu.Lock()
+	u.waiting, u.size = append(u.waiting, d), u.size+recordBytes+d.size()
+	if u.size >= batchBytes {
+		full, u.waiting, u.size = u.waiting, nil, 0
+	}
+	u.mu.Unlock()
+	return u.commit(ctx, full)
+}
+
+// commit stores the drafts that the host's own rules let through, and releases all.
+func (u *unpacking) commit(ctx context.Context, drafts []*Draft) (err error) {
+	var paths, excluded []string
+	for _, d := range drafts {
+		defer d.Release()
+		paths = append(paths, d.Record.Path)
+	}
+	if filter, ok := u.host.Source.(source.Filter); ok && len(paths) > 0 {
+		if excluded, err = filter.Excluded(ctx, paths); err != nil {
+			return err
+		}
+	}
+	u.hidden.CompareAndSwap(false, len(excluded) > 0)
+	return storage.CommitEach(ctx, u.host.Store, storage.Bulk, drafts, func(tx *storage.Tx, d *Draft) error {
+		switch {
+		case u.job.dropped.Load():
+			return errDropped
+		case slices.Contains(excluded, d.Record.Path):
+			return tx.Forget(u.host.ID, d.Record.Path)
+		}
+		d.PutBlobs(tx)
+		return tx.PutRecord(&d.Record)
+	})
+}
+
+// prune removes the members that the file no longer has, or no longer shows.
+func (u *unpacking) prune(ctx context.Context) error {
+	gone := func(p string) bool { return !u.has(p) || u.skipped[p] }
+	return eachMember(ctx, u.host, u.file.Path, gone, func(tx *storage.Tx, r *model.Record) error {
+		switch {
+		case u.job.dropped.Load():
+			return errDropped
+		case u.skipped[r.Path] || u.rules.Hides(r.Path):
+			return tx.Forget(u.host.ID, r.Path)
+		}
+		tx.DeleteRecord(r)
+		return nil
+	})
+}
+
+// complete records that all members were read.
+func (u *unpacking) complete(ctx context.Context, fault error) error {
+	return u.host.Store.Commit(ctx, storage.Bulk, func(tx *storage.Tx) error {
+		r, err := tx.RecordAt(u.host.ID, u.file.Path)
+		if r == nil || r.Version != u.file.Version || u.job.dropped.Load() {
+			return err
+		}
+		describeHolder(r, fault)
+		if kind, _, _ := strings.Cut(u.firstFault, ":"); fault == nil && u.faults > 0 {
+			r.Reason = fmt.Sprintf("%s: %d of its members cannot be read; the first:%s", kind, u.faults, u.firstFault[len(kind)+1:])
+		}
+		r.Hidden = 0
+		if u.hidden.Load() {
+			r.Hidden = u.rules.Sum | 1
+		}
+		return tx.PutRecord(r)
+	})
+}
+
+// describeHolder completes the record of a document whose members were read.
+func describeHolder(r *model.Record, fault error) {
+	r.Extractor, r.Reason, r.Expected = extract.MembersExtractor, membersRead, fault != nil
+	if fault != nil {
+		r.Reason = secret.MaskString(extract.Reason(fault))
+	}
+}

@@ -1,0 +1,251 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"inseam/hostsync/source"
+	"inseam/indexer/extract"
+	"inseam/indexer/extract/archive"
+	"inseam/storage"
+	"inseam/storage/model"
+)
+
+const maxMembers = 1_000_000
+
+var (
+	errTooMany  = fmt.Errorf("%w: it has more than %d members", extract.ErrTooLarge, maxMembers)
+	errLongName = fmt.Errorf("%w: a member's path has more than %d bytes", extract.ErrTooLarge, model.MaxPath)
+)
+
+// A walk gives the members of one file their paths, which are only ever keys: no file
+// is made under such a name.
+type walk struct {
+	*Reader
+	file     *model.Record
+	unpacker extract.Unpacker
+	// paths has a hash of each path so far, and how often it came.
+	paths map[uint64]uint32
+	seed  maphash.Seed
+	count int
+	// failure is an error of the host's or of this machine's, after which nothing is
+	// known of the file. Any other is the file's own fault.
+	failure error
+}
+
+// member is a document within a walk's file.
+type member struct {
+	archive.Member
+	path string
+	// fault is why Content failed.
+	fault error
+}
+
+func (m *member) Read(p []byte) (int, error) {
+	n, err := m.Content.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped one is a fault.
+		m.fault = err
+	}
+	return n, err
+}
+
+func (r *Reader) newWalk(file *model.Record) *walk {
+	w := &walk{Reader: r, file: file, paths: map[uint64]uint32{}, seed: maphash.MakeSeed()}
+	w.unpacker = extract.Unpacker{Allowance: archive.AllowanceFor(file.Size), OnDisk: w.onDisk}
+	return w
+}
+
+// hostFile notes the errors of a host's file as the walk's failure.
+type hostFile struct {
+	io.Reader
+	walk *walk
+}
+
+func (f hostFile) Read(p []byte) (int, error) {
+	n, err := f.Reader.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped one is a failure.
+		f.walk.failure = cmp.Or(f.walk.failure, err)
+	}
+	return n, err
+}
+
+// run visits the file's own members. It returns the file's fault, or else a failure.
+func (w *walk) run(ctx context.Context, visit func(*member) error) (fault, err error) {
+	file, err := w.host.Source.Open(ctx, w.file.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return w.enter(ctx, w.file.Path, w.file.Mime, hostFile{file, w}, visit)
+}
+
+// enter is run for the document at holder, which may itself be a member.
+func (w *walk) enter(ctx context.Context, holder, mime string, content io.Reader, visit func(*member) error) (fault, err error) {
+	var skipped error
+	fault = w.unpacker.Walk(ctx, path.Base(holder), mime, content, func(found archive.Member) error {
+		if w.count++; w.count > maxMembers {
+			return errTooMany
+		}
+		name := cleanName(found.Name)
+		if name == "" {
+			return nil
+		}
+		m := &member{Member: found, path: w.unique(holder + model.MemberMark + name)}
+		if len(m.path) > model.MaxPath {
+			skipped = errLongName
+			return nil
+		}
+		if err = ctx.Err(); err == nil {
+			err = visit(m)
+		}
+		return err
+	})
+	if err == nil && errors.Is(fault, extract.ErrWorker) {
+		err = fault
+	}
+	return cmp.Or(fault, skipped), cmp.Or(err, ctx.Err(), w.failure)
+}
+
+var separators = strings.NewReplacer(`\`, "/", "\x00", "")
+
+// cleanName makes a path of a member's name. It is "" for what macOS adds to an archive.
+func cleanName(name string) string {
+	name = source.Escape(separators.Replace(name))
+	segments := slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." || s == ".." })
+	if len(segments) == 0 || segments[0] == "__MACOSX" || strings.HasPrefix(segments[len(segments)-1], "._") {
+		return ""
+	}
+	return strings.Join(segments, "/")
+}
+
+// unique numbers a path that has come before. The number is a folder, so that rules
+// about the name hold for each copy.
+func (w *walk) unique(p string) string {
+	key := maphash.String(w.seed, p)
+	if w.paths[key]++; w.paths[key] == 1 {
+		return p
+	}
+	dir, name := path.Split(p)
+	return w.unique(dir + "(" + strconv.Itoa(int(w.paths[key])) + ")/" + name)
+}
+
+func (w *walk) has(p string) bool { return w.paths[maphash.String(w.seed, p)] > 0 }
+
+// onDisk uses a file of this machine's where it is, and spools any other.
+func (w *walk) onDisk(content io.Reader) (*os.File, func(), error) {
+	if opened, ok := content.(hostFile); ok {
+		if local, ok := opened.Reader.(*os.File); ok {
+			return local, func() {}, nil
+		}
+	}
+	b, from := &buffer{store: w.host.Store}, &member{Member: archive.Member{Content: content}}
+	err := b.spill()
+	if err == nil {
+		_, err = b.fill(from, math.MaxInt)
+	}
+	// What has come of a broken stream may still hold members.
+	if err != nil && from.fault == nil {
+		w.failure = cmp.Or(w.failure, err)
+		b.close()
+		return nil, nil, err
+	}
+	return b.file.File, b.close, nil
+}
+
+// fetch reads as much of a member as its record needs.
+func (w *walk) fetch(ctx context.Context, m *member) (*Document, error) {
+	e := source.Entry{Path: m.path, Size: m.Size, Modified: cmp.Or(m.Modified, w.file.Modified)}
+	if !m.Modified.IsZero() {
+		e.Version = strconv.FormatInt(m.Modified.Unix(), 36)
+	}
+	open := func(context.Context) (io.ReadCloser, error) { return io.NopCloser(m), nil }
+	doc, err := w.Fetch(ctx, e, Request{Lane: extract.OCR, open: open, member: m})
+	if err == nil {
+		doc.within = int64(len(m.path) - len(w.file.Path))
+	}
+	return doc, err
+}
+
+// rest returns all the bytes of a member that has members, and releases its document.
+func (m *member) rest(doc *Document) io.Reader {
+	defer doc.Release()
+	return io.MultiReader(bytes.NewReader(bytes.Clone(doc.Data)), m.Content)
+}
+
+var errFound = errors.New("found")
+
+// find calls use with the member that a record is of.
+func (r *Reader) find(ctx context.Context, record *model.Record, use func(*walk, *member) error) error {
+	file, err := r.host.RecordAt(record.File())
+	if file == nil {
+		return cmp.Or(err, model.NotFound.Errorf("%s is no longer on its host", record.File()))
+	}
+	if err := r.finding.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer r.finding.Release(1)
+	w := r.newWalk(file)
+	var visit func(*member) error
+	visit = func(m *member) error {
+		if m.path == record.Path {
+			err := use(w, m)
+			if m.fault != nil && w.failure == nil {
+				return model.Invalid.Errorf("%s cannot be unpacked (%s)", m.path, extract.Reason(m.fault))
+			}
+			return cmp.Or(err, errFound)
+		}
+		if !strings.HasPrefix(record.Path, m.path+model.MemberMark) {
+			return nil
+		}
+		holder, err := r.host.RecordAt(m.path)
+		if holder != nil && holder.HasMembers {
+			_, err = w.enter(ctx, m.path, holder.Mime, m.Content, visit)
+		}
+		return err
+	}
+	if _, err = w.run(ctx, visit); errors.Is(err, errFound) {
+		return nil
+	}
+	return cmp.Or(err, model.NotFound.Errorf("%s is no longer in its file", record.Path))
+}
+
+// ReadMember calls use with the bytes of a member, from its file on the host.
+func (r *Reader) ReadMember(ctx context.Context, record *model.Record, use func(io.Reader) error) error {
+	return r.find(ctx, record, func(_ *walk, m *member) error { return use(m) })
+}
+
+// RepairMember stores a member's blobs again.
+func (r *Reader) RepairMember(ctx context.Context, record *model.Record) error {
+	return r.find(ctx, record, func(w *walk, m *member) error {
+		doc, err := w.fetch(ctx, m)
+		if err != nil {
+			return err
+		}
+		doc.Afresh = true
+		d, err := r.Prepare(ctx, doc, record, storage.Interactive)
+		doc.Release()
+		if err != nil {
+			return err
+		}
+		defer d.Release()
+		return r.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
+			now, err := tx.RecordAt(record.Host, record.Path)
+			if now == nil || now.HasMembers || *now != *record {
+				return err
+			}
+			d.PutBlobs(tx)
+			return tx.PutRecord(&d.Record)
+		})
+	})
+}

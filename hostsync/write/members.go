@@ -1,0 +1,127 @@
+package write
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"inseam/hostsync/exclude"
+	"inseam/hostsync/ingest"
+	"inseam/storage"
+	"inseam/storage/model"
+)
+
+// checkNoMember refuses a path that lies within a file.
+func (w *Writer) checkNoMember(path string) error {
+	for end := range len(path) {
+		if !strings.HasPrefix(path[end:], model.MemberMark) {
+			continue
+		}
+		file, err := w.host.RecordAt(path[:end])
+		if err != nil {
+			return err
+		}
+		if file != nil && file.HasMembers {
+			return model.Forbidden.Errorf("what lies within %s is read-only; move or delete that file, or write a copy elsewhere", file.Path)
+		}
+	}
+	return nil
+}
+
+// rulesAt reads the rules of a file's folder as they are now.
+func (w *Writer) rulesAt(ctx context.Context, file string) (*exclude.Rules, error) {
+	survey := exclude.NewSurvey(w.host.Source, w.host.Rules)
+	_, err := survey.Check(ctx, file)
+	return survey.RulesAt(file), err
+}
+
+// checkMembersMove refuses to move a file with hidden members, which might not be
+// hidden at another path.
+func (w *Writer) checkMembersMove(ctx context.Context, file *model.Record) error {
+	if !file.HasMembers {
+		return nil
+	}
+	rules, err := w.rulesAt(ctx, file.Path)
+	if err != nil {
+		return err
+	}
+	members := rules.Members(file.Path, 0)
+	if file.Extractor == "" && (members.Sum != 0 || w.host.Traits.Filtered) {
+		return model.Conflict.Errorf("the members of %s are being read; try again in a moment", file.Path)
+	}
+	hidden, err := storage.Look(w.host.Store, func(v *storage.View) (hidden bool, err error) {
+		err = v.Members(w.host.ID, file.Path, func(s model.Stamp) bool { hidden = members.Hides(s.Path); return !hidden })
+		return hidden, err
+	})
+	if hidden || file.Hidden != 0 {
+		return model.Forbidden.Errorf("a rule hides some of what %s holds, so only a person may move it", file.Path)
+	}
+	return err
+}
+
+// movableHolders returns the records at paths that have members, if all may be moved.
+func (w *Writer) movableHolders(ctx context.Context, paths []string) (holders []*model.Record, err error) {
+	for _, path := range paths {
+		r, err := w.host.RecordAt(path)
+		if r != nil && r.HasMembers {
+			holders, err = append(holders, r), w.checkMembersMove(ctx, r)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return holders, nil
+}
+
+// moveMembers has members follow a file that has moved on its host. Failing that, the
+// file is left to be read again.
+func (w *Writer) moveMembers(ctx context.Context, old, moved *model.Record) {
+	if !old.HasMembers {
+		return
+	}
+	rules, err := w.rulesAt(ctx, moved.Path)
+	if err == nil {
+		err = ingest.MoveMembers(ctx, w.host, old, moved, rules)
+	}
+	if err != nil || moved.Hidden != 0 || moved.Extractor == "" {
+		moved.Extractor = ""
+		w.schedule.Mark(old.Path)
+		w.schedule.Mark(moved.Path)
+	}
+}
+
+// dropMembers deletes the members of the change's file, if that is gone.
+func (c *change) dropMembers(ctx context.Context) {
+	if !c.old.record.HasMembers {
+		return
+	}
+	now, err := c.host.RecordAt(c.Path)
+	if now == nil && err == nil {
+		err = ingest.DeleteMembers(context.WithoutCancel(ctx), c.host, c.Path)
+	}
+	if err != nil {
+		c.schedule.Mark(c.Path)
+	}
+}
+
+// fetchMember is Fetch for a member, whose bytes are unpacked from its file.
+func (w *Writer) fetchMember(ctx context.Context, r *model.Record, offset int64, n int) (data []byte, err error) {
+	file, err := w.host.RecordAt(r.File())
+	if err != nil {
+		return nil, err
+	}
+	if file == nil || file.Extractor == "" {
+		return nil, errJustChanged(r.File())
+	}
+	err = w.reader.ReadMember(ctx, r, func(content io.Reader) (err error) {
+		data, err = readAt(content, offset, n)
+		return err
+	})
+	if err == nil {
+		err = w.checkUnchanged(ctx, file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}

@@ -1,0 +1,162 @@
+package extract
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"inseam/indexer/extract/archive"
+	"inseam/indexer/extract/mail"
+	"inseam/indexer/extract/markdown"
+)
+
+// MembersExtractor reads a file as members. Raise its version when the same bytes would
+// give other members.
+const MembersExtractor = "members/1"
+
+// holders are the types whose files are read as members.
+var holders = map[string]bool{mimeZip: true, mimeTar: true, mimeSevenZip: true, mimeMbox: true, mimeCompressedArchive: true}
+
+var decompressors = map[string]decompressor{mimeGzip: gunzip, mimeBzip2: bunzip2, mimeXz: unxz, mimeZstd: unzstd}
+
+// ForSize returns the format of a file of this size. Plain text that is too long for
+// one document is read in parts.
+func (f Format) ForSize(size int64) Format {
+	if f.Lane == Plain && f.Textual && size > int64(MaxText+len("\ufeff")) {
+		f.Extractor, f.Members, f.Expected = MembersExtractor, true, false
+	}
+	return f
+}
+
+// holdsMembers reports whether a compressed file holds an archive or an mbox. An xz file
+// goes by its name, since only a worker may spend the memory that it asks for.
+func holdsMembers(name, mime string, data []byte) bool {
+	inner := strings.TrimSuffix(name, path.Ext(name))
+	if mime == mimeXz {
+		return extension(name) == "txz" || holders[documentType(extension(inner))]
+	}
+	r, err := decompressors[mime](bytes.NewReader(data))
+	if err != nil {
+		return false
+	}
+	defer closeIfCloser(r)
+	head, _ := io.ReadAll(io.LimitReader(r, headSize)) // What can be read decides.
+	return decompressors[sniff(head)] == nil && holders[detectMime(inner, head)]
+}
+
+func closeIfCloser(r io.Reader) {
+	if closer, ok := r.(io.Closer); ok {
+		_ = closer.Close()
+	}
+}
+
+// Unpacker walks the members of one file, and of the files within it.
+type Unpacker struct {
+	Allowance *archive.Allowance
+	// OnDisk returns all of a stream as a file, for the formats whose directory is at the end.
+	OnDisk func(io.Reader) (file *os.File, release func(), err error)
+}
+
+// Walk visits the members of a file of this name and type. Unless it comes from ctx,
+// r, OnDisk or visit, its error is the file's fault, and Reason words it.
+func (u Unpacker) Walk(ctx context.Context, name, mime string, r io.Reader, visit archive.Visit) (err error) {
+	switch mime {
+	case mimeTar:
+		return archive.Tar(r, u.Allowance, visit)
+	case mimeMbox:
+		return mail.Messages(narrowed(r), visit)
+	case mimeCompressedArchive:
+		return u.walkCompressed(ctx, name, r, visit)
+	case mimeZip, mimeSevenZip:
+		file, release, err := u.OnDisk(r)
+		if err != nil {
+			return err
+		}
+		defer release()
+		if mime == mimeSevenZip {
+			return u.walkInWorker(ctx, mime, file, visit)
+		}
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		return archive.Zip(file, info.Size(), u.Allowance, visit)
+	}
+	return archive.Parts(narrowed(r), path.Ext(name), mime, mime == mimeCSV || mime == mimeTSV, visit)
+}
+
+func (u Unpacker) walkCompressed(ctx context.Context, name string, r io.Reader, visit archive.Visit) error {
+	walkContent := func(content io.Reader) error {
+		inner, name := bufio.NewReaderSize(u.Allowance.Meter(content), headSize), strings.TrimSuffix(name, path.Ext(name))
+		head, err := inner.Peek(headSize)
+		if mime := detectMime(name, head); holders[mime] && mime != mimeCompressedArchive {
+			return u.Walk(ctx, name, mime, inner, visit)
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		return errors.New("it holds no archive")
+	}
+	packed := bufio.NewReaderSize(r, 64<<10)
+	head, _ := packed.Peek(headSize) // The next read reports any error.
+	mime := sniff(head)
+	if mime == mimeXz {
+		file, release, err := u.OnDisk(packed)
+		if err != nil {
+			return err
+		}
+		defer release()
+		return u.walkInWorker(ctx, mime, file, func(m archive.Member) error { return walkContent(m.Content) })
+	}
+	open := decompressors[mime]
+	if open == nil {
+		return errors.New("it is not compressed")
+	}
+	content, err := open(packed)
+	if err != nil {
+		return fmt.Errorf("the compressed file is damaged (%w)", err)
+	}
+	defer closeIfCloser(content)
+	return walkContent(content)
+}
+
+// narrowed reads UTF-16 as UTF-8, and any other text as it is.
+func narrowed(r io.Reader) io.Reader {
+	text := bufio.NewReader(r)
+	if mark, _ := text.Peek(2); string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff" {
+		return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+	}
+	return text
+}
+
+// Reason words a file's fault as a record's reason.
+func Reason(err error) string {
+	if errors.Is(err, io.ErrUnexpectedEOF) && !strings.Contains(err.Error(), "cut short") {
+		err = errors.New("it is cut short")
+	}
+	return refusal(err).Label.Reason
+}
+
+// ErrTooLarge is the kind of fault of a file that passes a limit.
+var ErrTooLarge = markdown.ErrTooLarge
+
+// MimeByName guesses the type of a file whose bytes cannot be had.
+func MimeByName(name string) string {
+	return cmp.Or(documentType(extension(name)), sourceTypes[extension(name)], mimeBinary)
+}
+
+// ErrTooDeep is the fault of an archive that lies within MaxDepth others.
+var ErrTooDeep = fmt.Errorf("%w: archives are opened %d deep", markdown.ErrTooLarge, MaxDepth)
+
+// MaxDepth is how many archives a member may lie in.
+const MaxDepth = 4
