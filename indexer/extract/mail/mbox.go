@@ -25,11 +25,16 @@ const (
 	expunged = 0x8
 )
 
-// ReadBox writes the messages of an attached mbox, one after the other.
+// ReadBox writes the messages of an attached mbox, each a section named by its subject.
 func ReadBox(w *markdown.Writer, data []byte, embed markdown.Embed) error {
+	number := 0
 	return Messages(bytes.NewReader(asSent(data)), func(m archive.Member) error {
 		message, err := io.ReadAll(m.Content)
-		(&reader{w: w, embed: embed}).message(parse(message))
+		e := parse(message)
+		number++
+		subject := markdown.Title(e.field("Subject"))
+		w.Section(number, subject, cmp.Or(subject, "(no subject)"))
+		(&reader{w: w, embed: embed}).message(e)
 		return cmp.Or(err, w.Err())
 	})
 }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"slices"
@@ -29,12 +30,20 @@ var areas = map[string]area{
 // key is a field that only the area has.
 func (a area) key() string { return "key" + strings.TrimPrefix(a.mark, "mark") }
 
-// fill gives an area a document with fields, a link and an earlier version, a forward, and a copy of what every area has.
-func (a area) fill(agent *inseamtest.Agent) {
+// fill gives an area a document with fields, a link and an earlier version, a forward, a member, and a copy of what every area has.
+func (a area) fill(t *testing.T, agent *inseamtest.Agent) {
 	agent.Must("write", args{"address": a.prefix + a.mark + "-old.md", "content": "first " + a.word})
 	agent.Must("move", args{"address": a.prefix + a.mark + "-old.md", "to": a.prefix + a.mark + ".md"})
 	agent.Must("write", args{"address": a.prefix + a.mark + ".md", "content": "---\n" + a.key() + ": yes\ntags: [all]\n---\neverywhere " + a.word + " [[hub]]\n"})
 	agent.Must("write", args{"address": a.prefix + a.mark + "-copy.md", "content": "everywhere alike"})
+	agent.Must("write", args{"address": a.prefix + a.mark + ".mbox", "content": "From a Mon Jan  1 10:00:00 2024\nMessage-ID: <a>\nSubject: " + a.mark + "\n\neverywhere " + a.word})
+	inseamtest.Eventually(t, "the mail is found", func() bool { return slices.Contains(agent.Search(a.word), a.member()) })
+}
+
+// member is the address of the one mail in an area's mbox.
+func (a area) member() string {
+	id := sha256.Sum256([]byte("<a>"))
+	return fmt.Sprintf("%s%s.mbox!/undated-%x.eml", a.prefix, a.mark, id[:5])
 }
 
 func populatedServer(t *testing.T) *inseamtest.Server {
@@ -57,7 +66,7 @@ func populatedServer(t *testing.T) *inseamtest.Server {
 		"shared": keeper, "readonly": keeper, "pad": keeper, "keeper": keeper,
 		"private": colleague, "colleague": colleague, "work": server.Agent("worker", all, "--network=work"),
 	} {
-		areas[name].fill(agent)
+		areas[name].fill(t, agent)
 	}
 	site.Must("host", "set", "readonly", "--writable=false")
 	return server
@@ -158,8 +167,8 @@ func checkSweepingTools(t *testing.T, agent *inseamtest.Agent, g grant) {
 		_, _ = fmt.Sscan(n, &count)
 		items += count
 	}
-	if items != 2*reached || strings.Contains(hosts.Text, "private") != has(g.search, "private") {
-		t.Errorf("it reaches %d areas of two documents each, but hosts gives %s", reached, hosts.Text)
+	if items != 4*reached || strings.Contains(hosts.Text, "private") != has(g.search, "private") {
+		t.Errorf("it reaches %d areas of four documents each, but hosts gives %s", reached, hosts.Text)
 	}
 }
 
@@ -182,6 +191,11 @@ func checkAddressedTools(t *testing.T, agent *inseamtest.Agent, g grant, name st
 		{read, agent, "read", args{"address": document}},
 		{read, agent, "read", args{"address": document, "raw": true}},
 		{read, &research, "fetch", args{"id": document}},
+		{search, agent, "get", args{"address": a.member()}},
+		{read, agent, "read", args{"address": a.member()}},
+		{read, agent, "read", args{"address": a.member(), "raw": true}},
+		{read, agent, "read", args{"address": a.prefix + a.mark + ".mbox"}},
+		{read, &research, "fetch", args{"id": a.member()}},
 		{write, agent, "write", args{"address": scratch, "content": "x"}},
 		{write && read, agent, "edit", args{"address": scratch, "append": "y"}},
 		{write, agent, "move", args{"address": scratch, "to": scratch + "-moved"}},
@@ -198,7 +212,7 @@ func checkAddressedTools(t *testing.T, agent *inseamtest.Agent, g grant, name st
 		if c.allowed == r.IsError || r.IsError && !strings.HasPrefix(r.Text, "forbidden: not allowed: ") || !read && strings.Contains(r.Text, a.word) {
 			t.Errorf("%s %v, allowed %v: %s", c.tool, c.args, c.allowed, r.Text)
 		}
-		if versions := r.Get("record.versions") != ""; c.tool == "get" && versions != (search && read && write) {
+		if versions := r.Get("record.versions") != ""; c.tool == "get" && c.args["address"] != a.member() && versions != (search && read && write) {
 			t.Errorf("versions are for those who read and write: %s", r.Text)
 		}
 	}

@@ -64,9 +64,6 @@ func TestEverydayFilesAreFoundAndRead(t *testing.T) {
 	}
 	for _, row := range tables["expected.tsv"] {
 		file, q, has, lacks := row[0], row[1], row[2], row[3]
-		if file == "archive.zip" {
-			continue // The members of an archive are not read.
-		}
 		address := hitFor(agent, q, file)
 		if address == "" {
 			t.Errorf("%s does not find %s, but %q", q, file, agent.Search(q))
@@ -90,6 +87,25 @@ func TestEverydayFilesAreFoundAndRead(t *testing.T) {
 			t.Errorf("read changes %s to %q", file, text)
 		}
 	}
+}
+
+func TestMailArchivesAndAppleFilesAreFound(t *testing.T) {
+	t.Parallel()
+	files, tables := publicFiles(t, "more-documents")
+	agent := serve(t, files)
+	if len(tables["expected.tsv"]) != len(files) {
+		t.Fatal("the table of queries is not one of these files")
+	}
+	for _, row := range tables["expected.tsv"] {
+		if hitFor(agent, row[1], row[0]) == "" {
+			t.Errorf("%s does not find %s, but %q", row[1], row[0], agent.Search(row[1]))
+		}
+	}
+	for _, address := range agent.Must("list", inseamtest.Args{"prefix": "notes/test-documents.zip!/"}).Strings("entries.*.address") {
+		inseamtest.Expect(t, agent.Must("get", inseamtest.Args{"address": address}), "record.depth", "text")
+	}
+	locked := agent.Must("get", inseamtest.Args{"address": "notes/testZipEncrypted.zip!/encrypted.txt"})
+	inseamtest.Expect(t, locked, "record.reason", "encrypted: it needs a password")
 }
 
 func TestADoubtfulEncodingIsSaid(t *testing.T) {
