@@ -151,7 +151,7 @@ func (w *Writer) writerFor(ctx context.Context, paths []string) (source.Writer, 
 		if err := model.CheckPath(path); err != nil {
 			return nil, err
 		}
-		if err := w.checkNoMember(path); err != nil {
+		if err := w.checkNoMember(path + "/"); err != nil {
 			return nil, err
 		}
 		// Another spelling of a name could reach a file that a rule hides.

@@ -14,7 +14,7 @@ func (s *scene) changedBy(do func()) map[string]bool {
 	cursor := ""
 	for more := true; more; {
 		page := s.Must("changes", args{"since": cursor, "limit": 1000})
-		cursor, more = page.Get("cursor"), page.Get("more") == "true"
+		cursor, more = page.Get("next"), page.Get("more") == "true"
 	}
 	do()
 	changed := map[string]bool{}
@@ -52,7 +52,9 @@ func TestAKillWhileMembersAreReadLosesNone(t *testing.T) {
 	}
 	s := newScene(t, nil)
 	inseamtest.WriteFile(t, s.dir+"/in.mbox", box.String())
-	inseamtest.Eventually(t, "a member is stored", func() bool { return s.Must("list", args{"prefix": "notes/in.mbox!/", "limit": 1}).Get("entries.*.id") != "" })
+	inseamtest.Eventually(t, "a member is stored", func() bool {
+		return s.Must("list", args{"prefix": "notes/in.mbox!/", "limit": 1}).Get("entries.*.id") != ""
+	})
 	s.server.Kill()
 	s.server.Restart()
 	s.sync()

@@ -5,10 +5,6 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-	"strings"
-	"testing"
-
-	"inseam/cmd/inseam/inseamtest"
 )
 
 // procNumber returns a figure from a process's file in /proc, or 0 once it has ended.
@@ -21,4 +17,3 @@ func procNumber(pid int, file, name string) int {
 	n, _ := strconv.Atoi(string(match[1]))
 	return n
 }
-
