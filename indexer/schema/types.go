@@ -29,7 +29,7 @@ var mimeTypes = []struct {
 	{"document", []string{"wordprocessing", "opendocument.text", "msword", "apple.pages", "/rtf", "/epub", "text/x-tex"}},
 	{"web", []string{"html"}},
 	{"picture", []string{"image/", "opendocument.graphics"}},
-	{"archive", []string{"/zip", "/x-tar", "7z-compressed", "x-rar", "/gzip", "x-bzip2", "x-xz", "/zstd", "/mbox"}},
+	{"archive", []string{"/zip", "/x-tar", "compressed-tar", "7z-compressed", "x-rar", "/gzip", "x-bzip2", "x-xz", "/zstd", "/mbox"}},
 	{Code, []string{"ipynb", "/sql", "text/css"}},
 }
 
