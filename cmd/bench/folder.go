@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,7 @@ func measureFolder(ctx context.Context, t *trial) error {
 	t.millis("quiet", "Search during a first sync, slowest", quiet.percentile(100))
 	t.megabytes(own, "Memory at the peak of a sync", load.peak, bound(peakMemory))
 	return errors.Join(
+		timePhrases(t, s, w, quiet),
 		timeGrep(ctx, t, s, w),
 		timeRescan(ctx, t, s, "Rescan with nothing changed", engine.DocsHost, w.Docs),
 		timeSavedFile(ctx, t, s, w),
@@ -49,7 +51,7 @@ func measureFolder(ctx context.Context, t *trial) error {
 }
 
 // searchDuring times searches, with a short pause after each, for as long as work runs.
-func searchDuring(s engine.Searcher, queries []string, work func() error) (latencies, error) {
+func searchDuring(s *engine.Inseam, queries []string, work func() error) (latencies, error) {
 	done := make(chan error)
 	go func() { done <- work() }()
 	var times latencies
@@ -65,6 +67,28 @@ func searchDuring(s engine.Searcher, queries []string, work func() error) (laten
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
+}
+
+// timePhrases times phrases of common words from the documents, and the same backwards, which few of them hold.
+func timePhrases(t *trial, s *engine.Inseam, w *workload.Workload, plain searchCost) error {
+	phrases, err := w.CommonPhrases(t.scaled(40), t.seed)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{"A phrase of common words, CPU", "The same backwards, CPU"} {
+		var queries []string
+		for _, words := range phrases {
+			queries = append(queries, `"`+strings.Join(words, " ")+`"`)
+			slices.Reverse(words)
+		}
+		cost, err := timeQueries(s, queries)
+		if err != nil {
+			return err
+		}
+		t.millis(own, name, cost.cpu, within(10))
+		t.millis("plain search", name, plain.cpu)
+	}
+	return nil
 }
 
 // timeGrep has the tool and ripgrep each find every line that holds an identifier.
@@ -92,7 +116,7 @@ func timeGrep(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workl
 		if err != nil {
 			return err
 		}
-		t.millis(tool.name, "grep for an identifier, p50", times.median(), better(2))
+		t.millis(tool.name, "grep for an identifier, p50", times.median(), better(20))
 		t.record(tool.name, "grep, lines found", float64(lines), report.Count)
 	}
 	return nil

@@ -4,6 +4,7 @@ package main
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,13 +20,13 @@ func TestBenchmarkMeasuresTheBinary(t *testing.T) {
 	generator := workload.NewGenerator([]string{queries}, 2)
 	for range 100 {
 		text, marker := generator.Note()
-		files["docs/"+marker+".md"] = text + "int read_note_" + marker + ";\n"
+		files["docs/"+marker+".md"] = text + "int read_note_" + marker + "; // if it is not\n"
 	}
 	out := filepath.Join(t.TempDir(), "out")
 	var printed strings.Builder
 	err := run(t.Context(), []string{
 		"--inseam", inseamtest.Binary(t), "--workload", inseamtest.Folder(t, "workload", files), "--out", out,
-		"--parts", "search,folder,tools,kinds", "--peers", "fts5", "--scale", "0.1", "--idle", "10ms",
+		"--parts", "search,folder,tools,kinds", "--peers", "fts5,tantivy", "--scale", "0.1", "--idle", "10ms",
 	}, &printed)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &printed)
@@ -41,8 +42,9 @@ func TestBenchmarkMeasuresTheBinary(t *testing.T) {
 				continue
 			}
 			compared++
-			if len(m.Samples) != 2 || m.Samples[0].Value != m.Samples[1].Value || m.Samples[0].Value == 0 {
-				t.Errorf("%s: both sides must do the same job, but got %v", m.Name, m.Samples)
+			differs := func(s report.Sample) bool { return s.Value != m.Samples[0].Value || s.Value == 0 }
+			if len(m.Samples) < 2 || slices.ContainsFunc(m.Samples, differs) {
+				t.Errorf("%s: all sides must do the same job, but got %v", m.Name, m.Samples)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ import (
 type options struct {
 	binary, linux, workload, large string
 	relevance, prose, documents    string
-	answers, earlier               string
+	answers                        string
 	parts, peers, serve            string
 	encoder, models                string
 	questions                      int
@@ -69,7 +69,6 @@ func parseOptions(args []string) (options, error) {
 	o := options{command: strings.Join(append([]string{"go run ./cmd/bench"}, args...), " ")}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.StringVar(&o.binary, "inseam", "", "the `binary` to measure (default: build ./cmd/inseam)")
-	flags.StringVar(&o.earlier, "earlier", "", "earlier `binaries` of inseam to compare the cost with, with commas")
 	flags.StringVar(&o.linux, "linux", "", "an unpacked Linux source `tree`, from which both workloads are laid out")
 	flags.StringVar(&o.workload, "workload", "", "a ready standard workload: a `directory` with docs/ and queries.txt")
 	flags.StringVar(&o.large, "large", "", "a ready large workload: a `directory` with docs/ and queries.txt")
@@ -78,7 +77,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.prose, "prose", "scifact", "the `collection` that the parts prose and meaning time")
 	flags.StringVar(&o.documents, "documents", "", "a `directory` of sample documents in many formats")
 	flags.StringVar(&o.parts, "parts", "", "the `parts` to run, with commas (default: each whose input is given)")
-	flags.StringVar(&o.peers, "peers", "fts5,opensearch,meilisearch", "the `peers` to run, with commas, or none")
+	flags.StringVar(&o.peers, "peers", "fts5,tantivy,opensearch", "the `peers` to run and the paths of other builds of inseam, with commas, or none")
 	flags.StringVar(&o.serve, "serve", "", "further `flags` for inseam serve, with spaces")
 	flags.StringVar(&o.encoder, "encoder", meaning.DefaultEncoder, "the `model` for the parts with meaning, by its name on Hugging Face")
 	flags.StringVar(&o.models, "models", filepath.Join(os.TempDir(), "inseam-models"), "the `directory` that keeps the models between runs")

@@ -23,7 +23,6 @@ type part struct {
 
 var parts = []part{
 	{"search", "Sync, search, write and disk", needStandard, true, measureSearch},
-	{"cost", "Cost beside an earlier inseam", needEarlier, true, measureCost},
 	{"folder", "A live folder", needStandard, true, measureFolder},
 	{"large", "The large workload", needLarge, false, measureLarge},
 	{"hosts", "The same documents over 1,000 hosts", needStandard, false, measureManyHosts},
@@ -33,12 +32,10 @@ var parts = []part{
 	{"best", "Answers with meaning, on held-out questions", needAnswers, false, measureBestAnswers},
 	{"meaning", "With meaning", needRelevance, false, measureMeaning},
 	{"yielding", "A first sync with meaning", needStandard, true, measureYielding},
-	{"cluster", "Ranking with the index on OpenSearch", needRelevance, false, measureClusterRanking},
 	{"formats", "Document formats", needDocuments, false, measureFormats},
 	{"prose", "Prose", needRelevance, false, measureProse},
 	{"tools", "Each tool and command", needStandard, false, measureTools},
 	{"log", "A 60 MB log", needStandard, false, measureLongLog},
-	{"writes", "10,000 single writes", needStandard, false, measureManyWrites},
 	{"files", "500,000 tiny files", needStandard, false, measureManyFiles},
 	{"link", "A linked device", needStandard, false, measureLink},
 	{"kinds", "Each kind of remote host", needStandard, false, measureKinds},
@@ -49,7 +46,6 @@ type input string
 
 const (
 	needStandard  input = "--linux or --workload"
-	needEarlier   input = "--earlier, and --linux or --workload"
 	needLarge     input = "--linux, or --large and --workload"
 	needRelevance input = "--relevance"
 	needAnswers   input = "--answers"
@@ -59,7 +55,6 @@ const (
 func (o options) has(in input) bool {
 	return map[input]bool{
 		needStandard:  o.linux != "" || o.workload != "",
-		needEarlier:   o.earlier != "" && (o.linux != "" || o.workload != ""),
 		needLarge:     o.linux != "" || o.workload != "" && o.large != "",
 		needRelevance: o.relevance != "",
 		needAnswers:   o.answers != "",

@@ -27,17 +27,6 @@ const (
 	englishMeanFloor   = .601
 )
 
-func measureRanking(ctx context.Context, t *trial) error { return rankCollections(ctx, t) }
-
-// measureClusterRanking starts an OpenSearch node and has inseam keep its index there.
-func measureClusterRanking(ctx context.Context, t *trial) error {
-	node, err := t.start(ctx, engine.StartOpenSearch)
-	if err != nil {
-		return err
-	}
-	return rankCollections(ctx, t, "--opensearch", node.(*engine.OpenSearch).URL())
-}
-
 // collectionsIn returns the names of the folders in dir.
 func collectionsIn(dir string) (names []string, err error) {
 	entries, err := os.ReadDir(dir)
@@ -52,7 +41,7 @@ func collectionsIn(dir string) (names []string, err error) {
 	return names, err
 }
 
-func rankCollections(ctx context.Context, t *trial, serve ...string) error {
+func measureRanking(ctx context.Context, t *trial) error {
 	names, err := collectionsIn(t.relevance)
 	if err != nil {
 		return err
@@ -60,7 +49,7 @@ func rankCollections(ctx context.Context, t *trial, serve ...string) error {
 	var sum, heldSum float64
 	var english int
 	for _, name := range names {
-		score, err := rankCollection(ctx, t, filepath.Join(t.relevance, name), serve)
+		score, err := rankCollection(ctx, t, filepath.Join(t.relevance, name))
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -78,12 +67,12 @@ func rankCollections(ctx context.Context, t *trial, serve ...string) error {
 }
 
 // rankCollection gives the collection a server of its own, so that no other's words weigh on it.
-func rankCollection(ctx context.Context, t *trial, dir string, serve []string) (score tally, err error) {
+func rankCollection(ctx context.Context, t *trial, dir string) (score tally, err error) {
 	c, err := workload.FromCollection(dir, t.newDir())
 	if err != nil {
 		return score, err
 	}
-	s, err := t.startInseam(ctx, serve...)
+	s, err := t.startInseam(ctx)
 	if err != nil {
 		return score, err
 	}

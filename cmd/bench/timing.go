@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -66,29 +65,43 @@ type searchCost struct {
 	hits float64       // a query
 }
 
+// timeQueries times each query once.
+func timeQueries(e engine.Engine, queries []string) (searchCost, error) {
+	before := e.Process().CPU()
+	times, hits, err := e.Time(queries)
+	n := max(1, len(queries))
+	return searchCost{times, (e.Process().CPU() - before) / time.Duration(n), float64(hits) / float64(n)}, err
+}
+
 // timeSearches warms e up on a fifth of the queries, and times each of the rest once.
 func timeSearches(e engine.Engine, w *workload.Workload) (searchCost, error) {
 	warm, timed := w.Split()
-	hits := 0
-	search := func(queries []string) (latencies, error) {
-		hits = 0
-		return timeCalls(len(queries), func(i int) error {
-			n, err := e.Search(queries[i])
-			if hits += n; err != nil {
-				return fmt.Errorf("search %q: %w", queries[i], err)
-			}
-			return nil
-		})
-	}
-	if _, err := search(warm); err != nil {
+	if _, _, err := e.Time(warm); err != nil {
 		return searchCost{}, err
 	}
-	before := e.Process().CPU()
-	times, err := search(timed)
-	if err == nil && hits == 0 {
+	cost, err := timeQueries(e, timed)
+	if err == nil && cost.hits == 0 {
 		err = errors.New("no query found anything")
 	}
-	return searchCost{times, (e.Process().CPU() - before) / time.Duration(len(timed)), float64(hits) / float64(len(timed))}, err
+	return cost, err
+}
+
+// warmUp gives Java's compiler time. It repeats the queries in rounds of a thousand or so,
+// until two rounds in a row are not 3% cheaper than the cheapest before them.
+func warmUp(e engine.Engine, queries []string) error {
+	round := slices.Repeat(queries, 1+999/max(1, len(queries)))
+	for least, level := time.Hour, 0; level < 2; {
+		cost, err := timeQueries(e, round)
+		if err != nil {
+			return err
+		}
+		level++
+		if cost.cpu < least*97/100 {
+			level = 0
+		}
+		least = min(least, cost.cpu)
+	}
+	return nil
 }
 
 // checkSearchable fails if the first queries of w find nothing.
@@ -106,18 +119,22 @@ func throughput(ctx context.Context, e engine.Engine, queries []string, clients 
 			return 0, err
 		}
 		defer s.Close()
-		if _, err := s.Search(queries[0]); err != nil {
+		if _, _, err := s.Time(queries[:min(20, len(queries))]); err != nil {
 			return 0, err
 		}
 		searchers[i] = s
 	}
 	var group errgroup.Group
-	var sent atomic.Int64
+	var taken, sent atomic.Int64
+	batches := slices.Collect(slices.Chunk(queries, 8))
 	start := time.Now()
 	for _, s := range searchers {
 		group.Go(func() (err error) {
 			for err == nil && time.Since(start) < span {
-				_, err = s.Search(queries[int(sent.Add(1))%len(queries)])
+				// Several at once, so that a library spends little on its pipe.
+				some := batches[int(taken.Add(1))%len(batches)]
+				_, _, err = s.Time(some)
+				sent.Add(int64(len(some)))
 			}
 			return err
 		})

@@ -128,3 +128,5 @@ func (t *trial) megabytes(subject, name string, bytes int64, target ...report.Ta
 func better(times float64) report.Target { return report.Target{Better: times} }
 func within(times float64) report.Target { return report.Target{Within: times} }
 func bound(value float64) report.Target  { return report.Target{Bound: value} }
+
+func ahead(of map[string]float64) report.Target { return report.Target{Each: of} }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"inseam/cmd/bench/workload"
 )
@@ -48,10 +49,15 @@ func (a Agent) call(tool string, args []byte) ([]byte, error) {
 	return reply, err
 }
 
-// Search implements Searcher.
+// Time implements Searcher.
+func (a Agent) Time(queries []string) ([]time.Duration, int, error) {
+	return timeEach(queries, a.Search)
+}
+
+// Search returns the number of hits.
 func (a Agent) Search(query string) (int, error) {
 	reply, err := a.call("search", fmt.Appendf(nil, `{"q":%s}`, encode(query)))
-	return bytes.Count(reply, []byte(`"snippet":`)), err
+	return bytes.Count(reply, []byte(`"score":`)), err
 }
 
 // InMode returns a client whose Rank and Snippets name a mode.

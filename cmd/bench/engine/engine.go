@@ -3,9 +3,10 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
+	"time"
 
 	"inseam/cmd/bench/proc"
 	"inseam/cmd/bench/workload"
@@ -16,6 +17,8 @@ type Engine interface {
 	Searcher
 	// Prepare does what is not timed, and returns the work that makes all of w searchable.
 	Prepare(ctx context.Context, w *workload.Workload) (load func() error, err error)
+	// Optimise does, outside any clock, what the makers advise for an index that is loaded.
+	Optimise() error
 	// Connect returns one more client.
 	Connect(ctx context.Context) (Searcher, error)
 	Process() *proc.Process
@@ -26,44 +29,28 @@ type Engine interface {
 // Searcher is one client, for one goroutine. It does not decode replies, so that it takes
 // little CPU from the engine.
 type Searcher interface {
-	Search(query string) (hits int, err error)
+	// Time runs the queries in turn, and returns the time of each and the hits of all.
+	Time(queries []string) (times []time.Duration, hits int, err error)
 	Close() error
 }
 
 // Writer is an engine that can make one document durable and searchable in one call.
 type Writer interface {
 	Write(name, text string) error
+	Search(query string) (hits int, err error)
 }
 
-// document is what the HTTP peers index.
-type document struct {
-	ID   int    `json:"id"`
-	Path string `json:"path"`
-	Body string `json:"body"`
-}
-
-// batches encodes the documents as JSON lines, each after header,
-// in bodies of about size bytes.
-func batches(w *workload.Workload, header string, size int) ([][]byte, error) {
-	var bodies [][]byte
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	for i, file := range w.Files {
-		text, err := w.Read(file)
+// timeEach is Searcher.Time for a server.
+func timeEach(queries []string, search func(string) (int, error)) (times []time.Duration, hits int, err error) {
+	for _, query := range queries {
+		start := time.Now()
+		n, err := search(query)
 		if err != nil {
-			return nil, err
+			return nil, 0, fmt.Errorf("search %q: %w", query, err)
 		}
-		body.WriteString(header)
-		if err := encoder.Encode(document{i, file, string(text)}); err != nil {
-			return nil, err
-		}
-		if body.Len() >= size || i == len(w.Files)-1 {
-			bodies = append(bodies, bytes.Clone(body.Bytes()))
-			body.Reset()
-		}
+		times, hits = append(times, time.Since(start)), hits+n
 	}
-	return bodies, nil
+	return times, hits, nil
 }
 
 // encode returns v as JSON. It is only given strings, numbers and collections of them, which cannot fail.

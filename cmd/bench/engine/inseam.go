@@ -105,6 +105,9 @@ func (s *Inseam) Prepare(ctx context.Context, w *workload.Workload) (func() erro
 	return func() error { return s.AddFolder(ctx, DocsHost, w.Docs, "--writable") }, nil
 }
 
+// Optimise does nothing: inseam is measured as it comes.
+func (s *Inseam) Optimise() error { return nil }
+
 // Write implements Writer, in the workload's folder.
 func (s *Inseam) Write(name, text string) error {
 	return s.Call("write", Args{"address": DocsHost + "/" + name, "content": text}, nil)

@@ -117,17 +117,33 @@ func openSearchCommand(ctx context.Context, dir, address, options, settings stri
 // URL returns where the node listens.
 func (o *OpenSearch) URL() string { return "http://" + o.address }
 
-// Prepare encodes the bulk requests, and warms the JVM by indexing a fifth of them and dropping the result.
+// Prepare encodes the bulk requests, and warms the JVM by indexing them once and dropping the result.
 func (o *OpenSearch) Prepare(_ context.Context, w *workload.Workload) (func() error, error) {
-	bodies, err := batches(w, `{"index":{}}`+"\n", 5<<20)
+	bodies, err := bulkRequests(w)
 	if err != nil {
 		return nil, err
 	}
-	if err := o.load(bodies[:(len(bodies)+4)/5]); err != nil {
+	if err := o.load(bodies); err != nil {
 		return nil, err
 	}
 	_, err = o.do(http.MethodDelete, "/docs", nil)
 	return func() error { return o.load(bodies) }, err
+}
+
+// bulkRequests encodes the documents in bodies of about 5 MB.
+func bulkRequests(w *workload.Workload) (bodies [][]byte, err error) {
+	var body []byte
+	for i, file := range w.Files {
+		text, err := w.Read(file)
+		if err != nil {
+			return nil, err
+		}
+		body = fmt.Appendf(body, "{\"index\":{}}\n%s\n", encode(Args{"path": file, "body": string(text)}))
+		if len(body) >= 5<<20 || i == len(w.Files)-1 {
+			bodies, body = append(bodies, body), nil
+		}
+	}
+	return bodies, nil
 }
 
 func (o *OpenSearch) load(bodies [][]byte) error {
@@ -154,6 +170,18 @@ func (o *OpenSearch) load(bodies [][]byte) error {
 	return err
 }
 
+// Optimise merges the index into one segment.
+func (o *OpenSearch) Optimise() error {
+	_, mergeErr := o.do(http.MethodPost, "/docs/_forcemerge?max_num_segments=1", nil)
+	_, err := o.do(http.MethodPost, "/docs/_refresh", nil)
+	return errors.Join(mergeErr, err)
+}
+
+// Time implements Searcher.
+func (c openSearchClient) Time(queries []string) ([]time.Duration, int, error) {
+	return timeEach(queries, c.Search)
+}
+
 // Search ORs the words.
 func (c openSearchClient) Search(query string) (int, error) {
 	reply, err := c.do(http.MethodPost, "/docs/_search", fmt.Appendf(nil, openSearchQuery, encode(query)))
@@ -162,7 +190,7 @@ func (c openSearchClient) Search(query string) (int, error) {
 
 // Write implements Writer. The translog is synced for each request by default.
 func (o *OpenSearch) Write(name, text string) error {
-	_, err := o.do(http.MethodPost, "/docs/_doc?refresh=true", encode(document{Path: name, Body: text}))
+	_, err := o.do(http.MethodPost, "/docs/_doc?refresh=true", encode(Args{"path": name, "body": text}))
 	return err
 }
 

@@ -42,7 +42,7 @@ func (r *Report) Chart() string {
 	top, bottom := margin, margin
 	for _, s := range r.Sections {
 		for _, m := range s.Measures {
-			if m.Target.Better == 0 || m.Ratio == nil {
+			if m.Target.Better == 0 && m.Target.Each == nil || m.Ratio == nil {
 				continue
 			}
 			column := len(panels) % chartColumns
@@ -67,7 +67,7 @@ func (r *Report) Chart() string {
 }
 
 func (m *Measure) panel(x, y int) panel {
-	p := panel{X: x, Y: y, Title: m.Name, Note: m.ratioText() + "; target " + m.targetText() + ": " + m.Verdict}
+	p := panel{X: x, Y: y, Title: m.Name, Note: m.ratioText() + ": target " + m.Verdict}
 	var longest float64
 	for _, subject := range m.subjects() {
 		longest = max(longest, m.value(subject).Median)

@@ -46,7 +46,13 @@ func (s *Spread) span() string {
 }
 
 func (m *Measure) ratioText() string {
+	var each []string
+	for _, name := range m.judgedBeside() {
+		each = append(each, digits(m.lead(name).Median)+"× "+name)
+	}
 	switch r := m.Ratio; {
+	case each != nil:
+		return strings.Join(each, ", ")
 	case r == nil:
 		return ""
 	case r.Median >= 1:
@@ -57,7 +63,13 @@ func (m *Measure) ratioText() string {
 }
 
 func (m *Measure) targetText() string {
+	var each []string
+	for _, name := range m.judgedBeside() {
+		each = append(each, fmt.Sprintf("%g×", m.Target.Each[name]))
+	}
 	switch t := m.Target; {
+	case each != nil:
+		return strings.Join(each, ", ")
 	case t.Better > 0:
 		return fmt.Sprintf("%g× better", t.Better)
 	case t.Within > 0:

@@ -37,6 +37,8 @@ type Target struct {
 	Better float64 `json:"better,omitempty"` // at least this many times better than the best reference
 	Within float64 `json:"within,omitempty"` // at most this many times worse than the best reference
 	Bound  float64 `json:"bound,omitempty"`  // this value, or a better one
+	// Each names references, and how many times better than each.
+	Each map[string]float64 `json:"each,omitempty"`
 }
 
 // Line is something that is measured.
@@ -107,10 +109,12 @@ func (m *Measure) subjects() []string {
 
 // judge sets Ratio and Verdict, the latter by the median run.
 func (m *Measure) judge() {
-	m.Ratio = spreadOf(m.ratios())
+	m.Ratio = m.lead(m.subjects()...)
 	value, t := m.value(Subject), m.Target
 	var met bool
 	switch {
+	case len(m.judgedBeside()) > 0:
+		met = !slices.ContainsFunc(m.judgedBeside(), func(name string) bool { return m.lead(name).Median < t.Each[name] })
 	case t.Better > 0 && m.Ratio != nil:
 		met = m.Ratio.Median >= t.Better
 	case t.Within > 0 && m.Ratio != nil:
@@ -127,15 +131,21 @@ func (m *Measure) judge() {
 	}
 }
 
-// ratios returns, for each run that has both, inseam's lead over the best reference.
-func (m *Measure) ratios() (ratios []float64) {
+// judgedBeside returns the references of Target.Each that were measured beside inseam.
+func (m *Measure) judgedBeside() []string {
+	return slices.DeleteFunc(m.subjects(), func(name string) bool { return m.Target.Each[name] == 0 || m.lead(name) == nil })
+}
+
+// lead sums up, over the runs that have both, inseam's lead over the best of some references.
+func (m *Measure) lead(references ...string) *Spread {
+	var ratios []float64
 	if m.Unit == Count {
 		return nil
 	}
 	for _, own := range m.Samples {
 		least := math.Inf(1)
 		for _, other := range m.Samples {
-			if own.Subject != Subject || other.Subject == Subject || other.Run != own.Run {
+			if own.Subject != Subject || other.Subject == Subject || other.Run != own.Run || !slices.Contains(references, other.Subject) {
 				continue
 			}
 			if m.Unit.moreIsBetter() {
@@ -148,7 +158,7 @@ func (m *Measure) ratios() (ratios []float64) {
 			ratios = append(ratios, least)
 		}
 	}
-	return ratios
+	return spreadOf(ratios)
 }
 
 func (u Unit) format(v float64) string {

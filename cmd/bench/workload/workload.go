@@ -101,6 +101,10 @@ var identifier = regexp.MustCompile(`\b[a-z]{2,}(?:_[a-z0-9]{2,}){2,}\b`)
 
 // Identifiers picks up to n names of three or more parts, each from another random document.
 func (w *Workload) Identifiers(n int, seed uint64) ([]string, error) {
+	return w.sample(identifier, n, seed)
+}
+
+func (w *Workload) sample(pattern *regexp.Regexp, n int, seed uint64) ([]string, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var names []string
 	for _, i := range random.Perm(len(w.Files)) {
@@ -108,16 +112,28 @@ func (w *Workload) Identifiers(n int, seed uint64) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found := identifier.FindAll(data, -1); len(found) > 0 {
+		if found := pattern.FindAll(data, -1); len(found) > 0 {
 			if names = append(names, string(found[random.IntN(len(found))])); len(names) == n {
 				break
 			}
 		}
 	}
 	if len(names) == 0 {
-		return nil, fmt.Errorf("%s has no identifier like one_two_three", w.Docs)
+		return nil, fmt.Errorf("nothing in %s matches %s", w.Docs, pattern)
 	}
 	return names, nil
+}
+
+// common matches three to five of the commonest English words in a row.
+var common = regexp.MustCompile(`\b(?:(?:the|of|to|and|a|in|is|it|that|for|be|this|if|not|on|with|as|are|or|by|we|an|at|can|from|all|will|when|has|no) ){3,5}`)
+
+// CommonPhrases picks up to n phrases of common words, each from another random document.
+func (w *Workload) CommonPhrases(n int, seed uint64) (phrases [][]string, err error) {
+	found, err := w.sample(common, n, seed)
+	for _, phrase := range found {
+		phrases = append(phrases, strings.Fields(phrase))
+	}
+	return phrases, err
 }
 
 // Save writes a file, and makes its folder if need be.
