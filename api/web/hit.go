@@ -53,7 +53,7 @@ func showHit(hit ops.Hit, words string, offline bool) shownHit {
 		}
 		shown.Places = append(shown.Places, place)
 	}
-	if best.Offset > 0 || len(best.Marks) > 0 {
+	if words != "" {
 		shown.Link = shown.Places[0].Link
 	}
 	return shown

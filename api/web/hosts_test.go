@@ -195,3 +195,13 @@ func TestLinkingADeviceAnswersTheRequestForOne(t *testing.T) {
 	}
 	v.get(asked.URL).is(http.StatusOK, "The host is added")
 }
+
+func TestAHostShowsItsProgressByMeaningWhileThatLasts(t *testing.T) {
+	for share, want := range map[*float64]string{nil: "", new(0.437): "<small>43% searchable by meaning</small>", new(1.0): ""} {
+		var got strings.Builder
+		check(must(pageTemplate("hosts")).ExecuteTemplate(&got, "meaning", ops.HostInfo{Meaning: share}))
+		if got.String() != want {
+			t.Errorf("got %q, want %q", got.String(), want)
+		}
+	}
+}

@@ -8,7 +8,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/indexer/schema"
-	"inseam/query/filter"
+	"inseam/query"
 )
 
 // label is a document's sender, author or tag, as a link that narrows a search to it.
@@ -17,7 +17,7 @@ type label struct{ Text, Hint, Link string }
 // labelsOf takes the query of the search to narrow.
 func labelsOf(fields ops.HitFields, asked url.Values) (labels []label) {
 	add := func(text, field, value string) {
-		f := filter.Filter{Field: field, Value: value}.String()
+		f := query.Filter{Field: field, Value: value}.String()
 		narrowed := maps.Clone(asked)
 		narrowed.Del("from")
 		if q := asked.Get("q"); !strings.Contains(" "+q+" ", " "+f+" ") {
@@ -28,7 +28,7 @@ func labelsOf(fields ops.HitFields, asked url.Values) (labels []label) {
 	if fields.From != "" {
 		value := fields.From
 		if a, err := mail.ParseAddress(value); err == nil {
-			value = a.Address
+			value = a.Address // One person may write under several names.
 		}
 		add("From "+sender(fields.From), schema.From, value)
 	}

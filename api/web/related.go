@@ -3,7 +3,7 @@ package web
 import (
 	"inseam/api/ops"
 	"inseam/indexer/schema"
-	"inseam/query/filter"
+	"inseam/query"
 )
 
 // relatedShown is the most mails of a thread, or notes with a link, that a page lists.
@@ -22,9 +22,9 @@ func (s *documentPages) findRelated(v *visit, address string, w *ops.Window) *re
 	r, in, itself := new(related), ops.SearchInput{TopK: relatedShown + 1}, 0
 	switch thread := w.Fields.Get(schema.Thread); {
 	case thread != "":
-		r.Title, in.Q, in.Sort, itself = "The thread", filter.Filter{Field: schema.Thread, Value: thread}.String(), "oldest", 1
+		r.Title, in.Q, in.Sort, itself = "The thread", query.Filter{Field: schema.Thread, Value: thread}.String(), "oldest", 1
 	case isMarkdownFile(w.Details.Mime):
-		r.Title, in.Q, in.Sort = "Notes that link here", filter.Filter{Field: schema.LinksTo, Value: address}.String(), "newest"
+		r.Title, in.Q, in.Sort = "Notes that link here", query.Filter{Field: schema.LinksTo, Value: address}.String(), "newest"
 	default:
 		return nil
 	}

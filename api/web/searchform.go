@@ -8,7 +8,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/indexer/schema"
-	"inseam/query/filter"
+	"inseam/query"
 	"inseam/storage/model"
 )
 
@@ -45,7 +45,7 @@ func searchAsked(v *visit) ops.SearchInput {
 		Path: strings.TrimSpace(v.query.Get("path")), Exclude: v.query.Get("without"), ModifiedAfter: day("after"), ModifiedBefore: day("before"),
 	}
 	if kind := v.query.Get("type"); kind != "" {
-		in.Q = filter.Filter{Field: schema.Type, Value: kind}.String() + " " + in.Q
+		in.Q = query.Filter{Field: schema.Type, Value: kind}.String() + " " + in.Q
 	}
 	if days := v.query.count("within"); days > 0 {
 		// Of two such times, the later holds.
