@@ -49,7 +49,7 @@ func applyFilters(ctx context.Context, in filter.Documents, scope *retrieve.Scop
 	for _, f := range filters {
 		// The name shows the way to its definition.
 		if f.Field == schema.Defines && !f.Not && strings.TrimSpace(request.Q) == "" {
-			request.Q, request.Mode = strings.TrimSuffix(f.Value[strings.LastIndexAny(f.Value, ".:")+1:], "()")+"()", Words
+			request.Q, request.Mode = schema.BareName(f.Value)+"()", Words
 		}
 	}
 	if request.Q = strings.TrimSpace(request.Q); request.Q == "" {

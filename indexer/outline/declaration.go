@@ -1,6 +1,9 @@
 package outline
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // maxSignature is how far, in bytes, the end of a function's parameters is looked for.
 const maxSignature = 1500
@@ -18,7 +21,10 @@ func wordEnd(line []byte, at int) int {
 
 // skip returns the place of the first byte from at on that is not one of some.
 func skip(line []byte, at int, some string) int {
-	return len(line) - len(bytes.TrimLeft(line[at:], some))
+	for at < len(line) && !isWordByte(line[at]) && strings.IndexByte(some, line[at]) >= 0 {
+		at++
+	}
+	return at
 }
 
 // skipBrackets returns the place after the brackets that open at at, or -1 if they do not close.

@@ -17,7 +17,6 @@ const (
 	asWhole comparison = iota // the same text
 	byWords                   // a name, or any whole words of an address
 	asTag                     // the tag, or one nested in it
-	asName                    // a definition's name, without what qualifies it
 	asLink                    // the file's name alone; see Resolve for the rest
 )
 
@@ -27,6 +26,11 @@ func fold(text string) string { return strings.ToLower(norm.NFC.String(text)) }
 func whole(value string) string {
 	value = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(value), "[["), "]]")
 	return strings.Join(strings.Fields(fold(value)), " ")
+}
+
+// BareName returns the name of a definition without what qualifies it, as in Store.flush().
+func BareName(name string) string {
+	return strings.TrimSuffix(name[strings.LastIndexAny(name, ".:")+1:], "()")
 }
 
 // words also ignores accents. In a script without spaces, each character is a word.
@@ -50,9 +54,6 @@ func (c comparison) wanted(value string) []string {
 		return words(value)
 	case asTag:
 		return []string{strings.Trim(whole(value), "#/")}
-	case asName:
-		value = strings.TrimSuffix(value, "()")
-		return []string{fold(value[strings.LastIndexAny(value, ".:")+1:])}
 	case asLink:
 		return []string{Link(value).Name()}
 	}

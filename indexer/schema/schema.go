@@ -56,7 +56,7 @@ var table = []Field{
 	{Name: Tag, Of: Note, comparison: asTag},
 	{Name: Alias, Of: Note},
 	{Name: LinksTo, Of: Note, comparison: asLink, Reserved: true},
-	{Name: Defines, Of: Code, comparison: asName, Reserved: true},
+	{Name: Defines, Of: Code, Reserved: true},
 	{Name: Encoding, Reserved: true},
 }
 
