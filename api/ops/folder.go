@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
+
+	"inseam/storage/model"
 )
 
 // Folder is the addresses of all that lies directly in a folder. Each list is in the
@@ -54,4 +56,12 @@ var numbers = regexp.MustCompile(`[0-9]+`)
 func withLength(number string) string {
 	number = strings.TrimLeft(number, "0")
 	return fmt.Sprintf("%03d%s", len(number), number)
+}
+
+// Membership tells whether a document holds others, or lies within a file.
+func (r Record) Membership() (m model.Membership) {
+	if r.stored != nil {
+		m = r.stored.Membership
+	}
+	return m
 }

@@ -122,6 +122,22 @@ func (p *documentPage) listVersions(v *visit, asked string) {
 	p.VersionList, p.Paging = pageOf(v, p.Versions, versionsShown)
 }
 
+// Container is the address of the file that the document lies within, or "".
+func (p documentPage) Container() string {
+	if !p.Membership().IsMember() {
+		return ""
+	}
+	return p.Address[:len(p.Address)-int(p.Membership().Within)]
+}
+
+// Members is the address of the folder that has the documents within this one, or "".
+func (p documentPage) Members() string {
+	if !p.Membership().HasMembers || p.Version != nil {
+		return ""
+	}
+	return p.Address + model.MemberMark
+}
+
 // Present is the document's etag, and "" once it is deleted.
 func (p documentPage) Present() string {
 	if p.Details == nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"inseam/api/ops"
+	"inseam/indexer/extract/extracttest"
 )
 
 const firstHit = `><bdi>[^<]*</bdi></a></h2>`
@@ -223,4 +224,14 @@ func TestFiltersAreOneClickAndNeedNoWords(t *testing.T) {
 	if got := fmt.Sprint(v.get("/document?address=notes/2.eml").is(http.StatusOK, "The thread").all(`<bdi><b>(.*?)</b>`)); got != "[Ann Lee bo@pond.test]" {
 		t.Errorf("the thread is %s", got)
 	}
+}
+
+func TestAnArchiveLeadsToItsMembersAndBack(t *testing.T) {
+	f := newFixture(t)
+	f.host("notes", texts{"papers.zip": string(extracttest.Zip("deeds/plot.md", "The heron field", "a.md", "otter"))})
+	v := f.signedIn("first")
+	v.get("/browse?address=notes/").is(http.StatusOK, "papers.zip").lacks("name only")
+	member := v.follow(v.get("/search?q=heron"), firstHit).is(http.StatusOK, "field")
+	archive := v.follow(member, "><bdi>papers.zip<").is(http.StatusOK, "holds other documents")
+	v.follow(archive, ">Browse them").is(http.StatusOK, "deeds", "a.md")
 }
