@@ -24,11 +24,19 @@ var (
 // content returns a page without its navigation, and a hash of the words that are
 // left. A page that cannot be parsed stays whole.
 func content(text []byte) (page []byte, words uint64) {
+	page, words = mainText(text, false)
+	if words == 0 { // What looked like a margin, such as a restaurant's "menu", is all there is.
+		return mainText(text, true)
+	}
+	return page, words
+}
+
+func mainText(text []byte, withMargins bool) (page []byte, words uint64) {
 	root, err := html.ParseWithOptions(bytes.NewReader(text), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return text, 0
 	}
-	var title, body *html.Node
+	var title, body, heading *html.Node
 	var mains []*html.Node
 	for n := range root.Descendants() {
 		switch {
@@ -36,8 +44,10 @@ func content(text []byte) (page []byte, words uint64) {
 			title = n
 		case n.DataAtom == atom.Body && body == nil:
 			body = n
-		case isMain(n) && hasText(n) && (len(mains) == 0 || !slices.Contains(slices.Collect(n.Ancestors()), mains[len(mains)-1])):
+		case isMain(n) && hasText(n) && (len(mains) == 0 || !isWithin(n, mains[len(mains)-1])):
 			mains = append(mains, n)
+		case n.DataAtom == atom.H1 && (heading == nil || len(mains) == 0 || isWithin(n, mains[len(mains)-1])):
+			heading = n
 		}
 	}
 	if len(mains) == 0 && body != nil {
@@ -48,8 +58,13 @@ func content(text []byte) (page []byte, words uint64) {
 		_ = html.Render(out, title) // A buffer takes all.
 	}
 	out.WriteString("</head><body>")
+	// Many themes put the page's heading in a banner above the main text.
+	if heading != nil && !slices.ContainsFunc(mains, func(main *html.Node) bool { return isWithin(heading, main) }) {
+		dropNavigation(heading, true)
+		_ = html.Render(out, heading)
+	}
 	for _, main := range mains {
-		dropNavigation(main, main != body)
+		dropNavigation(main, withMargins || main != body)
 		for n := range main.ChildNodes() {
 			_ = html.Render(out, n)
 		}
@@ -59,7 +74,12 @@ func content(text []byte) (page []byte, words uint64) {
 	return out.Bytes(), words
 }
 
-func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attribute(n.Attr, "role") == "main" }
+func isMain(n *html.Node) bool {
+	hidden := slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" })
+	return !hidden && (n.DataAtom == atom.Main || attribute(n.Attr, "role") == "main")
+}
+
+func isWithin(n, outer *html.Node) bool { return slices.Contains(slices.Collect(n.Ancestors()), outer) }
 
 func hasText(parent *html.Node) bool {
 	for n := range parent.Descendants() {

@@ -72,12 +72,22 @@ func (m *markup) note(tag html.Token) {
 	}
 }
 
-// obey reads a list of directives. One for a named crawler, "googlebot: noindex", is none of ours.
+// valued matches a directive with a value, which may be "none".
+var valued = regexp.MustCompile(`(max-[a-z-]+|unavailable_after)\s*:[^,]*`)
+
+var directive = regexp.MustCompile(`([a-z][\w-]*)\s*(:?)`)
+
+// obey reads a list of directives. Those after a crawler's name, as in
+// "googlebot: noindex, nofollow", are for that crawler only.
 func (m *markup) obey(directives string) {
-	for directive := range strings.SplitSeq(strings.ToLower(directives), ",") {
-		directive = strings.TrimSpace(directive)
-		m.noIndex = m.noIndex || directive == "noindex" || directive == "none"
-		m.noFollow = m.noFollow || directive == "nofollow" || directive == "none"
+	forUs := true
+	for _, match := range directive.FindAllStringSubmatch(valued.ReplaceAllString(strings.ToLower(directives), ""), -1) {
+		if word := match[1]; match[2] == ":" {
+			forUs = word == agent
+		} else if forUs {
+			m.noIndex = m.noIndex || word == "noindex" || word == "none"
+			m.noFollow = m.noFollow || word == "nofollow" || word == "none"
+		}
 	}
 }
 

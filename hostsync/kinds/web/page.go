@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"inseam/hostsync/remote"
@@ -129,7 +128,9 @@ func (h *host) read(res *http.Response, p *page) error {
 	limited := &io.LimitedReader{R: decoded, N: limit + 1}
 	body := io.Reader(limited)
 	var found markup
-	found.obey(strings.Join(res.Header.Values("X-Robots-Tag"), ","))
+	for _, directives := range res.Header.Values("X-Robots-Tag") {
+		found.obey(directives)
+	}
 	if p.IsHTML {
 		text, err := io.ReadAll(limited)
 		if err != nil {

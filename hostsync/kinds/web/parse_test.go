@@ -47,11 +47,29 @@ func TestNavigationIsDroppedAndTextIsKept(t *testing.T) {
 		`<div class="sidebar layout"><aside>drop</aside><article><footer>keep</footer></article></div><footer>drop</footer>`,
 		`<title>keep</title><main></main><form><input value="drop"><p>keep</form>`,
 		`<div class="menu">` + strings.Repeat("<p>keep", 300) + `</div>`,
+		`<nav>drop</nav><div class="menu"><h2>keep</h2><p>keep</div>`,
+		`<h1>drop</h1><header><h1>keep</h1>drop</header><main>keep</main><footer><h1>drop</h1></footer>`,
+		`<header><h1>drop</h1></header><main><h1>keep</h1></main>`,
+		`<main hidden>loading</main><p>keep`,
 		strings.Repeat("<div>", 1000) + "keep",
 	} {
 		got, _ := content([]byte(page))
 		if strings.Contains(string(got), "drop") || strings.Count(string(got), "keep") != strings.Count(page, "keep") {
 			t.Errorf("%.200s gives %.300s", page, got)
+		}
+	}
+}
+
+func TestDirectivesForCrawlers(t *testing.T) {
+	for directives, want := range map[string][2]bool{
+		"NOINDEX NOFOLLOW": {true, true}, "none": {true, true}, "index,nofollow": {false, true}, "inseam: noindex": {true, false},
+		"googlebot: noindex, nofollow": {}, "max-image-preview: none, nofollow": {false, true},
+		"unavailable_after: Fri, 25 Jun 2100 15:00:00 GMT, noindex": {true, false},
+	} {
+		var m markup
+		m.obey(directives)
+		if got := [2]bool{m.noIndex, m.noFollow}; got != want {
+			t.Errorf("%q gives noindex and nofollow %v", directives, got)
 		}
 	}
 }
