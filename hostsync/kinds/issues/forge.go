@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,12 +53,12 @@ func newForge(cfg source.Config) (*forge, error) {
 	return f, err
 }
 
+// pageOfRepository matches the path of a repository's issues or pull requests, or of one of them.
+var pageOfRepository = regexp.MustCompile(`^(.+/.+)/(issues|pulls?)(/\d+)?$`)
+
 // dialectsAt reads a repository's URL as a browser or git shows it.
 func dialectsAt(u *url.URL) ([]dialect, error) {
-	names := strings.Split(strings.Trim(u.EscapedPath(), "/"), "/")
-	if n := len(names); n > 2 && (names[n-1] == issuesFolder || names[n-1] == pullsFolder) {
-		names = names[:n-1]
-	}
+	names := strings.Split(pageOfRepository.ReplaceAllString(strings.Trim(u.EscapedPath(), "/"), "$1"), "/")
 	atGitHub := strings.EqualFold(strings.TrimPrefix(u.Host, "www."), "github.com")
 	if len(names) < 2 || atGitHub && len(names) > 2 || slices.ContainsFunc(names, func(s string) bool { return !remote.IsSegment(s) }) {
 		return nil, model.Invalid.Errorf("the location must be a repository's URL, such as %s", example)

@@ -175,6 +175,7 @@ func TestLocationsAsPeopleHaveThem(t *testing.T) {
 		"https://github.com/ada/engine.git":         "https://api.github.com/repos/ada/engine",
 		"https://www.github.com/ada/engine/issues/": "https://api.github.com/repos/ada/engine",
 		"https://github.com/ada/issues":             "https://api.github.com/repos/ada/issues",
+		"https://forge.test/ada/engine/issues/12":   "https://forge.test/api/v1/repos/ada/engine",
 		"https://forge.test/git/ada/engine/pulls":   "https://forge.test/git/api/v1/repos/ada/engine",
 	} {
 		u, _ := url.Parse(location)
