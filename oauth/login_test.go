@@ -139,7 +139,7 @@ func TestInvitations(t *testing.T) {
 	invite := func(by model.PersonID) string {
 		return must(f.Invitations.Invite(ctx, identity.Invitation{Network: f.home, By: by, Role: identity.Role{See: identity.Pick{Hosts: []model.HostID{docs}}}}))[len(identity.InvitePath):]
 	}
-	f.fails(errOf(f.Invitations.Invite(ctx, identity.Invitation{Network: f.home, By: host})), model.Forbidden)
+	f.fails(errOf(f.Invitations.Find(invite(host))), model.NotFound)
 	secret := invite(f.owner)
 	f.fails(f.Invitations.Join(ctx, secret, f.owner), model.Conflict)
 	f.fails(errOf(f.Invitations.JoinAsNew(ctx, secret, "HOST", password)), model.Conflict)

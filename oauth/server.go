@@ -62,7 +62,7 @@ func New(ctx context.Context, store *storage.Store, o Options) (*Server, error) 
 	s.Passkeys, s.Invitations = identity.NewPasskeys(s.Logins), identity.NewInvitations(s.Logins)
 	s.Grants = grant.New(store, people, s.log)
 	s.Access = s.Grants.Checker()
-	s.Protocol = protocol.New(store, people, s.Grants, wrongGuesses, cmp.Or[http.RoundTripper](o.Transport, guard.Transport()), s.log)
+	s.Protocol = protocol.New(store, s.Grants, wrongGuesses, cmp.Or[http.RoundTripper](o.Transport, guard.Transport()), s.log)
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.running.Go(func() { s.runUpkeep(ctx) })
 	return s, nil

@@ -34,7 +34,7 @@ func (*Members) MayManage(p *identity.Person, n *model.Network) error {
 
 // mayNameMember lets owners name anyone, and others themselves.
 func mayNameMember(p *identity.Person, n *model.Network, member *identity.Person) error {
-	if member == nil || !member.In(n.ID) || member.ID != p.ID && !p.Owns(n.ID) {
+	if !member.In(n.ID) || member.ID != p.ID && !p.Owns(n.ID) {
 		return model.NotFound.Errorf("%s has no such member that you may manage", n.Name)
 	}
 	return nil
@@ -71,7 +71,7 @@ func mayChangeReach(p, adder *identity.Person, h *model.Host) error {
 	switch {
 	case h.Trusted && !p.Admin:
 		return model.Forbidden.Errorf("a server admin added %s, so only an admin may change what it reaches", h.Name)
-	case h.Owner != p.ID && (!p.Admin || !h.Trusted && adder != nil && adder.In(h.Network)):
+	case h.Owner != p.ID && (!p.Admin || !h.Trusted && adder.In(h.Network)):
 		return model.Forbidden.Errorf("only the person who added %s may change what it reaches", h.Name)
 	}
 	return nil

@@ -27,7 +27,7 @@ type basis struct {
 }
 
 func (b basis) has(network model.NetworkID) bool {
-	return b.person != nil && b.person.In(network) && b.directory.Network(network) != nil
+	return b.person.In(network) && b.directory.Network(network) != nil
 }
 
 // stamp identifies a basis without keeping an old directory in memory.

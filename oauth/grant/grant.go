@@ -113,7 +113,7 @@ func (g *Grant) ticket(ends time.Time) ticket.Ticket {
 
 // holds reports whether the grant is in force for its person p, who may be nil.
 func (g *Grant) holds(p *identity.Person, now time.Time) bool {
-	return p != nil && p.In(g.Network) && g.ID > p.Left[g.Network] && !ticket.Passed(g.Ends, now)
+	return p.In(g.Network) && g.ID > p.Left[g.Network] && !ticket.Passed(g.Ends, now)
 }
 
 // Grants holds every person's grants and pad folders. It is safe for concurrent use.

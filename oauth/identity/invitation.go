@@ -51,22 +51,18 @@ func NewInvitations(logins *Logins) *Invitations {
 
 // Sweep removes those that no longer work.
 func (s *Invitations) Sweep(ctx context.Context) error {
-	return rows.Sweep(ctx, s.store, invitationTable, func(_ string, i invitationRow) bool { return !s.stands(i) })
+	return rows.Sweep(ctx, s.store, invitationTable, func(_ string, i invitationRow) bool { return !s.valid(i) })
 }
 
-func (s *Invitations) stands(i invitationRow) bool {
-	by := s.people.Get(i.By)
-	return by != nil && by.Owns(i.Network) && !ticket.Passed(i.Ends, s.store.Now())
+func (s *Invitations) valid(i invitationRow) bool {
+	return s.people.Get(i.By).Owns(i.Network) && !ticket.Passed(i.Ends, s.store.Now())
 }
 
 // Invite makes an invitation from its Network, Role, By and Note. It returns the
 // link's path, to go after the public URL, which is not kept.
 func (s *Invitations) Invite(ctx context.Context, i Invitation) (path string, err error) {
-	if by := s.people.Get(i.By); by == nil || !by.Owns(i.Network) {
-		return "", model.Forbidden.Errorf("only an owner of the network may invite")
-	}
 	err = s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
-		open, err := rows.Collect(tx.View, invitationTable, rows.Under(i.Network), s.stands)
+		open, err := rows.Collect(tx.View, invitationTable, rows.Under(i.Network), s.valid)
 		if len(open) >= maxInvitations {
 			return model.TooLarge.Errorf("%d invitations are open, which is the limit; withdraw one first", maxInvitations)
 		}
@@ -83,8 +79,8 @@ func (s *Invitations) Invite(ctx context.Context, i Invitation) (path string, er
 func (s *Invitations) Open(network model.NetworkID) (open []Invitation, err error) {
 	v := s.store.View()
 	defer v.Close()
-	standing, err := rows.Collect(v, invitationTable, rows.Under(network), s.stands)
-	for _, row := range standing {
+	valid, err := rows.Collect(v, invitationTable, rows.Under(network), s.valid)
+	for _, row := range valid {
 		open = append(open, row.Invitation)
 	}
 	return open, err
@@ -111,7 +107,7 @@ func (s *Invitations) Find(secret string) (*Invitation, error) {
 func (s *Invitations) invitationIn(v *storage.View, secret string) (*Invitation, error) {
 	t, ok := ticket.Open(s.store, ticket.Invite, secret)
 	row, _, err := invitationTable.Get(v, rows.Under(t.Owner)+storage.Key(t.Row))
-	if err == nil && (!ok || !row.Link.Equal(t.Hash) || !s.stands(row)) {
+	if err == nil && (!ok || !row.Link.Equal(t.Hash) || !s.valid(row)) {
 		err = errLink
 	}
 	return &row.Invitation, err

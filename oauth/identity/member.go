@@ -39,14 +39,17 @@ func DefaultRole(d *storage.Directory, network model.NetworkID) Role {
 	return role
 }
 
-// In reports whether p is a member of a network.
+// In reports whether p is a member of a network. A removed person, who is nil, is not.
 func (p *Person) In(network model.NetworkID) bool {
+	if p == nil {
+		return false
+	}
 	_, member := p.Roles[network]
 	return member
 }
 
 // Owns reports whether p is an owner of a network.
-func (p *Person) Owns(network model.NetworkID) bool { return p.Roles[network].Owner }
+func (p *Person) Owns(network model.NetworkID) bool { return p.In(network) && p.Roles[network].Owner }
 
 // Manages reports whether p may change or remove a host: their own, or as an
 // owner of its network one that is not another's private host.

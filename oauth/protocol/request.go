@@ -71,9 +71,6 @@ type approval struct {
 // for the client's own. It returns where the browser goes next, which is ""
 // in the device flow.
 func (s *Server) Approve(r *Request, terms grant.Terms, folder string) (location string, err error) {
-	if p := s.people.Get(terms.Person); p == nil || !p.In(terms.Network) {
-		return "", model.Forbidden.Errorf("you are not a member of that network")
-	}
 	if err := s.grants.CheckRoom(terms.Person); err != nil {
 		return "", err
 	}

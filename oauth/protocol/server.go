@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"inseam/oauth/grant"
-	"inseam/oauth/identity"
 	"inseam/oauth/internal/rows"
 	"inseam/oauth/limit"
 	"inseam/storage"
@@ -21,7 +20,6 @@ import (
 // Server serves the endpoints. It is safe for concurrent use.
 type Server struct {
 	store  *storage.Store
-	people *identity.People
 	grants *grant.Grants
 	log    *slog.Logger
 	limits limits
@@ -41,8 +39,8 @@ type limits struct {
 
 // New returns a server that fetches clients' metadata documents through transport,
 // and counts one address's wrong guesses against byAddress.
-func New(store *storage.Store, people *identity.People, grants *grant.Grants, byAddress *limit.Limit, transport http.RoundTripper, log *slog.Logger) *Server {
-	s := &Server{store: store, people: people, grants: grants, log: log, transport: transport, limits: limits{
+func New(store *storage.Store, grants *grant.Grants, byAddress *limit.Limit, transport http.RoundTripper, log *slog.Logger) *Server {
+	s := &Server{store: store, grants: grants, log: log, transport: transport, limits: limits{
 		registrations: limit.New(30, time.Hour), tokens: limit.New(60, time.Minute), devices: limit.New(60, time.Minute),
 		documents: limit.New(30, time.Minute), byAddress: byAddress, userCodes: limit.New(10, 15*time.Minute),
 	}}
