@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -65,8 +66,16 @@ func (f *fixture) open(dir string) {
 // killed opens a copy of the files as they are now.
 func (f *fixture) killed() *fixture {
 	dir := f.TempDir()
-	f.must(os.CopyFS(dir, os.DirFS(f.dir)))
+	f.must(os.CopyFS(dir, withoutLocks{os.DirFS(f.dir)}))
 	return openFixture(f.T, dir)
+}
+
+// withoutLocks leaves out the lock files, which Windows lets nobody read.
+type withoutLocks struct{ fs.FS }
+
+func (w withoutLocks) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(w.FS, name)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "lock") }), err
 }
 
 func (f *fixture) must(err error) {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"inseam/hostsync/source"
 )
@@ -22,7 +23,12 @@ func OnDisk(t *testing.T, src source.Source, dir string) Host {
 		},
 		Remove: func(name string) { Must(t, os.Remove(filepath.Join(dir, name))) },
 		LoseRoot: func() {
-			Must(t, os.Rename(dir, dir+"-lost"))
+			// Windows refuses for the moment in which the source still has the folder open.
+			err := os.Rename(dir, dir+"-lost")
+			for end := time.Now().Add(10 * time.Second); err != nil && time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
+				err = os.Rename(dir, dir+"-lost")
+			}
+			Must(t, err)
 			t.Cleanup(func() { _ = os.RemoveAll(dir + "-lost") })
 		},
 	}

@@ -19,6 +19,9 @@ func TestConformance(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		allow.Names = sourcetest.OddNames[9:]
 	}
+	if runtime.GOOS == "windows" {
+		allow.Names = append([]string{"a#b?.md"}, allow.Names...)
+	}
 	sourcetest.Run(t, func(t *testing.T) sourcetest.Host {
 		dir := filepath.Join(t.TempDir(), "root")
 		sourcetest.Must(t, os.Mkdir(dir, 0o777))

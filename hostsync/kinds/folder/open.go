@@ -93,6 +93,9 @@ func (f *Folder) descend(folder *os.Root, name string, how opening) (*os.Root, e
 // lstat describes the entry that has exactly this name. Where the disk takes
 // other spellings too, one of them could slip past a rule that excludes the name.
 func lstat(folder *os.Root, name string) (fs.FileInfo, error) {
+	if !allowedName(name) {
+		return nil, errBadName
+	}
 	info, err := folder.Lstat(name)
 	if errors.Is(err, syscall.ENAMETOOLONG) {
 		return nil, errLongName
@@ -135,12 +138,15 @@ func spelledOneWay(folder *os.Root, name string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// errLongName is absence to a reader, and an invalid name to a writer.
-var errLongName = errors.Join(fs.ErrNotExist)
+// These mean absence to a reader, and an invalid name to a writer.
+var errLongName, errBadName = errors.Join(fs.ErrNotExist), errors.Join(fs.ErrNotExist)
 
 func nameError(err error, create bool) error {
-	if create && errors.Is(err, errLongName) {
+	switch {
+	case create && errors.Is(err, errLongName):
 		return model.Invalid.Errorf("a name in the path is too long for this disk")
+	case create && errors.Is(err, errBadName):
+		return model.Invalid.Errorf(`Windows allows no name with one of <>:"\|?*, with a dot or space at its end, or of a device such as NUL`)
 	}
 	return err
 }

@@ -118,3 +118,5 @@ func renameNew(from *os.Root, name string, to *os.Root, newName string) error {
 	}
 	return unix.Renameat(a, name, b, newName)
 }
+
+func allowedName(string) bool { return true }

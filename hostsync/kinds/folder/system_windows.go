@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"inseam/hostsync/source"
@@ -34,10 +35,17 @@ func identity(info fs.FileInfo) string {
 // isMount is false because a mounted volume is a link here, and so is skipped.
 func isMount(*os.File, fs.FileInfo) bool { return false }
 
+// allowedName reports whether Windows takes a name as it is. It would drop a dot or space
+// at the end, and so reach a file whose name no exclusion rule was asked about.
+func allowedName(name string) bool {
+	forbidden := func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"/\|?*`, r) }
+	return filepath.IsLocal(name) && strings.TrimRight(name, ". ") == name && !strings.ContainsFunc(name, forbidden)
+}
+
 // renameNew renames a file, and fails where the new name is taken.
 func renameNew(from *os.Root, name string, to *os.Root, newName string) error {
-	if filepath.Base(newName) != newName || !filepath.IsLocal(newName) {
-		return fs.ErrInvalid
+	if !allowedName(newName) {
+		return nameError(errBadName, true)
 	}
 	a, err := windows.UTF16PtrFromString(filepath.Join(from.Name(), name))
 	if err != nil {
@@ -84,7 +92,7 @@ func setAttributes(*os.File, []source.Attribute) {}
 func exchange(*os.Root, string, string) error    { return errors.ErrUnsupported }
 
 func removeFolder(folder *os.Root, name string) error {
-	if !filepath.IsLocal(name) {
+	if !allowedName(name) {
 		return fs.ErrInvalid
 	}
 	return syscall.Rmdir(filepath.Join(folder.Name(), name))

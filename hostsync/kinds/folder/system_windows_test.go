@@ -1,13 +1,32 @@
 package folder
 
 import (
+	"errors"
 	"io/fs"
+	"os"
 	"syscall"
 	"testing"
 	"testing/fstest"
 
 	"golang.org/x/sys/windows"
+
+	"inseam/hostsync/sourcetest"
+	"inseam/storage/model"
 )
+
+func TestNamesThatWindowsWouldChangeAreRefused(t *testing.T) {
+	root := t.TempDir()
+	f, err := New(root, "")
+	sourcetest.Must(t, err)
+	for _, name := range []string{".env.", "key.pem ", "what?.md", "a.md:stream", "NUL", ".git./config", `a\b.md`} {
+		if _, err := f.Write(t.Context(), name, []byte("x"), ""); !errors.Is(err, model.Invalid) {
+			t.Errorf("writing %q gives %v", name, err)
+		}
+	}
+	if left, _ := os.ReadDir(root); len(left) > 0 {
+		t.Errorf("the folder has %v", left)
+	}
+}
 
 // The attributes are those that OneDrive gives its files, and the modes those that Go
 // makes of their reparse points.
