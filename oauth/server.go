@@ -80,7 +80,7 @@ func (s *Server) RemovePerson(ctx context.Context, id model.PersonID) error {
 func (s *Server) Close() error {
 	s.stop()
 	s.running.Wait()
-	if err := s.Grants.FlushUses(context.Background()); !errors.Is(err, storage.ErrDiskFull) {
+	if err := s.Grants.FlushUses(context.Background()); !errors.Is(err, model.ErrDiskFull) {
 		return err
 	}
 	return nil

@@ -26,12 +26,6 @@ import (
 // ErrLocked says that another process has the store open.
 var ErrLocked = model.Unavailable.Errorf("another inseam has the store open")
 
-// ErrDamaged marks what cannot be read back as it was stored.
-var ErrDamaged = model.ErrDamaged
-
-// ErrDiskFull is the cause of every refusal for lack of space.
-var ErrDiskFull = model.ErrDiskFull
-
 // Options are for Open. The zero value opens a store that exists.
 type Options struct {
 	// Create makes a store where there is none.
@@ -215,7 +209,7 @@ func (s *Store) Dir() string { return s.dir }
 // Now is the store's clock, which every package that stores times shares.
 func (s *Store) Now() time.Time { return s.now() }
 
-// Room says why documents cannot be stored now: ErrDiskFull, or damage.
+// Room says why documents cannot be stored now: model.ErrDiskFull, or damage.
 func (s *Store) Room() error { return s.db.Admit(Interactive) }
 
 // FreeSpace returns how many bytes the store's disk has left.

@@ -294,7 +294,7 @@ func TestAFullDiskRefusesDocumentsBeforeRevocations(t *testing.T) {
 	f.put("a", "text")
 	f.free.Store(kv.DocumentFloor - 1)
 	_, err := f.tryPut("b", "more")
-	if control := f.Commit(t.Context(), Control, func(*Tx) error { return nil }); !errors.Is(err, ErrDiskFull) || control != nil || f.text("a") != "text" {
+	if control := f.Commit(t.Context(), Control, func(*Tx) error { return nil }); !errors.Is(err, model.ErrDiskFull) || control != nil || f.text("a") != "text" {
 		t.Errorf("a document gives %v, a small change %v", err, control)
 	}
 }

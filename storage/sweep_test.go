@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"inseam/storage/model"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -64,7 +65,7 @@ func TestASweepThatWasCutShortIsCompactedByTheNext(t *testing.T) {
 			f.free.Store(0)
 		}
 	}
-	if err := f.Sweep(t.Context()); !errors.Is(err, ErrDiskFull) || !f.onDisk(text) {
+	if err := f.Sweep(t.Context()); !errors.Is(err, model.ErrDiskFull) || !f.onDisk(text) {
 		t.Fatalf("the first sweep gives %v", err)
 	}
 	f.askedForRoom = nil

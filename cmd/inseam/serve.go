@@ -59,7 +59,7 @@ func serveCommand(a *app) *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context, f *front, folders []string, writable bool) (err error) {
-	if err := cmp.Or(a.checkFolders(folders), node.CheckOwner(a.data)); err != nil {
+	if err := cmp.Or(checkFolders(folders, a.data), node.CheckOwner(a.data)); err != nil {
 		return err
 	}
 	a.node.Create, a.node.Serving = true, true
@@ -113,7 +113,7 @@ func (a *app) serve(ctx context.Context, f *front, folders []string, writable bo
 
 // checkFolders makes the paths absolute, and refuses a mistyped one before a
 // store is made for it. In a store that exists, a missing folder may be a host that is off.
-func (a *app) checkFolders(folders []string) (err error) {
+func checkFolders(folders []string, data string) (err error) {
 	for i, folder := range folders {
 		if folders[i], err = filepath.Abs(folder); err != nil {
 			return err
@@ -121,7 +121,7 @@ func (a *app) checkFolders(folders []string) (err error) {
 		switch info, err := os.Stat(folder); {
 		case err == nil && !info.IsDir():
 			return model.Invalid.Errorf("%s is a file; name the folder that holds it", folder)
-		case err != nil && !storage.Exists(a.data):
+		case err != nil && !storage.Exists(data):
 			return model.NotFound.Errorf("the folder cannot be served: %w", err)
 		}
 	}

@@ -141,7 +141,7 @@ func (q *Queue) endJob(j *job, d *Draft, err error) {
 		q.status.FoundKey(path, j.entry.Version, err.Error())
 	case errors.Is(err, model.NotFound):
 		q.missed.Store(true)
-	case errors.Is(err, storage.ErrDiskFull) || live.Transient(err) && q.failures >= maxFailures:
+	case errors.Is(err, model.ErrDiskFull) || live.Transient(err) && q.failures >= maxFailures:
 		q.failures = 0
 		q.fail(err)
 		return

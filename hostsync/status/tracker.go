@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"inseam/hostsync/live"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -166,7 +165,7 @@ type Failure struct {
 func (t *Tracker) Fail(err error) {
 	f := &Failure{
 		Since: t.host.Store.Now().UTC(), Reason: err.Error(), Swapped: errors.Is(err, ErrSwapped),
-		Offline: live.Transient(err) && !errors.Is(err, storage.ErrDiskFull),
+		Offline: live.Transient(err) && !errors.Is(err, model.ErrDiskFull),
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

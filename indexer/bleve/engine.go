@@ -16,7 +16,6 @@ import (
 	"strconv"
 
 	"inseam/indexer"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -35,7 +34,7 @@ func New(dataDir string, log *slog.Logger) *Engine {
 }
 
 func (e *Engine) path(network model.NetworkID) string {
-	return filepath.Join(e.dir, storage.Key(network))
+	return filepath.Join(e.dir, strconv.FormatUint(uint64(network), 10))
 }
 
 // Open implements indexer.Engine.

@@ -95,18 +95,6 @@ func PackText(text []byte, l Label) Packed {
 	return pack(pieces, lineEnd, l, buildFilter(pieces))
 }
 
-// Cut is a text in the blocks that a Reader of it would give.
-type Cut [][]byte
-
-// CutText divides a text as PackText does.
-func CutText(text []byte) Cut { return cut(text, LineEnd(text)) }
-
-// Blocks returns how many blocks there are.
-func (c Cut) Blocks() int { return len(c) }
-
-// AppendBlock appends block n to dst. It never fails.
-func (c Cut) AppendBlock(dst []byte, n int) ([]byte, error) { return append(dst, c[n]...), nil }
-
 // PackBytes packs a document's original bytes. It is safe for concurrent use.
 func PackBytes(data []byte) Packed {
 	lineEnd := LineEnd(data)
