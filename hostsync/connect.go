@@ -1,13 +1,10 @@
 package hostsync
 
 import (
-	"log/slog"
-
-	"inseam/hostsync/live"
-
 	"context"
 	"encoding/json"
 	"io"
+	"log/slog"
 	"maps"
 	"net"
 	"os"
@@ -20,6 +17,7 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/guard"
 	"inseam/hostsync/kinds/pad"
+	"inseam/hostsync/live"
 	"inseam/hostsync/source"
 	"inseam/storage"
 	"inseam/storage/model"

@@ -1,10 +1,6 @@
 package hostsync
 
 import (
-	"inseam/hostsync/source"
-	"inseam/hostsync/status"
-	"inseam/hostsync/write"
-
 	"context"
 	"errors"
 	"io"
@@ -19,6 +15,9 @@ import (
 	"time"
 
 	"inseam/hostsync/kinds/folder"
+	"inseam/hostsync/source"
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/model"

@@ -1,9 +1,6 @@
 package hostsync
 
 import (
-	"inseam/hostsync/status"
-	"inseam/hostsync/write"
-
 	"context"
 	"crypto/rand"
 	"errors"
@@ -19,6 +16,8 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/kinds/folder"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/model"

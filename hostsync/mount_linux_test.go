@@ -3,8 +3,6 @@
 package hostsync
 
 import (
-	"inseam/hostsync/write"
-
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"inseam/hostsync/write"
 	"inseam/storage/model"
 )
 

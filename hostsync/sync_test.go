@@ -1,11 +1,6 @@
 package hostsync
 
 import (
-	"inseam/hostsync/scan"
-	"inseam/hostsync/source"
-	"inseam/hostsync/status"
-	"inseam/hostsync/write"
-
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"inseam/hostsync/scan"
+	"inseam/hostsync/source"
+	"inseam/hostsync/status"
+	"inseam/hostsync/write"
 	"inseam/storage"
 	"inseam/storage/model"
 )

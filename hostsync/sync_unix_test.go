@@ -3,12 +3,11 @@
 package hostsync
 
 import (
-	"inseam/hostsync/write"
-
 	"os"
 	"syscall"
 	"testing"
 
+	"inseam/hostsync/write"
 	"inseam/storage/model"
 )
 

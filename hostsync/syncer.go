@@ -17,9 +17,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"inseam/hostsync/ingest"
-	"inseam/indexer/cores"
-
 	"inseam/hostsync/source"
+	"inseam/indexer/cores"
 	"inseam/indexer/extract"
 	"inseam/storage"
 	"inseam/storage/model"

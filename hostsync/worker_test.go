@@ -7,9 +7,8 @@ import (
 
 	"inseam/hostsync/ingest"
 	"inseam/hostsync/scan"
-	"inseam/indexer/cores"
-
 	"inseam/hostsync/source"
+	"inseam/indexer/cores"
 	"inseam/storage"
 )
 

@@ -1,9 +1,6 @@
 package hostsync
 
 import (
-	"inseam/hostsync/source"
-	"inseam/hostsync/write"
-
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"inseam/hostsync/source"
+	"inseam/hostsync/write"
 	"inseam/storage"
 	"inseam/storage/model"
 )

@@ -29,7 +29,7 @@ type Event struct {
 	// Address is the document's, and To where it was moved. Both are empty once
 	// the host is gone.
 	Address, To string
-	Standing    Standing
+	UndoState   UndoState
 }
 
 // eventID starts with the event's time, by which it is found again.
@@ -117,9 +117,9 @@ func (s *Activity) describe(noted, later []storage.AuditEvent) (events []Event, 
 			e.To = directory.Address(e.Host, e.MovedTo)
 		}
 		if undone[e.ID] {
-			e.Standing = Undone
+			e.UndoState = Undone
 		} else if isChange(n) {
-			if e.Standing, err = s.standing(v, n); err != nil {
+			if e.UndoState, err = s.undoState(v, n); err != nil {
 				return nil, err
 			}
 		}

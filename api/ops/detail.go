@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"inseam/hostsync/status"
-
 	"inseam/oauth/identity"
 	"inseam/storage/model"
 )

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"inseam/hostsync/status"
-
 	"inseam/storage"
 	"inseam/storage/model"
 )

@@ -9,24 +9,24 @@ import (
 	"inseam/storage/model"
 )
 
-// Standing says, in a few words, what has become of a change to a document.
-type Standing string
+// UndoState says, in a few words, what has become of a change to a document.
+type UndoState string
 
-// The standings. An event that changed no document has none.
+// The states. An event that changed no document has none.
 const (
 	// Undoable documents are as the change left them.
-	Undoable  Standing = "undoable"
-	Undone    Standing = "undone"
-	Overtaken Standing = "changed since"
-	Excluded  Standing = "excluded now"
-	Relocated Standing = "the host has moved since"
-	ReadOnly  Standing = "the host is read-only"
-	NoRight   Standing = "you may no longer write there"
-	HostGone  Standing = "the host was removed"
-	Expired   Standing = "over 30 days old"
+	Undoable  UndoState = "undoable"
+	Undone    UndoState = "undone"
+	Overtaken UndoState = "changed since"
+	Excluded  UndoState = "excluded now"
+	Relocated UndoState = "the host has moved since"
+	ReadOnly  UndoState = "the host is read-only"
+	NoRight   UndoState = "you may no longer write there"
+	HostGone  UndoState = "the host was removed"
+	Expired   UndoState = "over 30 days old"
 )
 
-var obstacles = map[Standing]string{
+var obstacles = map[UndoState]string{
 	Undone:    "that change is undone already",
 	Overtaken: "the document has changed since; undo the later changes first, or restore one of its versions",
 	Excluded:  "a rule now keeps the document out of inseam; take the rule away to undo this",
@@ -38,10 +38,10 @@ var obstacles = map[Standing]string{
 }
 
 // Obstacle says why a change cannot be undone, and is "" if it can.
-func (s Standing) Obstacle() string { return obstacles[s] }
+func (s UndoState) Obstacle() string { return obstacles[s] }
 
-// standing is that of a change which was not undone.
-func (s *Activity) standing(v *storage.View, e storage.AuditEvent) (Standing, error) {
+// undoState is that of a change which was not undone.
+func (s *Activity) undoState(v *storage.View, e storage.AuditEvent) (UndoState, error) {
 	host := s.store.Directory().Host(e.Host)
 	access, _ := s.auth.Access.PersonAccess(e.Person, e.Network) // They may have left.
 	switch {
@@ -56,12 +56,12 @@ func (s *Activity) standing(v *storage.View, e storage.AuditEvent) (Standing, er
 	case e.Location != "" && e.Location != host.Place():
 		return Relocated, nil
 	case e.Documents > 0:
-		return folderStanding(v, e)
+		return folderUndoState(v, e)
 	}
-	return documentStanding(forwards{view: v, host: host}, e)
+	return documentUndoState(forwards{view: v, host: host}, e)
 }
 
-func documentStanding(t forwards, e storage.AuditEvent) (Standing, error) {
+func documentUndoState(t forwards, e storage.AuditEvent) (UndoState, error) {
 	record, forward, err := t.at(cmp.Or(e.MovedTo, e.Path))
 	switch {
 	case err != nil:
@@ -84,8 +84,8 @@ func documentStanding(t forwards, e storage.AuditEvent) (Standing, error) {
 	return Undoable, nil
 }
 
-// folderStanding lets a folder go back with whatever is in it now, which loses nothing.
-func folderStanding(v *storage.View, e storage.AuditEvent) (Standing, error) {
+// folderUndoState lets a folder go back with whatever is in it now, which loses nothing.
+func folderUndoState(v *storage.View, e storage.AuditEvent) (UndoState, error) {
 	var here, there, known bool
 	err := cmp.Or(
 		v.Stamps(e.Host, e.Path+"/", "", func(model.Stamp) bool { here = true; return false }),
@@ -106,13 +106,13 @@ func folderStanding(v *storage.View, e storage.AuditEvent) (Standing, error) {
 // the person's own, which can be undone in turn.
 func (s *Activity) Undo(ctx context.Context, e Event) (err error) {
 	// The undo of a later change may have cleared the way.
-	if e.Standing != Undone {
-		if e.Standing, err = storage.Look(s.store, func(v *storage.View) (Standing, error) { return s.standing(v, e.AuditEvent) }); err != nil {
+	if e.UndoState != Undone {
+		if e.UndoState, err = storage.Look(s.store, func(v *storage.View) (UndoState, error) { return s.undoState(v, e.AuditEvent) }); err != nil {
 			return err
 		}
 	}
-	if e.Standing != Undoable {
-		return model.Conflict.Errorf("%s", e.Standing.Obstacle())
+	if e.UndoState != Undoable {
+		return model.Conflict.Errorf("%s", e.UndoState.Obstacle())
 	}
 	access, err := s.auth.Access.PersonAccess(e.Person, e.Network)
 	if err != nil {

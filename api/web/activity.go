@@ -68,7 +68,7 @@ func showEvent(e ops.Event) shownEvent {
 // Pickable reports whether the change can be undone, perhaps after later ones. An undo
 // is not, or ticking a whole page would bring back what it took away.
 func (e shownEvent) Pickable() bool {
-	return e.Undoes == "" && (e.Standing == ops.Undoable || e.Standing == ops.Overtaken)
+	return e.Undoes == "" && (e.UndoState == ops.Undoable || e.UndoState == ops.Overtaken)
 }
 
 func (s *activityPages) showActivity(v *visit) (err error) {

@@ -80,7 +80,7 @@ func (s *activityPages) undoAll(v *visit, next string, events []ops.Event) error
 }
 
 func notUndone(events []ops.Event) []ops.Event {
-	return slices.DeleteFunc(events, func(e ops.Event) bool { return e.Standing == ops.Undone })
+	return slices.DeleteFunc(events, func(e ops.Event) bool { return e.UndoState == ops.Undone })
 }
 
 // showAgentUndo asks for an agent and a time, and lists what would be undone.

@@ -98,7 +98,7 @@ const maxOverloads = 9
 var errServerFault = errors.New("the server failed")
 
 // SendOnce makes a request at once, and fails with a Throttle error where the
-// server asks for a pause. It is for changes: a Guard repeats those together with
+// server asks for a pause. It is for changes: a CheckedWriter repeats those together with
 // the check that they rest on.
 func (h HTTP) SendOnce(req *http.Request) (*http.Response, error) {
 	transport := h.transports[req.URL.Scheme]

@@ -20,58 +20,60 @@ type Store interface {
 	Rename(ctx context.Context, old source.Entry, to string) (source.Entry, error)
 }
 
-// Guard is the Write, Remove and Move of a source.Writer. Many servers ignore
+// CheckedWriter is the Write, Remove and Move of a source.Writer. Many servers ignore
 // conditions, so it checks each itself and lets one change through at a time.
 // A change that is throttled starts again from its check.
-type Guard struct {
+type CheckedWriter struct {
 	store Store
 	pacer *Pacer
 	turn  *semaphore.Weighted
 }
 
-// NewGuard guards the changes to store.
-func NewGuard(store Store, pacer *Pacer) Guard { return Guard{store, pacer, semaphore.NewWeighted(1)} }
+// NewCheckedWriter checks the changes to store.
+func NewCheckedWriter(store Store, pacer *Pacer) CheckedWriter {
+	return CheckedWriter{store, pacer, semaphore.NewWeighted(1)}
+}
 
 // Write implements source.Writer.
-func (g Guard) Write(ctx context.Context, path string, data []byte, version string) (entry source.Entry, err error) {
-	err = g.change(ctx, path, version, func(old source.Entry) error {
-		entry, err = g.store.Put(ctx, old, data)
+func (w CheckedWriter) Write(ctx context.Context, path string, data []byte, version string) (entry source.Entry, err error) {
+	err = w.change(ctx, path, version, func(old source.Entry) error {
+		entry, err = w.store.Put(ctx, old, data)
 		return err
 	})
 	return entry, err
 }
 
 // Remove implements source.Writer.
-func (g Guard) Remove(ctx context.Context, path, version string) error {
-	return g.change(ctx, path, version, func(old source.Entry) error {
+func (w CheckedWriter) Remove(ctx context.Context, path, version string) error {
+	return w.change(ctx, path, version, func(old source.Entry) error {
 		if old.Version == "" {
 			return Missing(path)
 		}
-		return g.store.Delete(ctx, old)
+		return w.store.Delete(ctx, old)
 	})
 }
 
 // Move implements source.Writer.
-func (g Guard) Move(ctx context.Context, from, to, version string) (entry source.Entry, err error) {
-	err = g.change(ctx, from, version, func(old source.Entry) error {
+func (w CheckedWriter) Move(ctx context.Context, from, to, version string) (entry source.Entry, err error) {
+	err = w.change(ctx, from, version, func(old source.Entry) error {
 		if old.Version == "" {
 			return Missing(from)
 		}
-		if _, err = Expect(ctx, g.store, to, ""); err == nil {
-			entry, err = g.store.Rename(ctx, old, to)
+		if _, err = Expect(ctx, w.store, to, ""); err == nil {
+			entry, err = w.store.Rename(ctx, old, to)
 		}
 		return err
 	})
 	return entry, err
 }
 
-func (g Guard) change(ctx context.Context, path, version string, apply func(old source.Entry) error) error {
-	if err := g.turn.Acquire(ctx, 1); err != nil {
+func (w CheckedWriter) change(ctx context.Context, path, version string, apply func(old source.Entry) error) error {
+	if err := w.turn.Acquire(ctx, 1); err != nil {
 		return Explain(err)
 	}
-	defer g.turn.Release(1)
-	return g.pacer.Pace(ctx, func() error {
-		old, err := Expect(ctx, g.store, path, version)
+	defer w.turn.Release(1)
+	return w.pacer.Pace(ctx, func() error {
+		old, err := Expect(ctx, w.store, path, version)
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,6 @@
 package scan
 
 import (
-	"inseam/hostsync/status"
-
 	"cmp"
 	"context"
 	"slices"
@@ -10,20 +8,21 @@ import (
 
 	"inseam/hostsync/ingest"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
 	"inseam/storage"
 	"inseam/storage/model"
 )
 
 const (
 	// Deleting more than holdCount documents, and more than half of a host, within
-	// holdWindow needs a person's word.
+	// holdWindow needs a person's confirmation.
 	holdCount  = 20
 	holdWindow = 10 * time.Minute
 	// heldListed is how many paths of a held deletion are kept to show.
 	heldListed = 500
 	// deferLimit is how long deletions wait for a burst of events to end.
 	deferLimit = 1500 * time.Millisecond
-	// More than holdCount of them wait until their number has stood for steadyTime,
+	// More than holdCount of them wait until their number is unchanged for steadyTime,
 	// and for massLimit at most.
 	steadyTime = 400 * time.Millisecond
 	massLimit  = 10 * time.Second
@@ -112,7 +111,8 @@ func (p *pass) recentDeletions(now time.Time) (recent []status.Deletion, total i
 	return recent, total
 }
 
-// deferral is since when deletions have waited, and since when they were count.
+// deferral tracks postponed deletions: when the wait began, how many they are, and
+// since when that number has not changed.
 type deferral struct {
 	began, steady time.Time
 	count         int

@@ -10,7 +10,7 @@ import (
 type locks struct {
 	mu   sync.Mutex
 	held map[string]chan struct{}
-	// touched is the running pass's, or nil.
+	// touched belongs to the running pass, and is nil between passes.
 	touched *touched
 }
 

@@ -1,9 +1,6 @@
 package scan
 
 import (
-	"inseam/hostsync/ingest"
-	"inseam/hostsync/live"
-
 	"context"
 	"errors"
 	"slices"
@@ -12,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/storage"

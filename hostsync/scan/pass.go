@@ -5,22 +5,20 @@
 package scan
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"inseam/hostsync/exclude"
 	"inseam/hostsync/ingest"
 	"inseam/hostsync/live"
 	"inseam/hostsync/schedule"
-	"inseam/hostsync/status"
-
-	"context"
-	"slices"
-
-	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
 	"inseam/storage/model"
 )
 
@@ -32,7 +30,7 @@ const (
 	Background Trigger = iota
 	// Requested scans have someone waiting for all of their outcome.
 	Requested
-	// Confirmed scans carry a person's word that what is gone is meant to be.
+	// Confirmed scans follow a person's confirmation that the missing files may be deleted.
 	Confirmed
 )
 
@@ -302,7 +300,7 @@ func (p *pass) end(err error, cancelled bool) {
 				p.host.Log.Info("a host is syncing again")
 			}
 			c.Failure, c.SyncedAt = nil, p.host.Store.Now().UTC()
-			// A new revision stays new until the deletions that it excuses are done.
+			// A new revision allows mass deletions, so it is recorded only once they are done.
 			if c.Held == 0 && !p.deferred && p.listing.Revision != "" {
 				c.Revision = p.listing.Revision
 			}

@@ -1,18 +1,16 @@
 package scan
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"inseam/hostsync/exclude"
 	"inseam/hostsync/ingest"
 	"inseam/hostsync/live"
-	"inseam/hostsync/status"
-
-	"context"
-	"errors"
-
-	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
+	"inseam/hostsync/status"
 	"inseam/indexer/extract"
 	"inseam/storage/model"
 )

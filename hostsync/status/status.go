@@ -1,17 +1,15 @@
 package status
 
 import (
-	"maps"
-
-	"inseam/hostsync/live"
-
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"inseam/hostsync/live"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -68,7 +66,7 @@ func (s Status) Coverage(counts storage.Counts, notYetIndexed int64) float64 {
 // Status tells how the host is doing. scanning says that a scan runs or is due.
 func (t *Tracker) Status(scanning bool) Status {
 	if t.host.Kind == model.Pad {
-		// Its work is on documents that the asker may not know of.
+		// Its work is on documents that the caller may not know of.
 		return Status{State: Online, Listed: true}
 	}
 	t.mu.Lock()

@@ -24,7 +24,7 @@ func (s *Grants) Checker() Checker { return Checker{s} }
 // Authenticate returns what an access token or an API token reaches now. While
 // nothing changes it returns the same pointer, and it never writes to disk.
 func (k Checker) Authenticate(token string) (*model.Access, error) {
-	c, g, narrowed, err := k.present(token)
+	c, g, narrowed, err := k.verify(token)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (k Checker) GrantAccess(person model.PersonID, id model.GrantID) (*model.Ac
 // AuthenticateDevice returns the grant behind a linked device's token, whose
 // Link is set. It takes no other token, and Authenticate takes no device's.
 func (k Checker) AuthenticateDevice(token string) (Grant, error) {
-	c, g, _, err := k.present(token)
+	c, g, _, err := k.verify(token)
 	if err != nil {
 		return Grant{}, err
 	}
@@ -80,9 +80,9 @@ func (k Checker) AwaitEnd(ctx context.Context, g Grant) error {
 	}
 }
 
-// present finds the grant of an access token, and the scopes that the token was
+// verify finds the grant of an access token, and the scopes that the token was
 // narrowed to.
-func (k Checker) present(token string) (*cachedGrant, *grantRow, model.Scopes, error) {
+func (k Checker) verify(token string) (*cachedGrant, *grantRow, model.Scopes, error) {
 	t, ok := ticket.Open(k.grants.store, ticket.Access, token)
 	if !ok {
 		return nil, nil, 0, ErrNoGrant

@@ -102,7 +102,7 @@ func (s *Grants) erase(ctx context.Context, v *storage.View, pad model.HostID, p
 // segment returns id if it makes a plain folder name, and otherwise a readable
 // name that only id leads to.
 func segment(id string) string {
-	if ticket.Spelt(id, 1, 64, "-._") && ticket.Spelt(id[:1], 1, 1, "") {
+	if ticket.ConsistsOf(id, 1, 64, "-._") && ticket.ConsistsOf(id[:1], 1, 1, "") {
 		return id
 	}
 	return model.Slug(strings.TrimPrefix(id, "https://"), "agent") + suffix(id)

@@ -17,15 +17,15 @@ const (
 	// SessionLife is how long a browser stays signed in.
 	SessionLife = 30 * 24 * time.Hour
 	// maxSessions is how many browsers of one person stay signed in.
-	maxSessions    = 32
-	halfSignInLife = 10 * time.Minute
+	maxSessions       = 32
+	partialSignInLife = 10 * time.Minute
 )
 
 var errPassword = model.Forbidden.Errorf("the name or the password is wrong")
 
 // SignIn checks a name and a password, and returns a session's secret. If the
 // person has an authenticator, it returns instead what SecondFactor takes.
-func (s *Logins) SignIn(ctx context.Context, caller Caller, name, password string) (session, half string, err error) {
+func (s *Logins) SignIn(ctx context.Context, caller Caller, name, password string) (session, partial string, err error) {
 	var id model.PersonID
 	if p, err := s.people.Named(name); err == nil {
 		id = p.ID
@@ -37,8 +37,8 @@ func (s *Logins) SignIn(ctx context.Context, caller Caller, name, password strin
 		return "", "", err
 	}
 	if checked.TOTP != nil {
-		half, _ = ticket.Mint(s.store, ticket.Half, ticket.Ticket{Owner: uint64(id), Row: checked.passwordID(), Ends: s.store.Now().Add(halfSignInLife)})
-		return "", half, nil
+		partial, _ = ticket.Mint(s.store, ticket.Partial, ticket.Ticket{Owner: uint64(id), Row: checked.passwordID(), Ends: s.store.Now().Add(partialSignInLife)})
+		return "", partial, nil
 	}
 	session, err = s.openSession(ctx, id, func(_ *storage.Tx, l *login) error {
 		if l.Password != checked.Password || l.TOTP != nil {

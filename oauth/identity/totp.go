@@ -95,8 +95,8 @@ func (s *Logins) DisableTOTP(ctx context.Context, id model.PersonID) error {
 }
 
 // SecondFactor ends what SignIn began, with the app's code or a recovery code.
-func (s *Logins) SecondFactor(ctx context.Context, half, code string) (session string, err error) {
-	t, ok := ticket.Open(s.store, ticket.Half, half)
+func (s *Logins) SecondFactor(ctx context.Context, partial, code string) (session string, err error) {
+	t, ok := ticket.Open(s.store, ticket.Partial, partial)
 	if !ok {
 		return "", ErrSignInAgain
 	}

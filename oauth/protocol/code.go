@@ -93,7 +93,7 @@ func checkAuthorization(c *client, params url.Values, origin string) error {
 		return refuse("unsupported_response_type", "response_type must be code")
 	case !c.allows(codeGrant):
 		return refuse("unauthorized_client", "the client did not register for %s", codeGrant)
-	case params.Get("code_challenge_method") != "S256" || !ticket.Spelt(params.Get("code_challenge"), 43, 43, "-_"):
+	case params.Get("code_challenge_method") != "S256" || !ticket.ConsistsOf(params.Get("code_challenge"), 43, 43, "-_"):
 		return refuse("invalid_request", "PKCE is required: code_challenge_method must be S256, with a code_challenge of 43 characters")
 	}
 	return checkResource(params, origin)
@@ -126,7 +126,7 @@ func (s *Server) redeemCode(ctx context.Context, params url.Values) (*tokenReply
 	verifier, uri := params.Get("code_verifier"), params.Get("redirect_uri")
 	// OAuth 2.1 lets a client leave out redirect_uri here, since PKCE binds the code.
 	if !ok || ticket.Passed(c.ends, s.store.Now()) || c.grant.ClientID != params.Get("client_id") || uri != "" && uri != c.redirectURI ||
-		!ticket.Spelt(verifier, 43, 128, "-._~") || base64.RawURLEncoding.EncodeToString(ticket.HashOf(verifier)) != c.challenge {
+		!ticket.ConsistsOf(verifier, 43, 128, "-._~") || base64.RawURLEncoding.EncodeToString(ticket.HashOf(verifier)) != c.challenge {
 		return nil, errInvalidGrant
 	}
 	c.mu.Lock()

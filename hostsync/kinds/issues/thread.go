@@ -140,16 +140,16 @@ func (t *thread) render() []byte {
 	said := slices.Concat(slices.Collect(maps.Values(t.Comments)), slices.Collect(maps.Values(t.Reviews)), slices.Collect(maps.Values(t.LineComments)))
 	slices.SortStableFunc(said, func(a, b comment) int { return cmp.Or(a.time().Compare(b.time()), cmp.Compare(a.ID, b.ID)) })
 	for _, c := range said {
-		if deed := c.deed(); deed != "" {
-			fmt.Fprintf(&out, "\n## %s %s, %s\n", c.author(), deed, c.time().Format(time.DateOnly))
+		if action := c.action(); action != "" {
+			fmt.Fprintf(&out, "\n## %s %s, %s\n", c.author(), action, c.time().Format(time.DateOnly))
 			writeBody(&out, c.Body)
 		}
 	}
 	return out.Bytes()
 }
 
-// deed says what a comment's author did, or is "" where there is nothing to show.
-func (c comment) deed() string {
+// action says what a comment's author did, or is "" where there is nothing to show.
+func (c comment) action() string {
 	switch {
 	case c.State == "APPROVED":
 		return "approved"

@@ -44,7 +44,7 @@ var Kind = source.Kind{
 }
 
 type host struct {
-	remote.Guard
+	remote.CheckedWriter
 	remote.HTTP
 	place
 	keys *keys
@@ -70,7 +70,7 @@ func open(cfg source.Config) (source.Source, error) {
 	if h.HTTP, err = remote.NewHTTP(cfg); err != nil {
 		return nil, err
 	}
-	h.Guard = remote.NewGuard(h, h.Pacer)
+	h.CheckedWriter = remote.NewCheckedWriter(h, h.Pacer)
 	return h, nil
 }
 

@@ -96,7 +96,7 @@ func (h *host) Rename(ctx context.Context, old source.Entry, to string) (source.
 		return source.Entry{}, err
 	}
 	// A guard of its own checks the object again, and repeats only this step.
-	if err := remote.NewGuard(h, h.Pacer).Remove(ctx, old.Path, old.Version); err != nil {
+	if err := remote.NewCheckedWriter(h, h.Pacer).Remove(ctx, old.Path, old.Version); err != nil {
 		return source.Entry{}, model.KindOf(err).Errorf("%s was copied to %s, but not removed: %w", old.Path, to, err)
 	}
 	return entry, nil

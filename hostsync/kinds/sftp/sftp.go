@@ -38,7 +38,7 @@ var Kind = source.Kind{
 }
 
 type host struct {
-	remote.Guard
+	remote.CheckedWriter
 	*remote.Shared[*conn]
 }
 
@@ -56,7 +56,7 @@ func open(cfg source.Config) (source.Source, error) {
 		root = rest
 	}
 	h := &host{Shared: remote.NewShared(func(ctx context.Context) (*conn, error) { return connect(ctx, server, path.Clean(root)) })}
-	h.Guard = remote.NewGuard(h, &h.Pacer)
+	h.CheckedWriter = remote.NewCheckedWriter(h, &h.Pacer)
 	return h, nil
 }
 

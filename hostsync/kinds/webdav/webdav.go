@@ -31,7 +31,7 @@ var Kind = source.Kind{
 }
 
 type host struct {
-	remote.Guard
+	remote.CheckedWriter
 	remote.HTTP
 	root                  url.URL // no user, no slash at the end
 	user, password, token string
@@ -54,7 +54,7 @@ func open(cfg source.Config) (source.Source, error) {
 	if h.HTTP, err = remote.NewHTTP(cfg); err != nil {
 		return nil, err
 	}
-	h.Guard = remote.NewGuard(h, h.Pacer)
+	h.CheckedWriter = remote.NewCheckedWriter(h, h.Pacer)
 	return h, nil
 }
 

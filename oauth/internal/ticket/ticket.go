@@ -17,12 +17,12 @@ import (
 // Kind starts a ticket's text, and is the purpose that it is sealed for.
 type Kind string
 
-// The kinds of ticket. Half stands for a right password that awaits its second factor.
+// The kinds of ticket. Partial stands for a right password that awaits its second factor.
 const (
 	Access  Kind = "ias_"
 	Refresh Kind = "rt_"
 	Session Kind = "ses_"
-	Half    Kind = "half_"
+	Partial Kind = "half_"
 	Reset   Kind = "set_"
 	Invite  Kind = "inv_"
 )
@@ -120,9 +120,9 @@ func Grouped(typed string) string {
 	return string(code)
 }
 
-// Spelt reports whether text has least to most characters, each an ASCII letter, a
+// ConsistsOf reports whether text has least to most characters, each an ASCII letter, a
 // digit or one of marks.
-func Spelt(text string, least, most int, marks string) bool {
+func ConsistsOf(text string, least, most int, marks string) bool {
 	const plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 	return least <= len(text) && len(text) <= most && strings.Trim(text, plain+marks) == ""
 }
