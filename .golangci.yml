@@ -64,22 +64,31 @@ linters:
           deny:
             - {pkg: inseam/oauth/protocol, desc: imports point only down}
             - {pkg: inseam/oauth/grant, desc: imports point only down}
+        oauth-base:
+          files: ["${config-path}/oauth/limit/**", "${config-path}/oauth/internal/**"]
+          deny:
+            - {pkg: inseam/oauth/identity, desc: imports point only down}
         query:
           files: ["${config-path}/query/**"]
           deny:
             - {pkg: inseam/cmd, desc: imports point only down}
             - {pkg: inseam/api, desc: imports point only down}
             - {pkg: inseam/oauth, desc: imports point only down}
-        # In query: the top package > rank > grep, retrieve, snippet > match > parse.
+        # In query: the top package > fuse > rank, grep > retrieve, snippet, filter > match > parse.
         query-parts:
           files: ["${config-path}/query/*/**", "!${config-path}/query/searchtest/**"]
           deny:
             - {pkg: inseam/query$, desc: the parts do not know the whole}
             - {pkg: inseam/indexer/bleve, desc: a search is written once for both engines}
             - {pkg: inseam/indexer/opensearch, desc: a search is written once for both engines}
-        query-steps:
-          files: ["${config-path}/query/retrieve/**", "${config-path}/query/snippet/**"]
+        query-results:
+          files: ["${config-path}/query/rank/**", "${config-path}/query/grep/**"]
           deny:
+            - {pkg: inseam/query/fuse, desc: imports point only down}
+        query-steps:
+          files: ["${config-path}/query/retrieve/**", "${config-path}/query/snippet/**", "${config-path}/query/filter/**"]
+          deny:
+            - {pkg: inseam/query/fuse, desc: imports point only down}
             - {pkg: inseam/query/rank, desc: imports point only down}
             - {pkg: inseam/query/grep, desc: imports point only down}
         query-words:
@@ -95,7 +104,8 @@ linters:
             - {pkg: inseam/api, desc: imports point only down}
             - {pkg: inseam/oauth, desc: imports point only down}
             - {pkg: inseam/query, desc: imports point only down}
-        # In hostsync: the top package > write > scan > ingest > schedule > status > live > the kinds.
+        # In hostsync: the top package > write > scan > ingest > schedule > status > live, and
+        # the kinds > remote, exclude > source, guard.
         hostsync-write:
           files: ["${config-path}/hostsync/write/**"]
           deny:
@@ -142,7 +152,7 @@ linters:
             - {pkg: inseam/hostsync/status, desc: a stage imports only later ones}
             - {pkg: inseam/hostsync/kinds, desc: the stages know only package source}
         hostsync-kinds:
-          files: ["${config-path}/hostsync/kinds/**", "${config-path}/hostsync/source/**", "${config-path}/hostsync/exclude/**"]
+          files: ["${config-path}/hostsync/kinds/**", "${config-path}/hostsync/source/**", "${config-path}/hostsync/exclude/**", "${config-path}/hostsync/remote/**", "${config-path}/hostsync/guard/**"]
           deny:
             - {pkg: inseam/hostsync$, desc: a source knows no stage}
             - {pkg: inseam/hostsync/write, desc: a source knows no stage}
@@ -151,6 +161,18 @@ linters:
             - {pkg: inseam/hostsync/schedule, desc: a source knows no stage}
             - {pkg: inseam/hostsync/status, desc: a source knows no stage}
             - {pkg: inseam/hostsync/live, desc: a source knows no stage}
+        hostsync-shared:
+          files: ["${config-path}/hostsync/remote/**", "${config-path}/hostsync/exclude/**", "!$test"]
+          deny:
+            - {pkg: inseam/hostsync/kinds, desc: imports point only down}
+        hostsync-base:
+          files: ["${config-path}/hostsync/source/**", "${config-path}/hostsync/guard/**"]
+          deny:
+            - {pkg: inseam/hostsync, desc: imports point only down}
+        hostsync-no-store:
+          files: ["${config-path}/hostsync/kinds/**", "${config-path}/hostsync/source/**", "${config-path}/hostsync/exclude/**", "${config-path}/hostsync/remote/**", "!${config-path}/hostsync/kinds/pad/**", "!$test"]
+          deny:
+            - {pkg: inseam/storage$, desc: a source needs only storage/model}
         indexer:
           # Its own tests judge an index by what a search finds.
           files: ["${config-path}/indexer/**", "!${config-path}/indexer/indexer_test.go"]
@@ -160,15 +182,35 @@ linters:
             - {pkg: inseam/oauth, desc: imports point only down}
             - {pkg: inseam/query, desc: imports point only down}
             - {pkg: inseam/hostsync, desc: imports point only down}
-        # In indexer: bleve, opensearch > the top package > passage > outline; analysis stands alone.
+        # In indexer: bleve, opensearch > the top package, meaning > extract > schema, passage >
+        # outline, analysis, cores.
         indexer-engines:
           files: ["${config-path}/indexer/**", "!$test"]
           deny:
             - {pkg: inseam/indexer/bleve, desc: only the wiring knows an engine}
             - {pkg: inseam/indexer/opensearch, desc: only the wiring knows an engine}
-        indexer-text:
-          files: ["${config-path}/indexer/passage/**", "${config-path}/indexer/outline/**", "${config-path}/indexer/analysis/**"]
+        indexer-meaning:
+          files: ["${config-path}/indexer/meaning/*/**", "!$test"]
           deny:
+            - {pkg: inseam/indexer$, desc: imports point only down}
+            - {pkg: inseam/indexer/meaning$, desc: imports point only down}
+            - {pkg: inseam/storage$, desc: imports point only down}
+        indexer-formats:
+          files: ["${config-path}/indexer/extract/*/**", "!$test"]
+          deny:
+            - {pkg: inseam/indexer/extract$, desc: the parts do not know the whole}
+        indexer-passages:
+          files: ["${config-path}/indexer/schema/**", "${config-path}/indexer/passage/**", "!$test"]
+          deny:
+            - {pkg: inseam/indexer/extract, desc: imports point only down}
+        indexer-base:
+          files: ["${config-path}/indexer/outline/**", "${config-path}/indexer/analysis/**", "${config-path}/indexer/cores/**", "!$test"]
+          deny:
+            - {pkg: inseam/indexer, desc: imports point only down}
+        indexer-text:
+          files: ["${config-path}/indexer/extract/**", "${config-path}/indexer/schema/**", "${config-path}/indexer/passage/**", "${config-path}/indexer/outline/**", "${config-path}/indexer/analysis/**"]
+          deny:
+            - {pkg: inseam/indexer/meaning, desc: imports point only down}
             - {pkg: inseam/indexer$, desc: imports point only down}
             - {pkg: inseam/storage$, desc: these work on a text alone}
         storage:
