@@ -90,7 +90,7 @@ func (s *Syncer) Change(ctx context.Context, t write.Target, op write.Op) (out w
 	ctx, cancel := context.WithTimeout(ctx, indexWait)
 	defer cancel()
 	seq, _ := s.store.Head(out.Record.Network)
-	out.Searchable = s.index.WaitRecord(ctx, out.Record.Network, seq, out.Record.ID) == nil
+	out.Searchable = s.index.WaitRecord(ctx, out.Record.Network, seq, out.Record.ID) == nil && (!out.Record.HasMembers || out.Record.Extractor != "")
 	return out, nil
 }
 

@@ -29,6 +29,8 @@ func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInpu
 	out = &ReadResult{Address: s.address(p), Mime: r.Mime, Source: "index", ETag: r.ETag(), SyncedAt: shown(r.SyncedAt), place: p}
 	unscanned := !r.HasText() && !r.Masked() && p.host.Masks(r.Path)
 	switch {
+	case r.HasMembers && r.Textual && in.Line != 0 && !in.Raw && in.Version == "":
+		return s.readLineInParts(ctx, p, r, in)
 	case r.HasMembers && !in.Raw && in.Version == "":
 		return out, s.readMembers(r, in, out)
 	case r.Hidden != 0:

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -58,7 +60,12 @@ func (q *Queue) unpack(j *job, file *model.Record) error {
 	group, ctx := errgroup.WithContext(q.host.Ctx)
 	group.SetLimit(cores.Count + 1)
 	u := &unpacking{walk: q.Reader.newWalk(file), job: j, rules: j.memberRules(), group: group, skipped: map[string]bool{}}
-	fault, err := u.run(ctx, func(m *member) error { return u.visit(ctx, m, 1) })
+	content, release, err := u.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	fault, err := u.read(ctx, file, content, nil)
 	err = cmp.Or(group.Wait(), err)
 	if err = cmp.Or(err, u.commit(q.host.Ctx, u.waiting)); err != nil {
 		return err
@@ -77,8 +84,51 @@ func (q *Queue) unpack(j *job, file *model.Record) error {
 	return nil
 }
 
-// visit stores a member that lies within depth files.
-func (u *unpacking) visit(ctx context.Context, m *member, depth int) error {
+// read stores the members of the file, or of a member. packed has, for each archive
+// around that, the rules of its own ignore files.
+func (u *unpacking) read(ctx context.Context, holder *model.Record, content io.Reader, packed []exclude.Members) (fault, err error) {
+	if len(packed) == extract.MaxDepth {
+		return extract.ErrTooDeep, nil
+	}
+	var own exclude.PackedIgnoreFiles
+	if extract.HasFolders(holder.Mime) {
+		// An ignore file may come after what it hides, so an archive is walked twice.
+		file, release, err := u.onDisk(content)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		if fault, err = u.findIgnoreFiles(ctx, holder, file, &own); fault != nil || err != nil {
+			return fault, err
+		}
+		content = hostFile{file, u.walk}
+	}
+	packed = append(slices.Clip(packed), own.Members(holder.Path))
+	return u.enter(ctx, holder.Path, holder.Mime, content, func(m *member) error { return u.visit(ctx, m, packed) })
+}
+
+// findIgnoreFiles leaves file at its start. Its fault is that of an ignore file, after
+// which no member may be shown; one that is locked or cut off with the rest is none.
+func (u *unpacking) findIgnoreFiles(ctx context.Context, holder *model.Record, file *os.File, found *exclude.PackedIgnoreFiles) (fault, err error) {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	first := u.newWalk(u.file)
+	*first.unpacker.Allowance = *u.unpacker.Allowance
+	_, err = first.enter(ctx, holder.Path, holder.Mime, hostFile{file, first}, func(m *member) error {
+		if err := found.Add(m.path, m); err != nil && m.fault == nil {
+			fault = fmt.Errorf("its %s cannot be read, so no member is: %w", path.Base(m.path), err)
+		}
+		return nil
+	})
+	if err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	return fault, cmp.Or(err, u.failure)
+}
+
+// visit stores one member.
+func (u *unpacking) visit(ctx context.Context, m *member, packed []exclude.Members) error {
 	if u.job.dropped.Load() {
 		return errDropped
 	}
@@ -86,8 +136,9 @@ func (u *unpacking) visit(ctx context.Context, m *member, depth int) error {
 	if err != nil || prior != nil && prior.File() != u.file.Path {
 		return err // A folder of that name has a file there.
 	}
-	if reason, builtIn := u.rules.Skip(m.path); reason != "" {
-		u.hidden.CompareAndSwap(false, !builtIn)
+	reason, builtIn := u.rules.Skip(m.path)
+	if reason != "" || slices.ContainsFunc(packed, func(rules exclude.Members) bool { return rules.Hides(m.path) }) {
+		u.hidden.CompareAndSwap(false, reason != "" && !builtIn)
 		u.skip(prior)
 		return nil
 	}
@@ -106,7 +157,7 @@ func (u *unpacking) visit(ctx context.Context, m *member, depth int) error {
 	case err != nil:
 		return err
 	case doc.Format.Members:
-		return u.visitHolder(ctx, m, doc, prior, depth)
+		return u.visitHolder(ctx, m, doc, prior, packed)
 	case prior != nil && prior.Digest == doc.Digest && prior.Version == doc.Version && prior.Mime == doc.Format.Mime && u.Current(prior.Stamp()):
 		doc.Release()
 		return nil
@@ -131,16 +182,13 @@ func (u *unpacking) skip(prior *model.Record) {
 }
 
 // visitHolder stores the members of a member, and then its own record.
-func (u *unpacking) visitHolder(ctx context.Context, m *member, doc *Document, prior *model.Record, depth int) error {
+func (u *unpacking) visitHolder(ctx context.Context, m *member, doc *Document, prior *model.Record, packed []exclude.Members) error {
 	d, err := u.Prepare(ctx, doc, prior, storage.Bulk)
 	content := m.rest(doc)
 	if err != nil {
 		return err
 	}
-	fault := extract.ErrTooDeep
-	if depth < extract.MaxDepth {
-		fault, err = u.enter(ctx, m.path, d.Record.Mime, content, func(inner *member) error { return u.visit(ctx, inner, depth+1) })
-	}
+	fault, err := u.read(ctx, &d.Record, content, packed)
 	if err != nil {
 		d.Release()
 		return err

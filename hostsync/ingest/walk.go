@@ -18,7 +18,6 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
 	"inseam/indexer/extract/archive"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -80,17 +79,14 @@ func (f hostFile) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// run visits the file's own members. It returns the file's fault, or else a failure.
-func (w *walk) run(ctx context.Context, visit func(*member) error) (fault, err error) {
+// open returns the bytes of the walk's file.
+func (w *walk) open(ctx context.Context) (content io.Reader, release func(), err error) {
 	file, err := w.host.Source.Open(ctx, w.file.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return w.enter(ctx, w.file.Path, w.file.Mime, hostFile{file, w}, visit)
+	return hostFile{file, w}, func() { _ = file.Close() }, err
 }
 
-// enter is run for the document at holder, which may itself be a member.
+// enter visits the members of the file, or of a member, at holder. It returns that
+// one's fault, or else a failure.
 func (w *walk) enter(ctx context.Context, holder, mime string, content io.Reader, visit func(*member) error) (fault, err error) {
 	var skipped error
 	fault = w.unpacker.Walk(ctx, path.Base(holder), mime, content, func(found archive.Member) error {
@@ -181,71 +177,4 @@ func (w *walk) fetch(ctx context.Context, m *member) (*Document, error) {
 func (m *member) rest(doc *Document) io.Reader {
 	defer doc.Release()
 	return io.MultiReader(bytes.NewReader(bytes.Clone(doc.Data)), m.Content)
-}
-
-var errFound = errors.New("found")
-
-// find calls use with the member that a record is of.
-func (r *Reader) find(ctx context.Context, record *model.Record, use func(*walk, *member) error) error {
-	file, err := r.host.RecordAt(record.File())
-	if file == nil {
-		return cmp.Or(err, model.NotFound.Errorf("%s is no longer on its host", record.File()))
-	}
-	if err := r.finding.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer r.finding.Release(1)
-	w := r.newWalk(file)
-	var visit func(*member) error
-	visit = func(m *member) error {
-		if m.path == record.Path {
-			err := use(w, m)
-			if m.fault != nil && w.failure == nil {
-				return model.Invalid.Errorf("%s cannot be unpacked (%s)", m.path, extract.Reason(m.fault))
-			}
-			return cmp.Or(err, errFound)
-		}
-		if !strings.HasPrefix(record.Path, m.path+model.MemberMark) {
-			return nil
-		}
-		holder, err := r.host.RecordAt(m.path)
-		if holder != nil && holder.HasMembers {
-			_, err = w.enter(ctx, m.path, holder.Mime, m.Content, visit)
-		}
-		return err
-	}
-	if _, err = w.run(ctx, visit); errors.Is(err, errFound) {
-		return nil
-	}
-	return cmp.Or(err, model.NotFound.Errorf("%s is no longer in its file", record.Path))
-}
-
-// ReadMember calls use with the bytes of a member, from its file on the host.
-func (r *Reader) ReadMember(ctx context.Context, record *model.Record, use func(io.Reader) error) error {
-	return r.find(ctx, record, func(_ *walk, m *member) error { return use(m) })
-}
-
-// RepairMember stores a member's blobs again.
-func (r *Reader) RepairMember(ctx context.Context, record *model.Record) error {
-	return r.find(ctx, record, func(w *walk, m *member) error {
-		doc, err := w.fetch(ctx, m)
-		if err != nil {
-			return err
-		}
-		doc.Afresh = true
-		d, err := r.Prepare(ctx, doc, record, storage.Interactive)
-		doc.Release()
-		if err != nil {
-			return err
-		}
-		defer d.Release()
-		return r.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
-			now, err := tx.RecordAt(record.Host, record.Path)
-			if now == nil || now.HasMembers || *now != *record {
-				return err
-			}
-			d.PutBlobs(tx)
-			return tx.PutRecord(&d.Record)
-		})
-	})
 }

@@ -54,11 +54,11 @@ func (c memberCheck) visit(member model.Stamp) {
 	}
 }
 
-// tooLong reports whether a file that was refused as one text can be read in parts.
+// tooLong reports whether a file that was taken as one text is now read in parts.
 func tooLong(stamp model.Stamp, e *source.Entry) bool {
-	if stamp.HasMembers || e.Size <= extract.MaxText {
+	if stamp.HasMembers || e.Size <= extract.MaxWholeLog {
 		return false
 	}
 	format, _ := extract.ForMime(stamp.Mime, extract.Options{})
-	return format.ForSize(e.Size).Members
+	return format.ForSize(e.Path, e.Size).Members
 }

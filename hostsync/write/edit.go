@@ -59,6 +59,8 @@ func (w *Writer) edit(ctx context.Context, t Target, size int, appending bool, p
 		case c.old == nil:
 		case !c.old.record.Textual && c.old.record.Size > 0:
 			return Outcome{}, model.Invalid.Errorf("%s is %s, not a text file, so it cannot be edited; write a new document", t.Path, c.old.record.Mime)
+		case c.old.record.HasMembers && !appending:
+			return Outcome{}, model.Invalid.Errorf("%s is so long that it is read in parts; it can be appended to, but not edited", t.Path)
 		default:
 			old, like = c.old.doc.Data, c.old.record
 		}

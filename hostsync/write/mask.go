@@ -26,7 +26,7 @@ func (c *change) editor(text []byte) (*secret.Editor, error) {
 // checkReadsAlike refuses an edit after which masked bytes would be read another
 // way: in another encoding, or as another format.
 func (c *change) checkReadsAlike(data, text []byte) error {
-	if c.old == nil || !c.old.record.Masked() {
+	if c.old == nil || !c.old.record.Masked() && !c.old.record.HasMembers {
 		return nil
 	}
 	again, _, err := extract.Decode(data)
@@ -44,8 +44,11 @@ func readAlike(r *model.Record, doc *ingest.Document) bool {
 
 // checkOverwrite refuses content that was made from the masked text.
 func (c *change) checkOverwrite(data []byte) error {
-	if c.old == nil || !c.old.record.Masked() || !c.host.Masks(c.Path) {
+	if c.old == nil || !c.host.Masks(c.Path) {
 		return nil
+	}
+	if masked, err := c.hasMaskedMembers(c.old.record); !masked && !c.old.record.Masked() {
+		return err
 	}
 	if text, _, err := extract.Decode(data); err == nil {
 		data = text

@@ -47,7 +47,7 @@ func (w *Writer) checkMembersMove(ctx context.Context, file *model.Record) error
 	}
 	members := rules.Members(file.Path, 0)
 	if file.Extractor == "" && (members.Sum != 0 || w.host.Traits.Filtered) {
-		return model.Conflict.Errorf("the members of %s are being read; try again in a moment", file.Path)
+		return errBeingRead(file.Path)
 	}
 	hidden, err := storage.Look(w.host.Store, func(v *storage.View) (hidden bool, err error) {
 		err = v.Members(w.host.ID, file.Path, func(s model.Stamp) bool { hidden = members.Hides(s.Path); return !hidden })
@@ -57,6 +57,33 @@ func (w *Writer) checkMembersMove(ctx context.Context, file *model.Record) error
 		return model.Forbidden.Errorf("a rule hides some of what %s holds, so only a person may move it", file.Path)
 	}
 	return err
+}
+
+// hasMaskedMembers reports whether a record's bytes have secrets that only its members know of.
+func (w *Writer) hasMaskedMembers(file *model.Record) (bool, error) {
+	if !file.HasMembers || !w.host.Masks(file.Path) {
+		return false, nil
+	}
+	return storage.Look(w.host.Store, func(v *storage.View) (masked bool, err error) {
+		err = v.Members(w.host.ID, file.Path, func(s model.Stamp) bool { masked = s.Masked; return !masked })
+		return masked, err
+	})
+}
+
+// checkMembersReread refuses a new name under which a file's members might be masked less.
+func (w *Writer) checkMembersReread(file *model.Record) error {
+	masked, err := w.hasMaskedMembers(file)
+	switch {
+	case masked:
+		return model.Forbidden.Errorf("%s has secrets that might not be masked there; keep its extension, and stay outside your own pad folder", file.Path)
+	case file.HasMembers && file.Extractor == "" && w.host.Masks(file.Path):
+		return errBeingRead(file.Path)
+	}
+	return err
+}
+
+func errBeingRead(path string) error {
+	return model.Conflict.Errorf("the members of %s are being read; try again in a moment", path)
 }
 
 // movableHolders returns the records at paths that have members, if all may be moved.

@@ -87,6 +87,9 @@ func (c *change) checkDestination(ctx context.Context, to string) error {
 // readAs makes the record that the document would have under another name.
 func (c *change) readAs(ctx context.Context, name string) (*ingest.Draft, error) {
 	old := c.old.record
+	if err := c.checkMembersReread(old); err != nil {
+		return nil, err
+	}
 	doc, err := c.fetch(ctx, source.Entry{Path: c.Path, Size: old.Size, Modified: old.Modified}, ingest.Request{Prior: old, Name: name}, 0)
 	if err != nil {
 		return nil, err

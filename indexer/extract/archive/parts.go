@@ -51,6 +51,13 @@ func Parts(r io.Reader, extension, mime string, table bool, visit Visit) error {
 	}
 }
 
+// FirstLine returns the line of a text at which the part of this name starts, or 0 if
+// it goes on with the line of the one before.
+func FirstLine(name string) (line int) {
+	_, _ = fmt.Sscanf(name, "line-%d", &line) // Failing that, it is 0.
+	return line
+}
+
 // partEnd returns the best place to cut in the second half of text. It divides nothing
 // that is masked as a whole: no private key, no indented block and no quoted cell.
 func partEnd(text []byte, lineEnd byte, table bool) int {

@@ -57,7 +57,10 @@ func salvageZip(r *bufio.Reader, a *Allowance, visit Visit) error {
 		case h.Method == zip.Deflate:
 			rest = a.Meter(flate.NewReader(r))
 			m.Content = rest
-		case h.Method == zip.Store && (h.Flags&zipTrailer == 0 || strings.HasSuffix(m.Name, "/")):
+		case h.Method == zip.Store && h.Flags&zipTrailer != 0:
+			rest = untilTrailer(r)
+			m.Content = rest
+		case h.Method == zip.Store:
 			m.Content = rest
 		default:
 			return errCutZip
@@ -76,6 +79,28 @@ func salvageZip(r *bufio.Reader, a *Allowance, visit Visit) error {
 			_, _ = r.Discard(max(bytes.Index(ahead, zipMemberMagic), 0)) // They were peeked at.
 		}
 	}
+}
+
+// untilTrailer reads a stored member, up to the trailer that has its size.
+func untilTrailer(r *bufio.Reader) io.Reader {
+	const magic, sizeAt, sizeEnd = "PK\x07\x08", 8, 12
+	var size uint32
+	return readFunc(func(p []byte) (int, error) {
+		ahead, _ := r.Peek(r.Size())
+		if len(ahead) < sizeEnd {
+			return 0, io.ErrUnexpectedEOF
+		}
+		if bytes.HasPrefix(ahead, []byte(magic)) && binary.LittleEndian.Uint32(ahead[sizeAt:]) == size {
+			return 0, io.EOF
+		}
+		certain := len(ahead) - len(magic)
+		if next := bytes.Index(ahead[1:], []byte(magic)); next >= 0 {
+			certain = 1 + next
+		}
+		n, err := r.Read(p[:min(len(p), certain)])
+		size += uint32(n)
+		return n, err
+	})
 }
 
 // exactly reads size bytes, and fails if there are fewer.

@@ -39,6 +39,19 @@ func TestMembersObeyEveryRule(t *testing.T) {
 	s.lists("a.zip")
 }
 
+func TestAnArchivesOwnIgnoreFilesHold(t *testing.T) {
+	project := []string{
+		"app/local.yml", "hush", "app/out/a.txt", "hush", "app/in.zip", zipped("local.yml", "hush"), "app/docs/local.yml", "shown", "local.yml", "shown",
+		"app/docs/.gitignore", "!local.yml\n", "app/.gitignore", "local.yml\n/out\n",
+	}
+	s := newScene(t, files{"a.zip": zipped(project...), "a.tgz": compressed("gz", tarred(project...))})
+	s.finds("hush")
+	for _, shown := range []string{"a.tgz!/app/docs/local.yml", "a.tgz!/local.yml", "a.zip!/app/docs/local.yml", "a.zip!/local.yml"} {
+		s.get(shown)
+	}
+	s.Must("move", args{"address": "notes/a.zip", "to": "notes/b.zip"})
+}
+
 func TestAnIncludedArchiveIncludesItsMembers(t *testing.T) {
 	s := newScene(t, files{"a.zip": zipped(deeds...), "b.txt": "heron"})
 	s.server.Site.Must("host", "set", "notes", "--include", "*.zip")

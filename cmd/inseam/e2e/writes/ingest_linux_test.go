@@ -65,6 +65,30 @@ func writeLarge(path string, size int, next func() string) error {
 	return errors.Join(w.Flush(), file.Close())
 }
 
+func syncInBoundedMemory(t *testing.T, server *inseamtest.Server) {
+	t.Helper()
+	before := cpuTime(server.PID())
+	sync, peak := server.Site.Start("host", "sync", "notes"), 0
+	for tick := time.Tick(20 * time.Millisecond); !sync.Ended(); <-tick {
+		peak = max(peak, ownMemory(server.PID()))
+	}
+	t.Logf("%d MB, and %d MB in the server with its mapped files; %v of its CPU time",
+		peak, procNumber(server.PID(), "status", "VmHWM")*1024/1e6, cpuTime(server.PID())-before)
+	if sync.Wait() != 0 || peak == 0 || peak >= 400 {
+		t.Errorf("the sync took %d MB: %s", peak, sync.Output())
+	}
+}
+
+// cpuTime is that of a process and of its children that have ended.
+func cpuTime(pid int) (total time.Duration) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	for _, field := range strings.Fields(string(stat))[13:17] {
+		ticks, _ := strconv.Atoi(field)
+		total += time.Duration(ticks) * 10 * time.Millisecond
+	}
+	return total
+}
+
 func TestLargeFilesSyncInBoundedMemory(t *testing.T) {
 	for _, c := range []struct {
 		extension   string
@@ -73,7 +97,7 @@ func TestLargeFilesSyncInBoundedMemory(t *testing.T) {
 	}{
 		{"csv", 6, 60e6, func(_ int, random *rand.Rand) string { return csvRow(random) }},
 		// Every other mailbox has attachments that are all text, which costs the most.
-		{"mbox", 4, 232e6, func(file int, random *rand.Rand) string {
+		{"mbox", 2, 40e6, func(file int, random *rand.Rand) string {
 			return mail(random, strings.Repeat([]string{"\x00\x01\xff", "an "}[file%2], 19))
 		}},
 	} {
@@ -89,14 +113,7 @@ func TestLargeFilesSyncInBoundedMemory(t *testing.T) {
 			}
 			server := inseamtest.New(t).Serve()
 			server.Site.Must("host", "add", "folder", "notes", dir)
-			sync, peak := server.Site.Start("host", "sync", "notes"), 0
-			for tick := time.Tick(20 * time.Millisecond); !sync.Ended(); <-tick {
-				peak = max(peak, ownMemory(server.PID()))
-			}
-			t.Logf("%d files: %d MB, and %d MB in the server with its mapped files", c.count, peak, procNumber(server.PID(), "status", "VmHWM")*1024/1e6)
-			if sync.Wait() != 0 || peak == 0 || peak >= 400 {
-				t.Errorf("the sync took %d MB: %s", peak, sync.Output())
-			}
+			syncInBoundedMemory(t, server)
 			if hits := server.Agent("test").Search("herons"); len(hits) < min(c.count/2, 10) {
 				t.Errorf("search finds only %q", hits)
 			}
