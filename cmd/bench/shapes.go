@@ -89,7 +89,7 @@ func measureLongLog(ctx context.Context, t *trial) error {
 	}{{own, "long", 100_000 + t.scaled(59_900_000)}, {"60 KB log", "short", 60_000}} {
 		text, marker := generator.Log(log.size)
 		dir := t.newDir()
-		if err := workload.Save(filepath.Join(dir, "server.log"), text); err != nil {
+		if err := workload.Save(filepath.Join(dir, "server.txt"), text); err != nil {
 			return err
 		}
 		sync, err := measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, log.host, dir) })
@@ -100,7 +100,7 @@ func measureLongLog(ctx context.Context, t *trial) error {
 			t.seconds(own, "First sync", sync.Wall)
 			t.megabytes(own, "Memory at the peak of a sync", sync.peak, bound(peakMemory))
 		}
-		address := log.host + "/server.log"
+		address := log.host + "/server.txt"
 		if top, err := s.Rank(marker); err != nil || len(top) == 0 || !strings.HasSuffix(top[0], address) {
 			return errors.Join(err, fmt.Errorf("the log is not the top hit for its marker: %v", top))
 		}

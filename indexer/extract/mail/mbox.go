@@ -10,6 +10,8 @@ import (
 	"io"
 	netmail "net/mail"
 	"strconv"
+	"strings"
+	"time"
 
 	"inseam/indexer/extract/archive"
 	"inseam/indexer/extract/markdown"
@@ -47,7 +49,7 @@ func Messages(r io.Reader, visit archive.Visit) error {
 	box.lineEnd = blob.LineEnd(head)
 	var held bytes.Buffer
 	for box.err == nil {
-		box.next()
+		received := box.next()
 		held.Reset()
 		_, err := held.ReadFrom(io.LimitReader(box, heldSize))
 		if err != nil {
@@ -55,7 +57,7 @@ func Messages(r io.Reader, visit archive.Visit) error {
 		}
 		header := parse(held.Bytes())
 		if flags, _ := strconv.ParseUint(header.header.Get("X-Mozilla-Status"), 16, 16); flags&expunged == 0 && header.header.Len() > 0 {
-			m := describe(header)
+			m := describe(header, received)
 			m.Size, m.Content = int64(held.Len()), io.MultiReader(&held, box)
 			if held.Len() == heldSize {
 				m.Size = -1
@@ -71,8 +73,8 @@ func Messages(r io.Reader, visit archive.Visit) error {
 	return nil
 }
 
-func describe(e entity) archive.Member {
-	h, m, day := e.header, archive.Member{Mime: "message/rfc822"}, "undated"
+func describe(e entity, received time.Time) archive.Member {
+	h, m, day := e.header, archive.Member{Mime: "message/rfc822", Modified: received}, "undated"
 	if date, err := netmail.ParseDate(h.Get("Date")); err == nil {
 		m.Modified, day = date, date.Format("2006-01-02")
 	}
@@ -93,13 +95,25 @@ type splitter struct {
 	err              error
 }
 
-// next starts a message.
-func (b *splitter) next() {
+// next starts a message, and returns the time in its separator, if it has one.
+func (b *splitter) next() (received time.Time) {
 	if start, _ := b.r.Peek(lookAhead); bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("From ")) {
 		_, _ = b.r.Discard(bytes.Index(start, []byte("From "))) // They were peeked at.
 		b.readLine()
+		received = separatorTime(string(b.line))
 	}
 	b.line, b.blank, b.ended = nil, nil, false
+	return received
+}
+
+func separatorTime(line string) time.Time {
+	words := strings.Fields(line)
+	for _, layout := range []string{"Mon Jan 2 15:04:05 2006", "Mon Jan 2 15:04:05 -0700 2006"} {
+		if at, err := time.Parse(layout, strings.Join(words[min(len(words), 2):], " ")); err == nil {
+			return at
+		}
+	}
+	return time.Time{}
 }
 
 func (b *splitter) Read(p []byte) (n int, err error) {

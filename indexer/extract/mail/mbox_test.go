@@ -37,6 +37,17 @@ func TestMessagesAreAsTheyWereSent(t *testing.T) {
 	}
 }
 
+func TestAMessageWithoutADateHasItsSeparatorsTime(t *testing.T) {
+	var times []string
+	err := Messages(strings.NewReader(separator+"A: b\n\nFrom 17@xxx Tue Jan 02 11:00:00 +0000 2024\r\nA: c\n"), func(m archive.Member) error {
+		times = append(times, m.Modified.Format("2006-01-02 15"))
+		return nil
+	})
+	if err != nil || !slices.Equal(times, []string{"2024-01-01 10", "2024-01-02 11"}) {
+		t.Errorf("%q, and %v", times, err)
+	}
+}
+
 func FuzzMessages(f *testing.F) {
 	f.Add([]byte(box))
 	f.Add([]byte("\n" + separator + "A: b\r\n\r\n>From x\r\n" + separator + "A: c"))

@@ -57,6 +57,8 @@ func TestAnIncludedArchiveIncludesItsMembers(t *testing.T) {
 	s.server.Site.Must("host", "set", "notes", "--include", "*.zip")
 	s.sync()
 	s.finds("heron", "a.zip!/deeds/plot.txt")
+	s.server.Site.Must("host", "set", "notes", "--exclude", "*!/")
+	s.lists("", "a.zip")
 }
 
 func TestSecretsInMembersAreMasked(t *testing.T) {
