@@ -19,6 +19,8 @@ type Analyzer struct {
 	bigrams  *bigramSet // nil where bigrams are terms
 	edges    []int32
 	scratch  []byte
+	canon    Canon
+	words    []byte // in canonical form
 
 	field     Field
 	lengths   [Fields]uint32
@@ -50,7 +52,8 @@ func (a *Analyzer) Spellings() Spellings { return a.table.Spellings }
 // in pieces that are cut between words. Add reports what Decoder.Encoded does.
 func (a *Analyzer) Add(f Field, text []byte) (encoded bool) {
 	a.enter(f)
-	text, encoded = a.decoder.Decode(text)
+	written := text
+	text, encoded = a.decoder.Decode(written)
 	if encoded {
 		a.AddOpaque()
 	}
@@ -59,7 +62,9 @@ func (a *Analyzer) Add(f Field, text []byte) (encoded bool) {
 		a.split(text[start:end], func(term uint32) { a.count(term, 1) })
 	}
 	a.splitter.Fuse(text, func(term []byte, _, _ int) { a.count(a.number(term), 1) })
-	return encoded || hasSecondReading(text)
+	second := hasSecondReading(text)
+	a.addShingles(written, text, encoded, second)
+	return encoded || second
 }
 
 func (a *Analyzer) addRuns(text []byte) {

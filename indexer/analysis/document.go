@@ -41,6 +41,7 @@ type unstemmed struct {
 	passages []passageEnd
 	// stopWords has the uses of each in the bodies.
 	stopWords map[uint32]int
+	readings  readings
 }
 
 // passageEnd says where a passage's part of the postings and bigram filters ends.
@@ -83,6 +84,7 @@ func (a *Analyzer) Finish() Document {
 		d.Passages[n].Bigrams, last = bigrams[last.bigrams:end.bigrams], end
 	}
 	u.postings, u.bigrams, u.passages = u.postings[:0], u.bigrams[:0], u.passages[:0]
+	u.readings = readings{}
 	clear(u.stopWords)
 	return d
 }

@@ -11,8 +11,8 @@
 //     putting each whole into the dictionary.
 //   - its Variants, and in some languages the CompoundParts of a long word
 //
-// Runs that are the pieces of one number or word also give that (see Fuse). A
-// document's text passes through a Decoder first.
+// Runs that are the pieces of one number or word also give that (see Fuse), and
+// stop words in a row give Shingles. A document's text passes through a Decoder first.
 //
 // Tokens is the plain definition; Analyzer counts the same terms quickly.
 package analysis

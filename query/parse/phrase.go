@@ -11,9 +11,10 @@ import (
 // Phrase is some words in a row, in any case, with or without accents, and with
 // anything but words between them.
 type Phrase struct {
-	Canon []byte // with a space before and after each word
-	need  indexer.Need
-	Words []blob.Probe
+	Canon    []byte // with a space before and after each word
+	need     indexer.Need
+	shingles []string
+	Words    []blob.Probe
 }
 
 func newPhrase(text string, tokens []analysis.Token) *Phrase {
@@ -25,6 +26,14 @@ func newPhrase(text string, tokens []analysis.Token) *Phrase {
 			seen[t.Term] = true
 			p.need.Of = append(p.need.Of, indexer.Need{Op: indexer.HasTerm, Text: t.Term})
 		}
+	}
+	if p.shingles = analysis.Shingles(p.Canon); p.shingles != nil {
+		var all indexer.Need
+		for _, term := range p.shingles {
+			all.Of = append(all.Of, indexer.Need{Op: indexer.HasTerm, Text: term})
+		}
+		unknown := indexer.Need{Op: indexer.NoneOf, Of: []indexer.Need{{Op: indexer.HasTerm, Text: analysis.Shingled}}}
+		p.need.Of = append(p.need.Of, indexer.Need{Op: indexer.AnyOf, Of: []indexer.Need{all, unknown}})
 	}
 	for word := range bytes.FieldsSeq(p.Canon) {
 		if len(p.Words) < maxProbes {

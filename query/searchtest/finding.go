@@ -136,6 +136,17 @@ func phrasesAreRequired(t *testing.T, w *World) {
 	wantSet(t, "reversed", w.Find(`"予報天気"`))
 }
 
+func stopWordsMakePhrases(t *testing.T, w *World) {
+	w.Put(texts(
+		"row", "If THIS is—not “the” end", "apart", "if this is so, it is not the end; this is not", "escaped", `so\nif this\nis not th\u0065 end`,
+		"if-this-is-not-the.txt", "a name", "long", strings.Repeat("if this is not\n\n", 600)+"the end",
+	)...)
+	wantSet(t, "five", w.Find(`"if this is not the"`), "row", "escaped", "if-this-is-not-the.txt", "long")
+	wantSet(t, "two", w.Find(`"so it"`), "apart")
+	wantSet(t, "either", w.Find(`"so it is" OR "a name"`), "apart", "if-this-is-not-the.txt")
+	wantSet(t, "absent", w.Find(`"the not is"`))
+}
+
 func copiesAreOneHit(t *testing.T, w *World) {
 	w.Put(File{Path: "one", Text: "twin text"}, File{Host: "b", Path: "two", Text: "twin text"}, File{Path: "x/twin"}, File{Path: "y/twin"})
 	result := w.Search(query.SearchRequest{Q: "twin text"})

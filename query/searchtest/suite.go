@@ -17,6 +17,7 @@ func Run(t *testing.T, newEngine NewEngine) {
 		{"snippets carry their line and page", snippetsCarryTheirPlace},
 		{"filters apply before the cut", filtersApplyBeforeTheCut},
 		{"phrases are required", phrasesAreRequired},
+		{"stop words make phrases", stopWordsMakePhrases},
 		{"copies are one hit", copiesAreOneHit},
 		{"a note and a manual compete fairly", lengthsCompeteFairly},
 		{"a long document wins by its passage", aLongDocumentWinsByItsPassage},

@@ -1,0 +1,145 @@
+package analysis
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+
+	"inseam/storage/chunk"
+)
+
+// A shingle is a term for two or three stop words in a row, of any language. The index has no
+// positions and nearly every document has the words themselves, so without shingles a
+// phrase of stop words would have to be looked for in nearly every text.
+
+// ShingleMark starts a shingle.
+const ShingleMark = "%"
+
+// Shingled is a term of each document that has all of its shingles, by today's stop words.
+// Any other, such as one that an earlier version indexed, may have any phrase.
+var Shingled = fmt.Sprint(ShingleMark, crc32.ChecksumIEEE([]byte(stopWordList)))
+
+// shortWord is a folded word of up to seven bytes, padded with zeros. A longer one is zero.
+type shortWord uint64
+
+func shorten(word []byte) shortWord {
+	if len(word) > 7 {
+		return 0
+	}
+	return shortWord(chunkKey(word, 0, len(word)).low)
+}
+
+func (w shortWord) hash() uint32 { return uint32(w * 0x9E3779B97F4A7C15 >> 46) }
+
+// shingleWords has a bit for the hash of each short stop word. The few other words that
+// share one are shingled too, in documents and queries alike.
+var shingleWords = func() (set [1 << 12]uint64) {
+	for word := range stopWords {
+		if w := shorten([]byte(word)); w != 0 {
+			set[w.hash()/64] |= 1 << (w.hash() % 64)
+		}
+	}
+	return set
+}()
+
+func (w shortWord) shingled() bool {
+	return shingleWords[w.hash()/64]&(1<<(w.hash()%64)) != 0 && w != 0
+}
+
+func appendShingle(dst []byte, words ...shortWord) []byte {
+	for _, w := range words {
+		dst = append(dst, ShingleMark...)
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(w))[:len(dst)+usedBytes(uint64(w))]
+	}
+	return dst
+}
+
+// Shingles returns the terms that a text must have to hold a phrase, which is in canonical form.
+func Shingles(canon []byte) (terms []string) {
+	var run []shortWord
+	for _, word := range append(bytes.Fields(canon), nil) {
+		if w := shorten(word); w.shingled() {
+			run = append(run, w)
+			continue
+		}
+		for i := 0; len(run) > 1 && i <= max(len(run)-3, 0); i++ {
+			terms = append(terms, string(appendShingle(nil, run[i:min(i+3, len(run))]...)))
+		}
+		run = run[:0]
+	}
+	return terms
+}
+
+// lastWords is the stop words, up to two, with which a text ends so far.
+type lastWords struct{ before, last shortWord }
+
+// readings follows a text as it is written, as Decode gives it, and as DecodeOtherwise does.
+type readings struct{ written, decoded, otherwise lastWords }
+
+// addShingles adds those of each reading of a piece of text, as a phrase may be in any.
+// The analyzer has the edges of the decoded one. Only the body goes on from piece to piece.
+func (a *Analyzer) addShingles(written, decoded []byte, changed, second bool) {
+	r := &a.unstemmed.readings
+	if a.field != Body && a.field != Boilerplate {
+		r = new(readings)
+	}
+	before := *r
+	r.decoded = a.shingle(before.decoded, decoded, a.edges[:len(a.edges)-2])
+	another := func(from lastWords, text []byte, differs bool) lastWords {
+		if !differs && from == before.decoded {
+			return r.decoded
+		}
+		a.edges = chunk.AppendEdges(a.edges[:0], text)
+		return a.shingle(from, text, a.edges)
+	}
+	r.written = another(before.written, written, changed)
+	if second {
+		decoded, _ = a.decoder.DecodeOtherwise(written)
+	}
+	r.otherwise = another(before.otherwise, decoded, second)
+}
+
+// shingle takes the words that Canon gives for text.
+func (a *Analyzer) shingle(last lastWords, text []byte, edges []int32) lastWords {
+	ascii := isASCII(text)
+	for ; len(edges) >= 2; edges = edges[2:] {
+		start, end := int(edges[0]), int(edges[1])
+		if start+8 > len(text) || !ascii && !isASCII(text[start:end]) {
+			last = a.shingleChunk(last, text[start:end])
+			continue
+		}
+		// Where the chunk is too long, the mask is empty.
+		w := shortWord((binary.LittleEndian.Uint64(text[start:]) | 0x20*lowBits) & firstBytes[min(end-start, 8)%8].low)
+		if w.shingled() {
+			last = a.follow(last, w)
+		} else {
+			last = lastWords{}
+		}
+	}
+	return last
+}
+
+func (a *Analyzer) shingleChunk(last lastWords, text []byte) lastWords {
+	a.words = a.canon.appendChunk(a.words[:0], text, 0, len(text), false)
+	for word := range bytes.SplitSeq(a.words, []byte{' '}) {
+		if w := shorten(word); w.shingled() {
+			last = a.follow(last, w)
+		} else if len(word) > 0 {
+			last = lastWords{}
+		}
+	}
+	return last
+}
+
+// follow adds the shingles that end with a stop word. A passage counts each once.
+func (a *Analyzer) follow(last lastWords, w shortWord) lastWords {
+	words := [...]shortWord{last.before, last.last, w}
+	for first := 1; first >= 0 && words[first] != 0; first-- {
+		a.scratch = appendShingle(a.scratch[:0], words[first:]...)
+		if term := a.number(a.scratch); a.states[term].counts == 0 {
+			a.count(term, 1)
+		}
+	}
+	return lastWords{last.last, w}
+}

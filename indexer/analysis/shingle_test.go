@@ -1,0 +1,58 @@
+package analysis
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+)
+
+func TestAPhraseAsksForItsLongestShingles(t *testing.T) {
+	for phrase, want := range map[string][]string{
+		"blue whale": nil, "the whale": nil, "one of the whales": {"%of%the"},
+		"if it is not blue and the": {"%if%it%is", "%it%is%not", "%and%the"},
+	} {
+		if got := Shingles([]byte(phrase)); !slices.Equal(got, want) {
+			t.Errorf("%q gives %q, want %q", phrase, got, want)
+		}
+	}
+}
+
+func FuzzATextHasTheShinglesOfEachOfItsPhrases(f *testing.F) {
+	f.Add([]byte("If THIS is—not “thé” one of\n\nthe 東京 of the ｏｆ it, between themselves or­ a"), 31)
+	f.Add([]byte(`it is\nnot of th\u0065 one that`+"\x1b[1m is be-\nfore it or \n a"), 52)
+	f.Fuzz(func(t *testing.T, text []byte, cut int) {
+		cut = bytes.LastIndexByte(text[:min(max(cut, 0), len(text))], ' ') + 1
+		a, has := NewAnalyzer(), map[string]bool{}
+		var readings [3][]byte
+		for _, piece := range [][]byte{text[:cut], text[cut:]} {
+			a.Add(Title, []byte("whale"))
+			a.Add(Body, piece)
+			a.EndPassage()
+			decoded, _ := new(Decoder).Decode(piece)
+			otherwise := decoded
+			if hasSecondReading(decoded) {
+				otherwise, _ = new(Decoder).DecodeOtherwise(piece)
+			}
+			for i, reading := range [][]byte{piece, decoded, otherwise} {
+				readings[i] = new(Canon).Append(readings[i], reading)
+			}
+		}
+		for _, passage := range a.Finish().Passages {
+			for _, p := range passage.Postings {
+				has[string(a.Term(p.Term))] = true
+			}
+		}
+		for _, reading := range readings {
+			words := bytes.Fields(reading)
+			for i := range words {
+				for end := i; end <= min(i+4, len(words)); end++ {
+					for _, term := range Shingles(bytes.Join(words[i:end], []byte{' '})) {
+						if !has[term] {
+							t.Errorf("%q lacks %s", text, term)
+						}
+					}
+				}
+			}
+		}
+	})
+}
