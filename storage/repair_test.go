@@ -97,7 +97,7 @@ func TestRepairSavesWhatAKillOrACutManifestLeft(t *testing.T) {
 	f.open(f.dir)
 	f.put("in the log", "two")
 	from, to := t.TempDir(), t.TempDir()
-	f.must(errors.Join(os.CopyFS(from, os.DirFS(f.dir)), os.Truncate(filepath.Join(from, badgerDir, "MANIFEST"), 3)))
+	f.must(errors.Join(os.CopyFS(from, withoutLocks{os.DirFS(f.dir)}), os.Truncate(filepath.Join(from, badgerDir, "MANIFEST"), 3)))
 	if _, err := Repair(t.Context(), f.dir, to); !errors.Is(err, ErrLocked) {
 		t.Errorf("repairing an open store gives %v", err)
 	}

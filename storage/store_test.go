@@ -75,8 +75,10 @@ type withoutLocks struct{ fs.FS }
 
 func (w withoutLocks) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(w.FS, name)
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "lock") }), err
+	return slices.DeleteFunc(entries, isLock), err
 }
+
+func isLock(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "lock") }
 
 func (f *fixture) must(err error) {
 	f.Helper()
@@ -154,7 +156,7 @@ func (f *fixture) changes(after uint64) (changes []Change, err error) {
 func contents(t *testing.T, dir string) map[string]string {
 	all := map[string]string{}
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && !isLock(entry) {
 			var data []byte
 			data, err = os.ReadFile(path)
 			all[path] = string(data)

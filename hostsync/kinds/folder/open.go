@@ -58,7 +58,7 @@ func (f *Folder) descend(folder *os.Root, name string, how opening) (*os.Root, e
 		look = (*os.Root).Lstat
 	}
 	info, err := look(folder, name)
-	if create && errors.Is(err, fs.ErrNotExist) {
+	if create && errors.Is(err, fs.ErrNotExist) && allowedName(name) {
 		if err = folder.Mkdir(name, 0o777); err == nil || errors.Is(err, fs.ErrExist) {
 			if info, err = lstat(folder, name); err == nil {
 				err = syncFolder(folder)
