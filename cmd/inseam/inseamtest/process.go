@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -112,9 +113,14 @@ func (p *Process) Interrupt() {
 	}
 }
 
-// Stop interrupts the process, which has to end cleanly.
+// Stop interrupts the process, which has to end cleanly. On Windows, where Go
+// cannot send an interrupt, it kills it.
 func (p *Process) Stop() {
 	p.t.Helper()
+	if runtime.GOOS == "windows" {
+		p.Kill()
+		return
+	}
 	p.Interrupt()
 	if code := p.Wait(); code != 0 {
 		p.t.Fatalf("exit code %d after an interrupt", code)
