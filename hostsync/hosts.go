@@ -107,7 +107,7 @@ func (s *Syncer) Update(ctx context.Context, host model.Host, secrets map[string
 			return nil, err
 		}
 	}
-	updated, err := s.store.AddHost(ctx, host)
+	updated, err := s.store.PutHost(ctx, host)
 	if err != nil {
 		return nil, err
 	}

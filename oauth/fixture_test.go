@@ -232,7 +232,7 @@ func (f *fixture) member(name string) model.PersonID {
 
 func (f *fixture) host(name string, owner model.PersonID, shared, writable bool) model.HostID {
 	h := model.Host{Network: f.home, Name: name, Kind: "folder", Owner: owner, Shared: shared, Writable: writable}
-	return must(f.store.AddHost(f.t.Context(), h)).ID
+	return must(f.store.PutHost(f.t.Context(), h)).ID
 }
 
 func (f *fixture) apiToken(name string, terms grant.Terms) string {

@@ -193,8 +193,8 @@ func retire(tx *Tx, h *model.Host, hosts map[model.HostID]*model.Host) {
 	tx.OnCommit(tx.store.sweeper.ask)
 }
 
-// AddHost is a commit of one PutHost.
-func (s *Store) AddHost(ctx context.Context, h model.Host) (added *model.Host, err error) {
+// PutHost adds or replaces a host, in a commit of its own.
+func (s *Store) PutHost(ctx context.Context, h model.Host) (added *model.Host, err error) {
 	err = s.Commit(ctx, Control, func(tx *Tx) error {
 		added, err = tx.PutHost(h)
 		return err

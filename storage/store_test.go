@@ -34,7 +34,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := openFixture(t, t.TempDir())
 	var err error
-	f.host, err = f.AddHost(t.Context(), model.Host{Network: f.Directory().Networks()[0].ID, Name: "notes", Kind: "folder"})
+	f.host, err = f.PutHost(t.Context(), model.Host{Network: f.Directory().Networks()[0].ID, Name: "notes", Kind: "folder"})
 	f.must(err)
 	return f
 }

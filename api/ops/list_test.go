@@ -15,7 +15,7 @@ func BenchmarkListOfHalfAMillion(b *testing.B) {
 	}
 	defer store.Close()
 	network := store.Directory().NetworkNamed(model.HomeNetwork).ID
-	host, err := store.AddHost(b.Context(), model.Host{Network: network, Name: "big", Kind: "folder"})
+	host, err := store.PutHost(b.Context(), model.Host{Network: network, Name: "big", Kind: "folder"})
 	if err != nil {
 		b.Fatal(err)
 	}

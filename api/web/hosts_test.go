@@ -106,7 +106,7 @@ func TestNoAdminWidensAMembersHost(t *testing.T) {
 	t.Cleanup(server.Close)
 	f.member("second")
 	admin, member := f.Auth.People.FirstOwner(), must(f.Auth.People.Named("second"))
-	must(f.Store.AddHost(t.Context(), model.Host{
+	must(f.Store.PutHost(t.Context(), model.Host{
 		Network: f.home, Name: "cloud", Kind: "webdav", Location: server.URL + "/team", Owner: member.ID, Shared: true, Exclude: []string{"mine/"},
 	}))
 	unhide := ops.HostSpec{ID: "cloud", Exclude: new([]string{})}

@@ -74,7 +74,7 @@ func TestAMembersRightsAreShownAsTheyHold(t *testing.T) {
 	f.host("notes", nil)
 	owner, member := f.signedIn("first"), f.member("second")
 	id := must(f.Auth.People.Named("second")).ID
-	must(f.Store.AddHost(t.Context(), model.Host{Network: f.home, Name: "theirs", Kind: "webdav", Owner: id, Shared: true}))
+	must(f.Store.PutHost(t.Context(), model.Host{Network: f.home, Name: "theirs", Kind: "webdav", Owner: id, Shared: true}))
 	page := fmt.Sprint("/members/home/", id)
 	owner.get(page).is(http.StatusOK, "disabled>theirs", `name="write" value="pad" checked`).lacks(`name="see" value="notes" checked`)
 	const rights = "eads notes, theirs, and writes to no host"

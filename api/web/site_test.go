@@ -80,7 +80,7 @@ func TestAnInvitedMemberApprovesOnlyWhatTheyReach(t *testing.T) {
 	f := newFixture(t)
 	first := f.Auth.People.FirstOwner().ID
 	add := func(name string, shared bool) model.HostID {
-		return must(f.Store.AddHost(t.Context(), model.Host{Network: f.home, Name: name, Owner: first, Shared: shared, Writable: true})).ID
+		return must(f.Store.PutHost(t.Context(), model.Host{Network: f.home, Name: name, Owner: first, Shared: shared, Writable: true})).ID
 	}
 	docs, notes, _, _ := add("docs", true), add("notes", true), add("payroll", true), add("diary", false)
 	must(f.Auth.People.AddNetwork(t.Context(), "elsewhere", first))

@@ -119,7 +119,7 @@ func TestAGrantsTokensAreBounded(t *testing.T) {
 func BenchmarkAuthenticate(b *testing.B) {
 	f := newFixture(b)
 	for i := range 1000 {
-		must(f.store.AddHost(b.Context(), model.Host{Network: f.terms.Network, Name: fmt.Sprint("h", i), Shared: true}))
+		must(f.store.PutHost(b.Context(), model.Host{Network: f.terms.Network, Name: fmt.Sprint("h", i), Shared: true}))
 	}
 	tokens := f.tokens(b, 100_000)
 	for _, inUse := range []int{1000, len(tokens)} {

@@ -110,7 +110,7 @@ func (w *World) Host(name string) model.HostID {
 	host := w.Store.Directory().HostNamed(w.Network, name)
 	if host == nil {
 		var err error
-		host, err = w.Store.AddHost(w.t.Context(), model.Host{Network: w.Network, Name: name, Kind: "folder"})
+		host, err = w.Store.PutHost(w.t.Context(), model.Host{Network: w.Network, Name: name, Kind: "folder"})
 		w.Must(err)
 	}
 	return host.ID
