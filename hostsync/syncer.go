@@ -45,13 +45,12 @@ type Options struct {
 
 // Syncer runs the workers of all hosts. It is safe for concurrent use.
 type Syncer struct {
-	store    *storage.Store
-	index    Index
-	log      *slog.Logger
-	padQuota int64
-	sources  *sources
-	shared   *ingest.Shared
-	walks    *semaphore.Weighted
+	store   *storage.Store
+	index   Index
+	log     *slog.Logger
+	sources *sources
+	shared  *ingest.Shared
+	walks   *semaphore.Weighted
 
 	mu      sync.RWMutex
 	workers map[model.HostID]*worker
@@ -65,9 +64,9 @@ func New(store *storage.Store, pool *extract.Pool, o Options) *Syncer {
 	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	_ = os.RemoveAll(ingest.SpoolDir(store)) // What stays only takes room until the next start.
 	return &Syncer{
-		store: store, index: o.Index, log: log, shared: ingest.NewShared(pool, o.Index),
-		padQuota: cmp.Or(o.PadQuota, DefaultPadQuota), sources: &sources{store, log, append(Kinds(), o.Kinds...)},
-		walks: semaphore.NewWeighted(2 * int64(cores.Count)), workers: map[model.HostID]*worker{},
+		store: store, index: o.Index, log: log, shared: ingest.NewShared(pool, o.Index, cmp.Or(o.PadQuota, DefaultPadQuota)),
+		sources: &sources{store, log, append(Kinds(), o.Kinds...)},
+		walks:   semaphore.NewWeighted(2 * int64(cores.Count)), workers: map[model.HostID]*worker{},
 	}
 }
 

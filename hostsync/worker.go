@@ -49,7 +49,7 @@ func (s *Syncer) newWorker(settings *model.Host) *worker {
 	w.schedule = schedule.New(host, w.tracker)
 	w.queue = ingest.NewQueue(reader, w.tracker, w.schedule)
 	w.scanner = scan.New(host, w.tracker, w.schedule, w.queue, s.walks, func(ctx context.Context) []string { return w.writer.Recover(ctx) })
-	w.writer = write.New(host, w.tracker, w.schedule, w.scanner, reader, s.padQuota)
+	w.writer = write.New(host, w.tracker, w.schedule, w.scanner, reader)
 	return w
 }
 

@@ -41,6 +41,8 @@ type Index interface {
 
 // Shared divides memory, cores and extractors among all hosts, in the order of asking.
 type Shared struct {
+	// PadQuota is the bytes that one pad folder may hold.
+	PadQuota                                       int64
 	Index                                          Index
 	pool                                           *extract.Pool
 	small, large, slow, smallChanges, largeChanges *budget
@@ -56,10 +58,10 @@ type budget struct {
 }
 
 // NewShared returns the budgets of one server.
-func NewShared(pool *extract.Pool, index Index) *Shared {
+func NewShared(pool *extract.Pool, index Index, padQuota int64) *Shared {
 	of := func(size int64) *budget { return &budget{size, semaphore.NewWeighted(size)} }
 	return &Shared{
-		Index: index, pool: pool, small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
+		PadQuota: padQuota, Index: index, pool: pool, small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
 		smallChanges: of(smallChangeBudget), largeChanges: of(largeChangeBudget),
 		unpacking: semaphore.NewWeighted(maxUnpacking), finding: semaphore.NewWeighted(maxUnpacking / 2),
 		expediting: semaphore.NewWeighted(maxExpediting), cores: semaphore.NewWeighted(int64(cores.Count)),

@@ -41,6 +41,8 @@ type unpacking struct {
 	faults     int
 	// hidden says that a rule hides some member; scans, that some wait for OCR.
 	hidden, scans atomic.Bool
+	// room is how many more bytes the members may take.
+	room int64
 
 	mu      sync.Mutex
 	waiting []*Draft
@@ -59,7 +61,7 @@ func (q *Queue) unpack(j *job, file *model.Record) error {
 	defer q.Reader.unpacking.Release(1)
 	group, ctx := errgroup.WithContext(q.host.Ctx)
 	group.SetLimit(cores.Count + 1)
-	u := &unpacking{walk: q.Reader.newWalk(file), job: j, rules: j.memberRules(), group: group, skipped: map[string]bool{}}
+	u := &unpacking{walk: q.Reader.newWalk(file), job: j, rules: j.memberRules(), group: group, skipped: map[string]bool{}, room: q.Reader.roomAt(file.Path)}
 	content, release, err := u.open(ctx)
 	if err != nil {
 		return err
@@ -142,6 +144,11 @@ func (u *unpacking) visit(ctx context.Context, m *member, packed []exclude.Membe
 		u.skip(prior)
 		return nil
 	}
+	if !u.takeRoom(m, prior) {
+		u.skip(prior)
+		u.noteFault("too-large: it does not fit into the pad folder's quota")
+		return nil
+	}
 	doc, err := u.fetch(ctx, m)
 	switch {
 	case u.failure != nil && err == nil:
@@ -173,6 +180,22 @@ func (u *unpacking) visit(ctx context.Context, m *member, packed []exclude.Membe
 		return u.add(ctx, d, prior)
 	})
 	return nil
+}
+
+// takeRoom reports whether a member fits. One of unknown size counts as the most it may have.
+func (u *unpacking) takeRoom(m *member, prior *model.Record) bool {
+	growth := m.Size + padItemBytes
+	if m.Size < 0 {
+		growth = extract.MaxText
+	}
+	if prior != nil {
+		growth -= prior.Size + padItemBytes
+	}
+	if growth > max(u.room, 0) {
+		return false
+	}
+	u.room -= growth
+	return true
 }
 
 func (u *unpacking) skip(prior *model.Record) {

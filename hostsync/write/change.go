@@ -37,14 +37,13 @@ type Writer struct {
 	schedule *schedule.Schedule
 	scanner  *scan.Scanner
 	reader   *ingest.Reader
-	padQuota int64
 	// hanging counts the calls to the source that readers gave up on.
 	hanging atomic.Int32
 }
 
-// New returns a host's Writer. padQuota is the bytes that one pad folder may hold.
-func New(host *live.Host, tracker *status.Tracker, due *schedule.Schedule, scanner *scan.Scanner, reader *ingest.Reader, padQuota int64) *Writer {
-	return &Writer{host: host, status: tracker, schedule: due, scanner: scanner, reader: reader, padQuota: padQuota}
+// New returns a host's Writer.
+func New(host *live.Host, tracker *status.Tracker, due *schedule.Schedule, scanner *scan.Scanner, reader *ingest.Reader) *Writer {
+	return &Writer{host: host, status: tracker, schedule: due, scanner: scanner, reader: reader}
 }
 
 // Op is one kind of change: Content, Append, Replace, Restore, Move or Delete.

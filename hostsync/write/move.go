@@ -79,7 +79,7 @@ func (c *change) checkDestination(ctx context.Context, to string) error {
 	case taken != nil:
 		return model.Conflict.Errorf("%s exists, and a move never overwrites; delete it first, or choose another path", to)
 	case c.host.Space(to) != c.host.Space(c.Path):
-		return c.checkQuota(to, c.old.record.Size)
+		return c.reader.CheckQuota(to, c.old.record.Size)
 	}
 	return nil
 }

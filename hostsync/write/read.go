@@ -33,6 +33,8 @@ func (w *Writer) Refresh(ctx context.Context, path string) error {
 	e, err := w.statSoon(ctx, path)
 	switch {
 	case err == nil && e.Version == r.Version:
+	case err == nil && e.Version != "" && r.HasMembers:
+		w.schedule.Mark(path) // A lock would start a long reading of it afresh.
 	case err == nil && e.Version != "":
 		err = w.Resync(ctx, path, false)
 		if errors.Is(err, exclude.ErrPrivateKey) {

@@ -17,9 +17,6 @@ import (
 const (
 	// MaxWrite is the most content in one write or edit.
 	MaxWrite = 16 << 20
-	// padItemBytes is what each document counts towards a quota beyond its size, so
-	// that empty ones are bounded too.
-	padItemBytes = 1 << 10
 )
 
 // Content creates or replaces a document.
@@ -89,7 +86,7 @@ func (c *change) put(ctx context.Context, doc *ingest.Document, restored *model.
 	} else {
 		out.MadeFolder = c.firstMissingFolder(ctx, c.Path)
 	}
-	if err := c.checkQuota(c.Path, doc.Size); err != nil {
+	if err := c.reader.CheckQuota(c.Path, doc.Size); err != nil {
 		return out, err
 	}
 	d, err := c.reader.Prepare(ctx, doc, prior, storage.Interactive)
@@ -135,19 +132,6 @@ func describeAs(r *model.Record, e source.Entry) {
 	if !e.Modified.IsZero() {
 		schema.SetModified(r, e.Modified)
 	}
-}
-
-func (c *change) checkQuota(at string, size int64) error {
-	space := c.host.Space(at)
-	if space.Folder == "" {
-		return nil
-	}
-	counts := c.host.Store.Counts(space)
-	if used := counts.Bytes + counts.Items()*padItemBytes; used+size > c.padQuota {
-		return model.TooLarge.Errorf("this pad folder holds %d of its %d bytes, earlier versions included, so %d more do not fit; versions free their space after 30 days",
-			used, c.padQuota, size)
-	}
-	return nil
 }
 
 // Delete removes a document from its host, and keeps its bytes as a version.

@@ -61,6 +61,17 @@ func TestAnIncludedArchiveIncludesItsMembers(t *testing.T) {
 	s.lists("", "a.zip")
 }
 
+func TestMembersKeepToAPadFoldersQuota(t *testing.T) {
+	t.Parallel()
+	agent := inseamtest.New(t).Serve("--pad-quota", "100000").Agent("test")
+	file, text := agent.Must("hosts", nil).Get("padFolder")+"a.zip", strings.Repeat("heron ", 10_000)
+	agent.Must("write", args{"address": file, "contentBase64": secrettest.Base64(zipped("a.txt", text, "b.txt", text))})
+	inseamtest.Eventually(t, "the second member is refused", func() bool {
+		return strings.Contains(agent.Must("get", args{"address": file}).Get("record.reason"), "quota")
+	})
+	inseamtest.Expect(t, agent.Must("list", args{"prefix": file + "!/"}), "entries.*.size", "60000")
+}
+
 func TestSecretsInMembersAreMasked(t *testing.T) {
 	text := "deploy with " + secrettest.Token("a") + "\n"
 	s := newScene(t, files{"a.zip": zipped("deploy.md", text), "in.mbox": message(1, "Deploy", text)})
