@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 
@@ -22,7 +23,7 @@ type python struct {
 // startPython runs source in dir, with the python3 on PATH.
 func startPython(ctx context.Context, dir, source string, args ...string) (*python, error) {
 	cmd := exec.CommandContext(ctx, "python3", append([]string{"-c", source}, args...)...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "LANCEDB_LOG=error") // LanceDB warns at every search.
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
