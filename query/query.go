@@ -1,10 +1,10 @@
 // Package query answers searches and greps from the index and the stored text.
 //
-// A search takes four steps, each in a package of its own: parse plans the query,
-// retrieve takes the candidates from the index and checks them, rank reads their
-// best passages, and snippet cuts what is shown. Before that last step, fuse may add
-// what is near in meaning. Whatever lies outside the caller's
-// Access has no effect on a result, a score or a suggestion.
+// A search takes five steps, each in a package of its own: filter takes out the fields
+// that are asked for, parse plans the rest, retrieve takes the candidates from the
+// index and checks them, rank reads their best passages, and snippet cuts what is
+// shown. Before that last step, fuse may add what is near in meaning. Whatever lies
+// outside the caller's Access has no effect on a result, a score or a suggestion.
 package query
 
 import (
@@ -14,6 +14,7 @@ import (
 	"inseam/indexer"
 	"inseam/indexer/meaning"
 	"inseam/indexer/outline"
+	"inseam/query/filter"
 	"inseam/query/match"
 	"inseam/query/parse"
 	"inseam/query/retrieve"
@@ -64,6 +65,9 @@ func (s *Searcher) Marks(ctx context.Context, access *model.Access, q string, te
 	defer index.Close()
 	languages, err := index.Languages(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if q, _, err = filter.Cut(ctx, index, q); err != nil {
 		return nil, err
 	}
 	plan := parse.NewPlan(parse.Split(q), languages)

@@ -55,8 +55,9 @@ type SearchResult struct {
 	Hits []Hit
 	// Mode is the one that was used.
 	Mode Mode
-	// Filters has those of Q that applied.
-	Filters   []Filter
+	// Filters has those of Q that applied. Unmet is one that no document passes.
+	Filters   []filter.Group
+	Unmet     filter.Group
 	Unmatched []Unmatched
 	// Incomplete says that time ran out, or a stored text was damaged, before
 	// every candidate was checked. The hits are right, but there may be others.
@@ -132,7 +133,7 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 	defer index.Close()
 	catalog := s.store.View()
 	defer catalog.Close()
-	filters, err := applyFilters(ctx, filter.Documents{Access: access, Index: index, Catalog: catalog, Directory: s.store.Directory()}, scope, &request)
+	condition, err := applyFilters(ctx, filter.Documents{Access: access, Index: index, Catalog: catalog, Directory: s.store.Directory()}, scope, &request)
 	if err != nil {
 		return nil, err
 	}
@@ -159,9 +160,10 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 	if err != nil {
 		return nil, err
 	}
-	result := &SearchResult{Mode: Words, Filters: filters, Unmatched: retriever.Unmatched, Incomplete: retriever.Incomplete}
+	result := &SearchResult{Mode: Words, Filters: condition.Groups, Unmatched: retriever.Unmatched, Incomplete: retriever.Incomplete}
 	if len(found) == 0 && !result.Incomplete {
 		result.NoPath, result.NoPhrase = scope.PathMisses(limited, index), retriever.Plan.Required != nil
+		result.Unmet = condition.Unmet(limited, index)
 	}
 
 	ranker := rank.New(retriever.Plan, catalog)

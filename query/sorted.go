@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"inseam/indexer"
@@ -37,19 +38,21 @@ func (r *SearchRequest) narrows() bool {
 
 // applyFilters moves the filters in a request's Q, and its order, into the scope. What
 // has no words left is sorted by time.
-func applyFilters(ctx context.Context, in filter.Documents, scope *retrieve.Scope, request *SearchRequest) (filters []Filter, err error) {
-	if request.Q, filters, err = filter.Cut(ctx, in.Index, request.Q); err != nil {
+func applyFilters(ctx context.Context, in filter.Documents, scope *retrieve.Scope, request *SearchRequest) (*filter.Condition, error) {
+	words, groups, err := filter.Cut(ctx, in.Index, request.Q)
+	if err != nil {
 		return nil, err
 	}
-	condition, err := filter.NewCondition(ctx, in, filters)
+	condition, err := filter.NewCondition(ctx, in, groups)
 	if err != nil {
 		return nil, err
 	}
 	scope.Filter.Need, scope.Filter.Order, scope.Passes = condition.Need, orders[request.Sort], condition.Holds
-	for _, f := range filters {
+	request.Q = words
+	for _, f := range slices.Concat(groups...) {
 		// The name shows the way to its definition.
-		if f.Field == schema.Defines && !f.Not && strings.TrimSpace(request.Q) == "" {
-			request.Q, request.Mode = schema.BareName(f.Value)+"()", Words
+		if f.Field == schema.Defines && !f.Not && words == "" {
+			request.Q, request.Mode = request.Q+" "+schema.BareName(f.Value)+"()", Words
 		}
 	}
 	if request.Q = strings.TrimSpace(request.Q); request.Q == "" {
@@ -58,7 +61,7 @@ func applyFilters(ctx context.Context, in filter.Documents, scope *retrieve.Scop
 	if scope.Filter.Order != indexer.Best {
 		request.Mode = Words
 	}
-	return filters, nil
+	return condition, nil
 }
 
 // listHits returns a page of documents that are in the order of time. Each has an equal share of the characters.

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ const (
 
 // SearchInput is a query and its filters.
 type SearchInput struct {
-	Q              string   `json:"q,omitempty" doc:"Plain words; a hit need not have them all. A \"quoted phrase\" is required (OR between phrases: either); word* is a prefix. Filters are field:value, field:\"two words\", -field:value. Fields: type (an extension, mail, note, pdf, document, sheet, slides, code, web, picture, archive, issue), from, to, thread (a hit's), has:attachment, author, tag, linksto (a note's name or address), front matter keys, defines (a name in code). May be empty with a filter or sort"`
+	Q              string   `json:"q,omitempty" doc:"Plain words; a hit need not have them all. A \"quoted phrase\" is required (OR between phrases: either); word* is a prefix. Filters are field:value, field:\"two words\", -field:value (OR between them: either). Fields: type (an extension, mail, note, pdf, document, sheet, slides, code, web, picture, archive, issue), from, to, thread (a hit's), has:attachment, author, tag, linksto (a note's name or address), front matter keys, defines (a name in code). May be empty with a filter or sort"`
 	Sort           string   `json:"sort,omitempty" doc:"relevance, newest or oldest (by modified, which for mail is its Date)"`
 	Mode           string   `json:"mode,omitempty" doc:"words, hybrid (also by meaning) or best (then reranked); by default the highest that is ready"`
 	Hosts          []string `json:"hosts,omitempty" doc:"Only these host ids"`
@@ -55,6 +56,7 @@ type SearchResult struct {
 
 const (
 	noPathNote   = "No document has such a path. Give a name at any depth, such as *.pdf or drafts; with a slash it counts from the root of the host, as in notes/2025 or **/2025/*.md."
+	unmetNote    = "No document passes %.200s. A value is a whole word or tag, without wildcards; the description of q lists the types, and `get` shows a document's fields."
 	noPhraseNote = "A quoted phrase is required, word for word, and no document that was searched has it. Try without the quotes."
 )
 
@@ -138,6 +140,8 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	out := &SearchResult{Hits: make([]Hit, 0, len(found.Hits)), Mode: found.Mode, Hosts: []SearchedHost{}, Incomplete: found.Incomplete}
 	if found.NoPath {
 		out.Note, out.NoPath = noPathNote, true
+	} else if found.Unmet != nil {
+		out.Note = fmt.Sprintf(unmetNote, found.Unmet)
 	} else if found.NoPhrase {
 		out.Note = noPhraseNote
 	}

@@ -25,6 +25,8 @@ var parts = []part{
 	{"search", "Sync, search, write and disk", needStandard, true, measureSearch},
 	{"folder", "A live folder", needStandard, true, measureFolder},
 	{"large", "The large workload", needLarge, false, measureLarge},
+	{"filters", "Filters and sorting on the large workload", needLarge, false, measureFilters},
+	{"mail", "200,000 mails", needStandard, false, measureMail},
 	{"hosts", "The same documents over 1,000 hosts", needStandard, false, measureManyHosts},
 	{"ranking", "Ranking", needRelevance, false, measureRanking},
 	{"answers", "Answers in the first reply", needAnswers, false, measureAnswers},

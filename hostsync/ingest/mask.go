@@ -9,6 +9,7 @@ import (
 
 	"inseam/indexer/extract"
 	"inseam/indexer/extract/secret"
+	"inseam/indexer/schema"
 	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
@@ -113,9 +114,13 @@ func maskText(text []byte, label blob.Label, syntax secret.Syntax) (_ []byte, _ 
 }
 
 // takeHostFields puts the fields that a host gave, if any, in place of the extracted ones.
+// A document keeps its own authors where the host names none.
 func (d *Draft) takeHostFields(fields model.Fields) {
 	if fields == "" {
 		return
+	}
+	if fields.Get(schema.Author) == "" {
+		fields = fields.With(schema.Author, d.Record.Fields.Values(schema.Author)...)
 	}
 	label := blob.Label{Fields: fields}
 	if d.reader.host.Masks(d.Record.Path) {

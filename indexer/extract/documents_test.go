@@ -133,3 +133,23 @@ func TestOCRReadsAPictureAndNothingElse(t *testing.T) {
 		t.Errorf("a path that claims to be a picture gave %q, %+v", got.Text, got.Label)
 	}
 }
+
+func TestPublicDocumentsHaveFields(t *testing.T) {
+	p := newPool(t, Config{})
+	for _, c := range []struct{ name, field, want string }{
+		{"testPDFVarious.pdf", schema.Author, "Michael McCandless"},
+		{"testWORD_various.docx", schema.Author, "Michael McCandless"},
+		{"testRTFVarious.rtf", schema.Author, "Michael McCandless"},
+		{"testEXCEL.xls", schema.Author, "Keith Bennett"},
+		{"winter-sports.epub", schema.Author, "E. F. Benson"},
+		{"example-steelJIS-datasheet-utf-16.html", schema.Author, "SteelJIS(.com)"},
+		{"fake-email-attachment.eml", schema.Has, schema.Attachment},
+		{"../more-documents/testMSG.msg", schema.From, "Jukka Zitting <jukka.zitting@gmail.com>"},
+		{"../more-documents/testMSG_att_msg.msg", schema.Has, schema.Attachment},
+		{"../more-documents/test-outlook2003.msg", schema.Date, "2010-03-28T"},
+	} {
+		if fields := extractFile(t, p, c.name, publicFile(t, c.name)).Label.Fields; !strings.HasPrefix(fields.Get(c.field), c.want) {
+			t.Errorf("%s has the fields %q", c.name, fields)
+		}
+	}
+}

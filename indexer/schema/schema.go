@@ -109,9 +109,10 @@ func sent(r *model.Record) (time.Time, bool) {
 }
 
 // SetModified gives a record the time of its file, or if it is a mail that of its Date.
+// A Date in the future, as spam has, would stay the newest for ever, and does not count.
 func SetModified(r *model.Record, ofFile time.Time) {
 	r.Modified = ofFile.UTC()
-	if date, isMail := sent(r); isMail {
+	if date, isMail := sent(r); isMail && date.Before(r.SyncedAt.Add(24*time.Hour)) {
 		r.Modified = date
 	}
 }

@@ -16,9 +16,12 @@ type Move struct {
 	From, To string
 }
 
+// covers reports whether the document that is now at a path has moved.
+func (m Move) covers(path string) bool { return path == m.To || strings.HasPrefix(path, m.To+"/") }
+
 // before returns a record as it was before the move.
 func (m Move) before(r *model.Record) *model.Record {
-	if r.Path != m.To && !strings.HasPrefix(r.Path, m.To+"/") {
+	if !m.covers(r.Path) {
 		return r
 	}
 	old := *r
@@ -33,19 +36,23 @@ func (d Documents) Broken(ctx context.Context, m Move) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The links that can change are those to a name that moved, and those of the notes that did.
-	names, ownLinks := map[string]bool{}, map[string]bool{}
+	renamed := map[string]bool{}
 	for _, r := range moved {
-		names[schema.Link(r.Path).Name()], names[schema.Link(m.before(r).Path).Name()] = true, true
-		for _, link := range r.Fields.Values(schema.LinksTo) {
-			ownLinks[schema.Link(link).Name()] = true
-		}
+		renamed[schema.Link(r.Path).Name()], renamed[schema.Link(m.before(r).Path).Name()] = true, true
 	}
-	notes, err := d.withAny(ctx, linkTerms(slices.Collect(maps.Keys(names))), maxNamesakes)
+	notes, err := d.withAny(ctx, linkTerms(slices.Collect(maps.Keys(renamed))), maxNamesakes)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(names, ownLinks)
+	// The links that can change are those to a name that moved, and those of the notes that did.
+	notes, names := append(notes, moved...), map[string]bool{}
+	for _, note := range notes {
+		for _, link := range note.Fields.Values(schema.LinksTo) {
+			if name := schema.Link(link).Name(); renamed[name] || m.covers(note.Path) {
+				names[name] = true
+			}
+		}
+	}
 	files, err := d.named(ctx, slices.Collect(maps.Keys(names)))
 	if err != nil {
 		return nil, err
@@ -58,7 +65,7 @@ func (d Documents) Broken(ctx context.Context, m Move) ([]string, error) {
 		}
 	}
 	var broken []string
-	for _, note := range slices.Concat(notes, moved) {
+	for _, note := range notes {
 		old := m.before(note)
 		if note.Host == m.Host && slices.ContainsFunc(note.Fields.Values(schema.LinksTo), func(text string) bool {
 			link := schema.Link(text)
@@ -76,7 +83,7 @@ func (d Documents) Broken(ctx context.Context, m Move) ([]string, error) {
 func (d Documents) moved(m Move) (records []*model.Record, err error) {
 	var ids []model.RecordID
 	err = d.Catalog.Stamps(m.Host, m.To, "", func(s model.Stamp) bool {
-		if s.Path == m.To || strings.HasPrefix(s.Path, m.To+"/") {
+		if m.covers(s.Path) {
 			ids = append(ids, s.ID)
 		}
 		return true

@@ -3,6 +3,7 @@ package filter
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"inseam/indexer"
 	"inseam/indexer/schema"
@@ -62,7 +63,8 @@ func has(op indexer.Op, terms []string) indexer.Need {
 
 // Condition is all the filters of a query.
 type Condition struct {
-	// Need narrows the documents in the index, and may pass too many.
+	Groups []Group
+	// Need narrows the documents in the index, and may pass too many. It has a part for each group.
 	Need  indexer.Need
 	tests []func(*model.Record) bool
 }
@@ -83,23 +85,53 @@ type criterion struct {
 
 // NewCondition looks up what some filters need to know: the mails of a thread, and
 // where links lead.
-func NewCondition(ctx context.Context, in Documents, filters []Filter) (*Condition, error) {
-	c := new(Condition)
-	for _, f := range filters {
-		one, err := in.criterion(ctx, f)
-		if err != nil {
-			return nil, err
+func NewCondition(ctx context.Context, in Documents, groups []Group) (*Condition, error) {
+	c := &Condition{Groups: groups}
+	for _, group := range groups {
+		either := indexer.Need{Op: indexer.AnyOf}
+		var tests []func(*model.Record) bool
+		for _, f := range group {
+			one, err := in.criterion(ctx, f)
+			if err != nil {
+				return nil, err
+			}
+			either.Of = append(either.Of, one.signed(f.Not))
+			if one.matches != nil {
+				tests = append(tests, func(r *model.Record) bool { return one.matches(r) != f.Not })
+			}
 		}
-		if !f.Not {
-			c.Need.Of = append(c.Need.Of, one.need)
-		} else if one.exact {
-			c.Need.Of = append(c.Need.Of, indexer.Need{Op: indexer.NoneOf, Of: []indexer.Need{one.need}})
-		}
-		if one.matches != nil {
-			c.tests = append(c.tests, func(r *model.Record) bool { return one.matches(r) != f.Not })
+		c.Need.Of = append(c.Need.Of, either)
+		if len(tests) == len(group) {
+			c.tests = append(c.tests, func(r *model.Record) bool {
+				return slices.ContainsFunc(tests, func(passes func(*model.Record) bool) bool { return passes(r) })
+			})
+		} else if tests != nil {
+			return nil, model.Invalid.Errorf("OR joins defines: only with another defines:; search for each in turn")
 		}
 	}
 	return c, nil
+}
+
+// Unmet returns the first group that no document passes even alone, or nil. It only
+// explains an empty answer, so a failure to find out is nil too.
+func (c *Condition) Unmet(ctx context.Context, index indexer.View) Group {
+	for n, need := range c.Need.Of {
+		if ids, err := index.Candidates(ctx, indexer.Filter{Need: need}, 0, 1); err == nil && len(ids) == 0 {
+			return c.Groups[n]
+		}
+	}
+	return nil
+}
+
+// signed returns what the index can check of a filter.
+func (c criterion) signed(not bool) indexer.Need {
+	switch {
+	case !not:
+		return c.need
+	case c.exact:
+		return indexer.Need{Op: indexer.NoneOf, Of: []indexer.Need{c.need}}
+	}
+	return indexer.Need{}
 }
 
 func (d Documents) criterion(ctx context.Context, f Filter) (criterion, error) {
@@ -109,6 +141,8 @@ func (d Documents) criterion(ctx context.Context, f Filter) (criterion, error) {
 	case schema.Thread:
 		threads, err := d.joinedThreads(ctx, f.Value)
 		return anyValue(schema.Named(f.Field), threads...), err
+	case schema.Type:
+		f.Value = strings.TrimLeft(f.Value, "*.")
 	case schema.Defines:
 		return criterion{need: has(indexer.AllOf, []string{schema.DefinitionTerm(f.Value)}), exact: true}, nil
 	}

@@ -37,6 +37,8 @@ func fieldsFilter(t *testing.T, w *World) {
 		"type:mail -from:zoe": "3.eml", "has:attachment": "1.eml", "two from:zoe -has:attachment": "2.eml",
 		"tag:client": "a.md", "tag:#CLIENT/acme": "a.md", "tags:acme": "", "status:done": "a.md", `status:“not done”`: "b.md", "lease -status:done": "1.eml 2.eml 3.eml",
 		`motto:"` + long + `"`: "a.md", "type:note": "a.md b.md", "type:meeting": "b.md", "type:md -type:note": "issues/1.md", "type:pdf": "Scan.PDF",
+		"from:yamada OR from:mary": "2.eml 3.eml", "lease (tag:client OR has:attachment) AND -type:md": "1.eml", `type:mail has:attachment OR -to:"bob lee"`: "1.eml 3.eml",
+		"(tag:client)": "a.md", "type:.pdf": "Scan.PDF",
 		"type:issue tag:open author:ada": "issues/1.md", "std::vector": "b.md", "nofield:fault": "issues/1.md", `"tag:client"`: "b.md",
 	} {
 		wantSet(t, q, w.Find(q), strings.Fields(want)...)
@@ -44,6 +46,9 @@ func fieldsFilter(t *testing.T, w *World) {
 	got := w.Search(query.SearchRequest{Q: `lease Tag:client -From:"Ann Lee" nofield:x`}).Filters
 	if fmt.Sprint(got) != `[tag:client -from:"Ann Lee"]` {
 		t.Errorf("the filters are %v", got)
+	}
+	if unmet := w.Search(query.SearchRequest{Q: "from:zoe type:email"}).Unmet; unmet.String() != "type:email" {
+		t.Errorf("the filter that nothing passes is %q", unmet)
 	}
 }
 
@@ -106,6 +111,7 @@ func aDefinitionComesFirst(t *testing.T, w *World) {
 		t.Errorf("the hit is in %q", hit.Section)
 	}
 	wantSet(t, "a constant", w.Find("defines:max_pages"), "lib/store.c")
+	wantSet(t, "either", w.Find("defines:run OR defines:drain"), "lib/store.c", "main.c")
 	wantSet(t, "a plain name", w.Find("defines:drain"), "lib/store.c")
 	wantSet(t, "its users", w.Find("flush_cache -defines:flush_cache"), "main.c")
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"inseam/indexer/extract/secret"
 	"inseam/indexer/schema"
 	"inseam/storage/model"
 )
@@ -46,7 +47,11 @@ func (e entity) fields() model.Fields {
 		f = f.With(schema.Date, date.Format(time.RFC3339))
 	}
 	own := e.firstID("Message-Id")
-	root := cmp.Or(e.firstID("References"), e.firstID("In-Reply-To"), own, strings.ToLower(replyMarks.ReplaceAllString(e.field("Subject"), "")))
+	root := cmp.Or(e.firstID("References"), e.firstID("In-Reply-To"), own)
+	if root == "" {
+		// A guess at a password in the subject could be checked against its hash.
+		root = strings.ToLower(replyMarks.ReplaceAllString(secret.MaskString(e.field("Subject")), ""))
+	}
 	return f.With(schema.Thread, shortID(root)).With(schema.Message, shortID(own))
 }
 
@@ -93,8 +98,13 @@ func (e entity) mailboxes(name string) (people []string) {
 // otherDates are what programs write in place of the standard's form.
 var otherDates = []string{time.RFC3339, time.ANSIC, time.UnixDate, "Mon, 2 Jan 2006 15:04:05", "2 Jan 2006 15:04:05", time.DateTime}
 
+// zones spells out the names that RFC 5322 gives a meaning. Package time takes them for UTC.
+var zones = strings.NewReplacer(
+	" EDT", " -0400", " EST", " -0500", " CDT", " -0500", " CST", " -0600", " MDT", " -0600", " MST", " -0700", " PDT", " -0700", " PST", " -0800",
+)
+
 func parseDate(value string) (date time.Time, ok bool) {
-	date, err := netmail.ParseDate(value)
+	date, err := netmail.ParseDate(zones.Replace(value))
 	for i := 0; err != nil && i < len(otherDates); i++ {
 		date, err = time.Parse(otherDates[i], value)
 	}

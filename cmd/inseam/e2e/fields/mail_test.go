@@ -37,21 +37,21 @@ func message(from, date, id, more, subject, body string) string {
 func mailbox() files {
 	const landlord, me = "=?utf-8?Q?Ren=C3=A9_Holt?= <landlord@flats.example>", "Me <me@example.org>"
 	const offer = "The lease runs another year, and the rent rises to 950 in May."
-	apple := message(landlord, "Thu, 12 Mar 2026 08:00:00 -0800", "c", "In-Reply-To: <b@example.org>\r\n", "Re: Renewal", "Good.\r\n\r\n> > "+offer)
+	apple := message(landlord, "Thu, 12 Mar 2024 08:00:00 -0800", "c", "In-Reply-To: <b@example.org>\r\n", "Re: Renewal", "Good.\r\n\r\n> > "+offer)
 	box := files{
-		"first.eml": message(landlord, "Tue, 10 Mar 2026 09:00:00 +0100", "a", "", "Renewal", offer+" "+padding),
+		"first.eml": message(landlord, "Tue, 10 Mar 2024 09:00:00 +0100", "a", "", "Renewal", offer+" "+padding),
 		"Maildir/cur/1700000000.M1P1.host,S=100": "Return-Path: <me@example.org>\r\n" +
-			message(me, "11 Mar 2026 10:00 +0000", "b", "References: <a@example.org>\r\n", "Re: Renewal", "Agreed.\r\n\r\n> "+offer),
+			message(me, "11 Mar 2024 10:00 +0000", "b", "References: <a@example.org>\r\n", "Re: Renewal", "Agreed.\r\n\r\n> "+offer),
 		"apple.emlx": fmt.Sprintf("%d\n%s", len(apple), apple),
-		"outlook.eml": message(me, "Fri, 13 Mar 2026 10:00:00 +0000", "d", "References: <a@example.org> <c@example.org>\r\n", "RE: Renewal",
-			"Signed.\r\n\r\n________________________________\r\nFrom: René Holt\r\nSent: Tuesday, March 10, 2026\r\nTo: Me\r\nSubject: Renewal\r\n\r\n"+offer),
-		"html.eml": message(me, "Sat, 14 Mar 2026 10:00:00 +0000", "e", "References: <a@example.org>\r\nContent-Type: text/html\r\n", "Re: Renewal",
+		"outlook.eml": message(me, "Fri, 13 Mar 2024 10:00:00 +0000", "d", "References: <a@example.org> <c@example.org>\r\n", "RE: Renewal",
+			"Signed.\r\n\r\n________________________________\r\nFrom: René Holt\r\nSent: Tuesday, March 10, 2024\r\nTo: Me\r\nSubject: Renewal\r\n\r\n"+offer),
+		"html.eml": message(me, "Sat, 14 Mar 2024 10:00:00 +0000", "e", "References: <a@example.org>\r\nContent-Type: text/html\r\n", "Re: Renewal",
 			"<p>Posted.</p><blockquote type=cite><p>"+offer+"</p></blockquote>"),
-		"old.eml": message(landlord, "Mon, 3 Mar 2025 09:00:00 +0100", "old", "Content-Type: multipart/mixed; boundary=x\r\n", "Your lease",
+		"old.eml": message(landlord, "Mon, 3 Mar 2023 09:00:00 +0100", "old", "Content-Type: multipart/mixed; boundary=x\r\n", "Your lease",
 			"--x\r\n\r\nWelcome.\r\n--x\r\nContent-Disposition: attachment; filename=keys.txt\r\n\r\ntwo keys\r\n--x--"),
 	}
 	for day := 1; day <= 20; day++ {
-		box[fmt.Sprintf("news/%d.eml", day)] = message("News <news@paper.example>", fmt.Sprintf("%d Apr 2026 06:00:00 +0000", day), fmt.Sprint("n", day), "", "Daily", padding)
+		box[fmt.Sprintf("news/%d.eml", day)] = message("News <news@paper.example>", fmt.Sprintf("%d Apr 2024 06:00:00 +0000", day), fmt.Sprint("n", day), "", "Daily", padding)
 	}
 	return box
 }
@@ -60,9 +60,9 @@ func TestQuestionsAboutMail(t *testing.T) {
 	t.Parallel()
 	server, agent, _ := inseamtest.Served(t, mailbox())
 
-	lease := ask(t, agent, args{"q": "from:landlord lease", "modifiedAfter": "2026-03-01", "modifiedBefore": "2026-04-01"})
+	lease := ask(t, agent, args{"q": "from:landlord lease", "modifiedAfter": "2024-03-01", "modifiedBefore": "2024-04-01"})
 	expect(t, lease, "hits.*.address", at("first.eml", "apple.emlx"), "filters.*", "from:landlord",
-		"hits.0.meta.from", "René Holt <landlord@flats.example>", "hits.0.meta.modified", "2026-03-10T08:00:00Z")
+		"hits.0.meta.from", "René Holt <landlord@flats.example>", "hits.0.meta.modified", "2024-03-10T08:00:00Z")
 	if !strings.Contains(lease.Get("hits.0.snippet"), "950") {
 		t.Errorf("the answer is not in %s", lease.Text)
 	}
@@ -77,12 +77,16 @@ func TestQuestionsAboutMail(t *testing.T) {
 		expect(t, r, "hits.*.address", at("first.eml", "Maildir/cur/1700000000.M1P1.host,S=100", "apple.emlx", "outlook.eml", "html.eml"), "hits.1.meta.line", "6")
 	}
 	expect(t, ask(t, agent, args{"q": `has:attachment from:"rene holt" to:me@example.org`}), "hits.*.address", at("old.eml"))
-	expect(t, agent.Must("get", args{"address": at("old.eml")}), "record.fields.type.*", "mail eml", "record.fields.date.*", "2025-03-03T09:00:00+01:00")
+	expect(t, agent.Must("get", args{"address": at("old.eml")}), "record.fields.type.*", "mail eml", "record.fields.date.*", "2023-03-03T09:00:00+01:00")
 
 	agent.Must("move", args{"address": at("old.eml"), "to": at("kept/old.eml")})
-	expect(t, agent.Must("get", args{"address": at("kept/old.eml")}), "record.modified", "2025-03-03T08:00:00Z")
+	expect(t, agent.Must("get", args{"address": at("kept/old.eml")}), "record.modified", "2023-03-03T08:00:00Z")
 	expect(t, server.Site.JSON("search", "from:René Holt", "lease", "--sort", "oldest", "-n", "1"), "hits.*.address", at("kept/old.eml"))
 	expect(t, server.Site.JSON("search", "--sort", "newest", "-n", "1"), "hits.*.address", at("news/20.eml"))
+	agent.Must("write", args{"address": at("spam.eml"), "content": message("x@spam.example", "1 Jan 2187 00:00:00 +0000", "s", "", "Win", "Now")})
+	if modified := ask(t, agent, args{"q": "from:spam"}).Get("hits.0.meta.modified"); !strings.HasPrefix(modified, "20") {
+		t.Errorf("a mail from the future is modified at %q", modified)
+	}
 	agent.Fails("invalid", "search", args{})
 	agent.Fails("invalid", "search", args{"sort": "largest"})
 }
