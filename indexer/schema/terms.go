@@ -2,12 +2,8 @@ package schema
 
 import (
 	"crypto/sha256"
-	"encoding/base64"
-	"encoding/binary"
 	"encoding/hex"
 	"strings"
-
-	"github.com/cespare/xxhash/v2"
 
 	"inseam/indexer/analysis"
 	"inseam/storage/model"
@@ -42,14 +38,8 @@ func (f Field) Presence() []string {
 	return []string{term(Type, f.Of), term("", f.Name)}
 }
 
-// DefinitionTerm returns the term of the passages that define a name. It is 48 bits of a
-// hash, since source code has more and longer names than words, and a dictionary pays by
-// the byte. Among five million names, one search in fifty million finds another's too.
-func DefinitionTerm(name string) string {
-	var hash [8]byte
-	binary.LittleEndian.PutUint64(hash[:], xxhash.Sum64String(fold(BareName(name))))
-	return string(base64.RawURLEncoding.AppendEncode([]byte(analysis.FieldMark+"="), hash[:6]))
-}
+// DefinitionTerm returns the term of the passages that define a name.
+func DefinitionTerm(name string) string { return term(Defines, fold(BareName(name))) }
 
 // FileTerm returns the term of the documents that a link with this Name may lead to.
 func FileTerm(name string) string { return term("/", name) }
