@@ -84,7 +84,8 @@ func CheckLength(name, value string) error {
 }
 
 // parseGlob turns a pattern as a host's includes have them into a glob on the whole
-// path. Without a slash it is a name at any depth, and a folder stands for all below it.
+// path. Without a slash it is a name at any depth, and a folder or an archive stands for
+// all within it.
 func parseGlob(name, pattern string) (string, error) {
 	if err := CheckLength(name, pattern); err != nil || pattern == "" {
 		return "", err
@@ -110,7 +111,7 @@ func parseGlob(name, pattern string) (string, error) {
 	case strings.HasSuffix(glob, "**"):
 		return glob, nil
 	case onlyFolders:
-		return glob + "/**/*", nil
+		return glob + "{/**/*," + model.MemberMark + "**/*}", nil
 	}
-	return glob + "{,/**/*}", nil
+	return glob + "{,/**/*," + model.MemberMark + "**/*}", nil
 }
