@@ -14,9 +14,9 @@ import (
 // fieldsBatch is how many records get their fields in one commit.
 const fieldsBatch = 512
 
-// AddFields gives the notes and mails of a store of format 1 the fields that their stored
-// text tells. It asks no host, and runs after FinishMasking and before any sync. The rest
-// come when the files are read again.
+// AddFields gives the notes and mails of a store of format 1 the fields and titles that their
+// stored text tells. It asks no host, and runs after FinishMasking and before any sync. The
+// rest come when the files are read again.
 func AddFields(ctx context.Context, store *storage.Store) error {
 	return store.Upgrade(ctx, "add fields", func(ctx context.Context) error {
 		for _, network := range store.Directory().Networks() {
@@ -50,6 +50,10 @@ func withFields(store *storage.Store, network model.NetworkID, after model.Recor
 		var text []byte
 		if text, err = v.BlobBytes(r.Text); err == nil {
 			r.Fields = read(text)
+			// Format 1 took a note's title from any heading.
+			if title, told := extract.TitleOfText(r.Mime, text); told {
+				r.Title = title
+			}
 			schema.SetModified(r, r.Modified)
 			records = append(records, r)
 		} else if errors.Is(err, blob.ErrDamaged) {

@@ -21,15 +21,23 @@ func FieldsOfText(mime string) func(text []byte) model.Fields {
 	return nil
 }
 
+// TitleOfText returns the title of a plain text, and false for a media type whose text
+// does not tell.
+func TitleOfText(mime string, text []byte) (string, bool) {
+	m, ok := markups[mime]
+	if !ok {
+		return "", false
+	}
+	return markdown.Title(m.title(text)), true
+}
+
 func readPlain(f Format, data []byte) Result {
 	text, enc := charset.Decode(data, "")
 	if len(text) > MaxText {
 		return refusal(markdown.ErrTooMuchText)
 	}
 	result := Result{Text: text}
-	if m, ok := markups[f.Mime]; ok {
-		result.Label.Title = markdown.Title(m.title(text))
-	}
+	result.Label.Title, _ = TitleOfText(f.Mime, text)
 	if f.Mime == mimeMarkdown {
 		result.Label.Fields = note.Fields(text)
 	}
