@@ -20,10 +20,15 @@ type fieldTerms struct {
 
 var testPath = regexp.MustCompile(`(^|[/_.-])(tests?|spec|mocks?|testdata)([/_.-])|[a-z]Tests?\.`)
 
+// IsTest reports whether a record is source code that tests other code.
+func IsTest(r *model.Record) bool {
+	return outline.HasDefinitions(r.Mime) && testPath.MatchString(r.Path)
+}
+
 func newFieldTerms(r *model.Record, o *outline.Outline) *fieldTerms {
 	t := &fieldTerms{record: r, definitions: o.Definitions, aliases: r.Fields.Values(schema.Alias)}
 	// A test's stand-in of the same name comes after the real one.
-	if t.definitions != nil && testPath.MatchString(r.Path) {
+	if IsTest(r) {
 		t.weight = analysis.Boilerplate
 	}
 	return t

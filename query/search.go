@@ -92,6 +92,8 @@ type Passage struct {
 	// Offset is where the snippet starts in the text, in bytes. Line and Page count
 	// from 1, and are 0 where there is no text, or no pages.
 	Offset, Line, Page int
+	// Column is how many bytes of its line come before the snippet.
+	Column int
 	// Section is the path of headings around the match. Header is the first line of
 	// the table that it is in.
 	Section, Header string

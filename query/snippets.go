@@ -103,7 +103,11 @@ func (c *choice) show(e *rank.Excerpt, chars int) (int, error) {
 	span := p.Cut(e.Core, e.Focus, bounds, chars)
 	shown := Passage{
 		Snippet: string(p.Bytes[span.Start:span.End]), Marks: snippet.Highlights(p.Marks, span), Offset: p.Start + span.Start,
-		Line: p.Line + bytes.Count(p.Bytes[:span.Start], []byte{p.LineEnd}), Page: page.Page, Section: c.section(p, at),
+		Line: p.Line + bytes.Count(p.Bytes[:span.Start], []byte{p.LineEnd}), Page: page.Page, Section: c.section(e),
+		Column: span.Start - bytes.LastIndexByte(p.Bytes[:span.Start], p.LineEnd) - 1,
+	}
+	if shown.Line == p.Line {
+		shown.Column = shown.Offset - p.LineStart
 	}
 	if c.shown != nil && c.repeats(shown.Snippet) {
 		return 0, nil
@@ -129,9 +133,14 @@ func (c *choice) repeats(text string) bool {
 	return strings.Contains(c.hit.Snippet, text) || slices.ContainsFunc(c.hit.More, func(p Passage) bool { return strings.Contains(p.Snippet, text) })
 }
 
-// section returns the path of headings at an offset, without one that is the title.
-func (c *choice) section(p *rank.Passage, offset int) string {
-	titles := c.Layout.Headings(offset, c.Record.Mime, p.Bytes, p.Start)
+// section returns the path of headings around an excerpt, without one that is the title.
+func (c *choice) section(e *rank.Excerpt) string {
+	p, at := e.Passage, e.Focus.Start
+	// A page's running header can be one sentence with the heading below it.
+	if p.Syntax == outline.Paged && e.Focus != e.Core {
+		at = max(at, e.Focus.End-1)
+	}
+	titles := c.Layout.Headings(p.Start+at, c.Record.Mime, p.Bytes, p.Start)
 	if len(titles) > 0 && titles[0] == c.Record.Title {
 		titles = titles[1:]
 	}

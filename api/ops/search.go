@@ -83,6 +83,8 @@ type Passage struct {
 	Section string `json:"section,omitempty"`
 	// Header is left out where the hit's is the same.
 	Header string `json:"header,omitempty"`
+	// ReadAt is as in a HitMeta.
+	ReadAt int `json:"offset,omitempty"`
 	// Marks and Offset are as in a Hit.
 	Marks  []query.Span `json:"-"`
 	Offset int          `json:"-"`
@@ -98,6 +100,8 @@ type HitMeta struct {
 	Page     int       `json:"page,omitempty"`
 	Section  string    `json:"section,omitempty"`
 	Header   string    `json:"header,omitempty"`
+	// ReadAt is the snippet's offset, where a read from its line would end before it does.
+	ReadAt int `json:"offset,omitempty"`
 	// By is "meaning" for a hit that words did not find.
 	By     string   `json:"by,omitempty"`
 	AlsoAt []string `json:"alsoAt,omitempty"`
@@ -180,7 +184,7 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 		Address: directory.Address(h.ID, r.Path), Host: h.Name, Score: rounded(hit.Score), Title: r.Name(), Snippet: hit.Snippet, Marks: hit.Marks, Offset: hit.Offset,
 		Meta: HitMeta{
 			Mime: r.Mime, Size: r.ShownSize(), Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt), Line: hit.Line, Page: hit.Page,
-			Section: hit.Section, Header: hit.Header, HitFields: hitFields(r.Fields),
+			Section: hit.Section, Header: hit.Header, ReadAt: readAt(hit.Passage), HitFields: hitFields(r.Fields),
 		},
 	}
 	if hit.ByMeaning {
@@ -190,7 +194,7 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 		if p.Header == hit.Header {
 			p.Header = ""
 		}
-		out.Passages = append(out.Passages, Passage{p.Snippet, p.Line, p.Page, p.Section, p.Header, p.Marks, p.Offset})
+		out.Passages = append(out.Passages, Passage{p.Snippet, p.Line, p.Page, p.Section, p.Header, readAt(p), p.Marks, p.Offset})
 	}
 	for _, duplicate := range hit.AlsoAt {
 		if address := directory.Address(duplicate.Host, duplicate.Path); address != "" {
@@ -198,6 +202,13 @@ func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
 		}
 	}
 	return out
+}
+
+func readAt(p query.Passage) int {
+	if p.Column+len(p.Snippet) > glimpse {
+		return p.Offset
+	}
+	return 0
 }
 
 // rounded keeps four digits of a score, since a reader pays for each.

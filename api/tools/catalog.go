@@ -7,7 +7,7 @@ func All(s *ops.Service) Set {
 	return Set{
 		define("search", "Search documents", Looks, s.Finder.Search,
 			"Ranked search, by words and meaning, over the text and names of the person's documents on all hosts, even offline ones. Start here. "+
-				"The best passages come with their section and line, and often answer; if not, `read` at that line. "+
+				"The best passages come with their section and line, and often answer; if not, `read` at that line, or at its offset if it has one. "+
 				"Filters and sort answer in one call: the latest mail is q type:mail with sort newest; a conversation is thread:ID with sort oldest. "+
 				"If nothing fits, look at `unmatched` and `hosts`, and try other words."),
 		define("get", "Describe a document", Looks, s.Reader.Describe,

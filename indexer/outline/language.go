@@ -61,7 +61,7 @@ var (
 var languages = map[string]*language{
 	"text/x-c": cpp, "text/x-c++": cpp,
 	"text/javascript": script, "application/javascript": script, "text/x-typescript": script,
-	"text/x-go":     {keywords("func", "type", "const", "", ""), slashes, []string{"`"}, groups | unindented},
+	"text/x-go":     {keywords("func", "type", "const var", "", ""), slashes, []string{"`"}, groups | unindented},
 	"text/x-python": {keywords("def", "class", "", "", "async"), hashes, []string{`"""`, "'''"}, capitals | nesting},
 	"text/x-java":   {keywords("", "class interface enum record", "", "", access), slashes, tripleQuotes, signatures},
 	"text/x-csharp": {keywords("", "class interface enum record struct", "", "", access+"partial readonly unsafe"), []string{"//", "/*", "["}, tripleQuotes, signatures},

@@ -40,6 +40,7 @@ func (r *Ranker) readOpening(d *Document) (err error) {
 	_, body, _ := bytes.Cut(p.Bytes, []byte(headerEnd))
 	if body = bytes.TrimLeft(body, " \t\r\n"); len(body) > 0 {
 		skipped := p.Bytes[:len(p.Bytes)-len(body)]
+		p.LineStart = bytes.LastIndexByte(skipped, p.LineEnd) + 1
 		p.Start, p.Line, p.Bytes = len(skipped), p.Line+bytes.Count(skipped, []byte{p.LineEnd}), body
 	}
 	d.Excerpts = []*Excerpt{{Passage: p, Core: p.Sentence(0, 0)}}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
@@ -29,6 +30,9 @@ const (
 	sentenceFloor = 0.8
 	// A title that is the query and nothing else gains titleGain more.
 	titleGain = 0.5
+	// Tests repeat the words of the code that they test, and seldom explain it. Unless
+	// the query asks for one, a test gets testShare of these gains.
+	testShare = 0.2
 	// A document is ranked by its first rankedPassages that score at least
 	// rankedShare of its best. Nothing else counts, so that all pages of a search agree.
 	rankedPassages, rankedShare = 2, 0.9
@@ -64,6 +68,7 @@ type Document struct {
 
 	opened  bool
 	defines bool    // a name that the query asks for
+	isTest  bool    // and the query asks for none
 	gain    float64 // by which reading has raised the score
 }
 
@@ -72,6 +77,8 @@ type Passage struct {
 	snippet.Text
 	// Start and Line are where it starts in its document's text.
 	Start, Line int
+	// LineStart is where that line starts.
+	LineStart int
 }
 
 // Excerpt is a place that could be shown. Its spans count from the start of its passage.
@@ -121,11 +128,24 @@ func (r *Ranker) ReadBest(d *Document) error {
 	if d.opened {
 		return nil
 	}
-	d.opened, d.gain = true, r.nameGain(d)
+	d.opened, d.isTest = true, indexer.IsTest(d.Record) && !r.wantsTests()
+	d.gain = d.earned(r.nameGain(d))
 	if !d.Record.HasText() {
 		return nil
 	}
 	return d.unlessDamaged(r.readBest(d))
+}
+
+func (r *Ranker) wantsTests() bool {
+	return slices.ContainsFunc(r.plan.Terms, func(t parse.Term) bool { return strings.HasPrefix(t.Text, "test") })
+}
+
+// earned returns what a document gets of a gain.
+func (d *Document) earned(gain float64) float64 {
+	if d.isTest {
+		return 1 + testShare*(gain-1)
+	}
+	return gain
 }
 
 // nameGain rates a document's title, or else its file name, as if it were a sentence.
@@ -234,8 +254,12 @@ func (r *Ranker) readNext(d *Document) error {
 	excerpts := r.scorer.excerpts(p, d.Layout, phrases)
 	score := max(next.Score, sentenceFloor*min(excerpts[0].Score, 1)*r.scorer.total) * (1 + proximityGain*r.scorer.proximity(p.Marks))
 	for _, e := range excerpts {
-		d.gain = max(d.gain, score*(1+sentenceGain*e.Score)/d.Score)
+		gain := score * (1 + sentenceGain*e.Score) / d.Score
+		d.gain = max(d.gain, d.earned(gain))
 		e.Score = score * (excerptBase + e.Score)
+		if gain > 1 {
+			e.Score *= d.earned(gain) / gain
+		}
 		d.Excerpts = append(d.Excerpts, e)
 	}
 	return nil

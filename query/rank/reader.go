@@ -46,6 +46,11 @@ func (r *reader) read(text *blob.Reader, span outline.Span) (_ *Passage, err err
 		start, line := text.Start(r.n)
 		if at == span.Start {
 			p.Line = line + bytes.Count(r.block[:at-start], []byte{p.LineEnd})
+			if end := bytes.LastIndexByte(r.block[:at-start], p.LineEnd); end >= 0 {
+				p.LineStart = start + end + 1
+			} else if p.LineStart, err = text.LineOffset(p.Line); err != nil {
+				return nil, err
+			}
 		}
 		r.passages = append(r.passages, r.block[at-start:min(span.End-start, len(r.block))]...)
 		at = start + len(r.block)

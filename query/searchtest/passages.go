@@ -105,6 +105,25 @@ func headingsCountAndAreNamed(t *testing.T, w *World) {
 	if hit := first(t, w, "feed parrots", "guide.md"); hit.Section != "Parrots > Care" || !strings.Contains(hit.Snippet, "Feed them") {
 		t.Errorf("in %q: %q", hit.Section, hit.Snippet)
 	}
+	const header = "560 solve\n"
+	manual := pdf("manual.pdf", "socket Open a Socket\n"+prose(1, 2), header+"solve Solve a System\n"+prose(2, 2))
+	manual.Bookmarks = []blob.Bookmark{{Level: 1, Name: "socket"}, {Level: 1, Name: "solve", Offset: manual.Sections[1].Offset + len(header)}}
+	w.Put(manual)
+	if hit := first(t, w, "system solve", "manual.pdf"); hit.Section != "solve" {
+		t.Errorf("below a running header, in %q: %q", hit.Section, hit.Snippet)
+	}
+}
+
+func codeComesBeforeItsTests(t *testing.T, w *World) {
+	const comment = "// The pool gives up on a bad connection\n// after so many retries of the connection.\n"
+	w.Put(
+		File{Path: "pool.go", Mime: "text/x-go", Text: comment + "const badConnectionRetries = 2\n" + strings.Repeat("var other = \"a value of no concern\"\n", 12)},
+		File{Path: "pool_test.go", Mime: "text/x-go", Text: "func TestPool() {\n" + strings.Repeat("\tcheck(\"bad connection retries\")\n", 3) + "}\n"},
+	)
+	if hit := first(t, w, "how many bad connection retries are there", "pool.go"); !strings.HasPrefix(hit.Snippet, comment+"const") {
+		t.Errorf("the comment is cut from %q", hit.Snippet)
+	}
+	first(t, w, "test of bad connection retries", "pool_test.go")
 }
 
 func boilerplateLosesToTheText(t *testing.T, w *World) {
@@ -160,11 +179,13 @@ func snippetsShareABudget(t *testing.T, w *World) {
 
 func pathsAreLikeIncludes(t *testing.T, w *World) {
 	const top, deep, draft, other = "Plan.PDF", "Notes/2025/plan.pdf", "Notes/drafts/idea.md", "src/notes/x.go"
-	w.Put(texts(top, "otter 1", deep, "otter 2", draft, "otter 3", other, "otter 4")...)
+	const member, nested = "old/All.zip!/a/b.txt", "old/All.zip!/in.tar!/c.txt"
+	w.Put(texts(top, "otter 1", deep, "otter 2", draft, "otter 3", other, "otter 4", member, "otter 5", nested, "otter 6")...)
 	for paths, want := range map[[2]string][]string{
 		{"*.pdf"}: {top, deep}, {"drafts"}: {draft}, {"notes"}: {deep, draft, other}, {"/notes"}: {deep, draft},
 		{"NOTES/2025"}: {deep}, {"2025/*"}: nil, {"**/2025/*"}: {deep}, {"*.{md,go}"}: {draft, other}, {"plan.pdf/"}: nil,
-		{"", "*.pdf"}: {draft, other}, {"notes", "drafts"}: {deep, other},
+		{"", "*.pdf"}: {draft, other, member, nested}, {"notes", "drafts"}: {deep, other},
+		{"all.zip"}: {member, nested}, {"old/all.zip/"}: {member, nested}, {"old/All.zip!/a"}: {member}, {"old", "*.tar"}: {member},
 	} {
 		wantSet(t, fmt.Sprint("search in ", paths), Paths(w.Search(query.SearchRequest{Q: "otter", Path: paths[0], NotPath: paths[1]})), want...)
 		var got []string

@@ -25,6 +25,7 @@ func Run(t *testing.T, newEngine NewEngine) {
 		{"a compound counts once", aCompoundCountsOnce},
 		{"headings count and are named", headingsCountAndAreNamed},
 		{"boilerplate loses to the text", boilerplateLosesToTheText},
+		{"code comes before its tests", codeComesBeforeItsTests},
 		{"snippets share a budget", snippetsShareABudget},
 		{"paths are like includes", pathsAreLikeIncludes},
 		{"grep tells where, and what it missed", grepTellsWhereAndWhatItMissed},

@@ -22,7 +22,12 @@ func (t *Text) Cut(core, focus, bounds outline.Span, chars int) outline.Span {
 		return t.trim(t.shorten(s, focus, chars))
 	}
 	for before, backward, forward := 0, true, true; backward || forward; {
-		if backward && (!forward || float64(before) < lead*float64(chars-left-t.chars(core))) {
+		// In code, the lines before are taken only while they match, as a comment on the core does.
+		share := lead * float64(chars-left-t.chars(core))
+		if t.Syntax == outline.Code {
+			share = lead * float64(chars)
+		}
+		if backward && (!forward || float64(before) < share) {
 			start := t.previous(s.Start, bounds.Start)
 			more := t.chars(outline.Span{Start: start, End: s.Start})
 			if backward = start < s.Start && more <= left; backward {

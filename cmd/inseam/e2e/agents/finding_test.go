@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -30,6 +31,13 @@ func TestFindingThroughTheTools(t *testing.T) {
 	server.Site.Must("host", "sync", "b")
 	search := func(q string) inseamtest.Result { return agent.Must("search", args{"q": q}) }
 
+	t.Run("a hit far into a line has an offset to read at", func(t *testing.T) {
+		at := json.Number(search("narwhal").Get("hits.0.meta.offset"))
+		if text := agent.Must("read", args{"address": "notes/line.txt", "offset": at, "maxBytes": 1000}).Get("text"); !strings.Contains(text, "narwhal") {
+			t.Errorf("at %v is %q", at, text)
+		}
+		inseamtest.Expect(t, search("axolotl"), "hits.*.meta.offset", "")
+	})
 	t.Run("the right document is first", func(t *testing.T) {
 		for q, first := range map[string]string{
 			"ADR-0071": "decision.txt", "flush_write_buffer": "flush.py", "write buffer": "flush.py", "header": "camel.go",
