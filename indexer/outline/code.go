@@ -23,6 +23,8 @@ type block struct {
 	// members says that each line directly in it starts with a definition, and typedef that its last line has one.
 	members, typedef bool
 	memberIndent     int
+	// receiver is the type of a method that is written outside it, and a dot.
+	receiver string
 }
 
 // codeScanner finds definitions by the first words of each line, and their ends by
@@ -180,7 +182,7 @@ func (s *codeScanner) define(at Span, indent int, line []byte) {
 	}
 	b.indent, b.heading = indent, -1
 	if name.Name != "" {
-		h := heading{offset: at.Start, level: len(s.open) + 1, title: name.Name}
+		h := heading{offset: at.Start, level: len(s.open) + 1, title: b.receiver + name.Name}
 		if s.lead >= 0 {
 			h.offset = s.lead
 		}

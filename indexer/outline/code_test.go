@@ -42,7 +42,7 @@ out:
 	{"text/x-c++", "namespace a {\ntemplate <class T>\nclass Box : public Base {\npublic:\n  Box(int n) : n_(n) {}\n  int size() const override {\n    HERE;\n  }\n};\nenum class Mode { A };\nvoid Box::grow() {\n}\nconstexpr int kMax = 3;\n}\n",
 		"a Box Box size Mode grow kMax", "Box > size"},
 	{"text/x-go", "const (\n\tA = iota\n\tB\n)\n\nvar text = `\nfunc quoted() {\n`\n\ntype Server[T any] struct {\n\tname string\n}\n\n// Flush is HERE.\nfunc (s *Server[T]) Flush(\n\tall bool,\n) error {\n\tconst local = 1\n}\n\nfunc main() { _ = '`' }\nconst C = 1\n",
-		"A B text Server Flush main C", "Flush"},
+		"A B text Server Flush main C", "Server.Flush"},
 	{"text/x-python", "MAX_SIZE: int = 3\nx = 1\n'''\ndef quoted():\n'''\nclass A(B):\n    @property\n    async def f(\n        self,\n    ):\n        LOCAL = 1\n        def inner(): pass\n\n        HERE\ndef g(): pass\n",
 		"MAX_SIZE A f inner g", "A > f"},
 	{"text/x-typescript", "export const LIMIT = 3\nlet n = 0\nexport const load = async (a: string): Promise<void> => {\n  const local = 1\n  if (a) {\n  }\n}\nexport default function* walk() {}\nrun(a)\ntry {\n} catch (e) {\n}\nexport interface Shape {\n  area(): number;\n}\ntype Id = string\nclass View {\n  private async draw<T>(a: T): Promise<T> {\n    it('x', () => {\n      HERE\n    })\n  }\n  onClick = () => {}\n}\n",

@@ -105,7 +105,12 @@ func (s *codeScanner) afterKeyword(start int, line []byte, keyword string, end i
 	case s.traits&likeC != 0 && (len(rest) == 0 || rest[0] == '{'):
 		return name, b
 	case s.traits&groups != 0 && hasPrefix(rest, "("): // a method's receiver
-		at = skip(line, max(skipBrackets(line, at, '(', ')'), at), " ")
+		after := max(skipBrackets(line, at, '(', ')'), at)
+		receiver, _, _ := bytes.Cut(bytes.TrimRight(line[at:after], ") "), []byte("["))
+		if typeName := lastName(0, receiver).Name; typeName != "" {
+			b.receiver = typeName + "."
+		}
+		at = skip(line, after, " ")
 	case hasPrefix(rest, "<"): // type parameters
 		at = skip(line, max(skipBrackets(line, at, '<', '>'), at), " ")
 	case hasPrefix(rest, "mut "):

@@ -83,6 +83,9 @@ func Of(mime string, text []byte, label blob.Label) *Outline {
 	switch o.Syntax {
 	case Markdown, Mail:
 		headings, o.Tables = markdown(text, lineEnd)
+		for n, t := range o.Tables {
+			o.Tables[n] = t.belowTitle(text, lineEnd, "|")
+		}
 	case ReStructuredText:
 		headings = reStructuredText(text, lineEnd)
 	case AsciiDoc:
@@ -95,7 +98,7 @@ func Of(mime string, text []byte, label blob.Label) *Outline {
 		headings, o.Definitions = scanCode(mime, text, lineEnd)
 	case Delimited:
 		if header := bytes.IndexByte(text, lineEnd); header > 0 {
-			o.Tables = []Table{{Span{0, len(text)}, header}}
+			o.Tables = []Table{Table{Span{0, len(text)}, header}.belowTitle(text, lineEnd, ",;\t|")}
 		}
 	}
 	o.nest(headings[:min(len(headings), maxSections)], text, lineEnd, label)
@@ -183,6 +186,8 @@ func (o *Outline) Find(name string) []int {
 			} else if strings.HasSuffix(path, Separator+name) {
 				ends = append(ends, n)
 			}
+		} else if o.Syntax == Code && strings.HasSuffix(title, "."+name) { // a method without its type
+			ends = append(ends, n)
 		} else if name != "" && strings.Contains(title, name) {
 			partial = append(partial, n)
 		}

@@ -28,6 +28,32 @@ func TestEachSyntaxGivesItsSectionsWithAnyLineEnd(t *testing.T) {
 	}
 }
 
+func TestAMethodIsFoundWithOrWithoutItsType(t *testing.T) {
+	o := Of("text/x-go", []byte("type Writer struct{}\nfunc (File) Write() {}\nfunc (p *Pipe) Write() {}\n"), blob.Label{})
+	for name, want := range map[string][]int{"write": {1, 2}, "Pipe.Write": {2}, "Writer": {0}} {
+		if got := o.Find(name); !slices.Equal(got, want) {
+			t.Errorf("%s finds the sections %v", name, got)
+		}
+	}
+}
+
+func TestATitleIsNotATablesHeader(t *testing.T) {
+	for _, c := range []struct{ mime, above, header, rows string }{
+		{"text/csv", "Cups,,\r\n", "Team,Town,Cups", "\r\nBlues,STL,1\r\n"},
+		{"text/csv", "\"Statement, May\"\nAccount;12\n\n", "Day;Payee;Sum", "\n1;Ann;2,50\n"},
+		{"text/csv", "", "name,address", "\nAnn,1,2,3\n"},
+		{"text/csv", "", "address", "\n\"1 High St, Ely, UK\"\n"},
+		{"text/markdown", "| Sales | | |\n| --- | --- | --- |\n| In CHF | | 2023 |\n", "| Zone | Net | Tax |", "\n| EU | 1 | 2 |\n"},
+		{"text/markdown", "", "| | a | b |", "\n|-|-|-|\n| x | 1 | 2 |\n"},
+	} {
+		text := c.above + c.header + c.rows
+		table := Of(c.mime, []byte(text), blob.Label{}).Tables[0]
+		if got := text[table.Start:table.HeaderEnd]; got != c.header {
+			t.Errorf("%q has the header %q", text, got)
+		}
+	}
+}
+
 func TestBoilerplateIsWhatOnlyRepeats(t *testing.T) {
 	links := strings.Repeat("- [Part](#part)\n", minEntries)
 	for _, c := range []struct{ mime, before, boilerplate, after string }{

@@ -105,6 +105,10 @@ func headingsCountAndAreNamed(t *testing.T, w *World) {
 	if hit := first(t, w, "feed parrots", "guide.md"); hit.Section != "Parrots > Care" || !strings.Contains(hit.Snippet, "Feed them") {
 		t.Errorf("in %q: %q", hit.Section, hit.Snippet)
 	}
+	w.Put(File{Path: "settings.md", Mime: markdown, Text: "workers\n\nThe default is three.\n\nnaptime (integer)\n\nIt is a delay. The default is one minute.\n"})
+	if hit := first(t, w, "naptime", "settings.md"); !strings.HasPrefix(hit.Snippet, "naptime") {
+		t.Errorf("a term comes after another's definition: %q", hit.Snippet)
+	}
 	const header = "560 solve\n"
 	manual := pdf("manual.pdf", "socket Open a Socket\n"+prose(1, 2), header+"solve Solve a System\n"+prose(2, 2))
 	manual.Bookmarks = []blob.Bookmark{{Level: 1, Name: "socket"}, {Level: 1, Name: "solve", Offset: manual.Sections[1].Offset + len(header)}}

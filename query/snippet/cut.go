@@ -48,7 +48,7 @@ func (t *Text) Cut(core, focus, bounds outline.Span, chars int) outline.Span {
 // left out: it is in another section, or is a line that has nothing of the query.
 func (t *Text) previous(start, floor int) int {
 	before := bytes.TrimRightFunc(t.Bytes[floor:start], unicode.IsSpace)
-	if len(before) == 0 || t.isHeading(start) {
+	if len(before) == 0 || t.isHeading(start) || t.isLabel(start) {
 		return start
 	}
 	from := t.startBefore(floor+len(before)-1, floor)
@@ -69,6 +69,15 @@ func (t *Text) next(end, ceiling int) int {
 
 func (t *Text) isHeading(offset int) bool {
 	return t.Syntax == outline.Markdown && t.Bytes[offset] == '#' && (offset == 0 || t.Bytes[offset-1] == t.LineEnd)
+}
+
+// isLabel reports whether a paragraph of a few words without a stop starts at an offset,
+// such as a term above its definition. What comes before it is about something else.
+func (t *Text) isLabel(offset int) bool {
+	const longest = 60
+	label, _, ends := bytes.Cut(t.Bytes[offset:min(offset+longest, len(t.Bytes))], []byte("\n\n"))
+	return t.Syntax == outline.Markdown && ends && bytes.HasSuffix(t.Bytes[:offset], []byte("\n\n")) &&
+		!bytes.Contains(label, []byte("\n")) && !endsSentence(label)
 }
 
 func (t *Text) hasMark(start, end int) bool {
