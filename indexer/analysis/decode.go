@@ -76,6 +76,8 @@ func (d *Decoder) find(text []byte) {
 	d.findEscapes(text)
 	d.findTerminalCodes(text)
 	d.findTimings(text)
+	d.findSBVTimings(text)
+	d.findSubStationNoise(text)
 	d.findBase64(text)
 }
 

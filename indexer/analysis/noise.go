@@ -53,6 +53,41 @@ func (d *Decoder) findTimings(text []byte) {
 	}
 }
 
+// findSBVTimings removes the lines such as "0:01:01.000,0:01:03.000" of YouTube's subtitles.
+// They are found by the colon after the second time's hours.
+func (d *Decoder) findSBVTimings(text []byte) {
+	const before, after = len("0:01:01.000,0"), len(":01:03.000")
+	for at := before; at+after <= len(text); at++ {
+		if at = index(text, at, ':'); at+after > len(text) {
+			return
+		}
+		if text[at-2] == ',' && text[at-6] == '.' && sbvTiming().Match(text[at-before:at+after]) && lineStart(text, at-before, 1) == at-before {
+			d.replace(at-before, at+after)
+		}
+	}
+}
+
+var sbvTiming = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d:\d\d:\d\d\.\d{3},\d:\d\d:\d\d\.\d{3}$`) })
+
+// subStationNoise is what stands before a line of SubStation Alpha subtitles, and the
+// styles, line breaks and hard spaces within it.
+var subStationNoise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^Dialogue: (?:[^,\n]*,){9}|\{\\[^{}\n]*\}|\\[Nnh]`)
+})
+
+func (d *Decoder) findSubStationNoise(text []byte) {
+	if !bytes.Contains(text, []byte("\nDialogue: ")) {
+		return
+	}
+	for _, noise := range subStationNoise().FindAllIndex(text, -1) {
+		if text[noise[0]] == '\\' {
+			d.replace(noise[0], noise[1], ' ')
+		} else {
+			d.replace(noise[0], noise[1])
+		}
+	}
+}
+
 // lineStart returns the start of the line that goes on to offset, or goes back only so far.
 func lineStart(text []byte, offset, far int) int {
 	from := max(offset-far, 0)
