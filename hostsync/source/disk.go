@@ -9,9 +9,18 @@ import (
 	"inseam/storage/model"
 )
 
+// FolderMover is a Writer that can rename a folder.
+type FolderMover interface {
+	// MoveFolder renames a folder in one step, makes missing folders, and fails with
+	// Conflict where to exists. A file whose version changes with that is read again.
+	MoveFolder(ctx context.Context, from, to string) error
+}
+
 // Disk is a Writer to a file system, where a file is more than its bytes and a
 // folder is more than a prefix.
 type Disk interface {
+	FolderMover
+
 	// Append adds data to the end of a file, which stays the same file, so that what
 	// others append meanwhile or later is kept. An empty version stands for any. It
 	// returns ErrRewrite, with nothing changed, where it cannot be done that way.
@@ -24,10 +33,6 @@ type Disk interface {
 	// all of the metadata that the host allows. One that exists gets only the time:
 	// its permissions may have been narrowed since.
 	Restore(ctx context.Context, path string, data []byte, version string, was Metadata) (Entry, error)
-
-	// MoveFolder renames a folder in one step, makes missing folders, and fails with
-	// Conflict where to exists. The files in it keep their versions.
-	MoveFolder(ctx context.Context, from, to string) error
 
 	// RemoveFolder removes an empty folder, and fails on any other.
 	RemoveFolder(ctx context.Context, dir string) error

@@ -60,9 +60,10 @@ func (w *Writer) moveFolder(ctx context.Context, t Target, to string, paths []st
 	case !errors.Is(err, model.NotFound):
 		return out, err
 	}
-	if disk, ok := w.host.Source.(source.Disk); ok {
+	// Into or out of an agent's own folder, each document counts against a quota and is masked anew.
+	if mover, ok := w.host.Source.(source.FolderMover); ok && w.host.Space(paths[0]) == w.host.Space(targets[0]) {
 		out.MadeFolder = w.firstMissingFolder(ctx, to)
-		out.Record, err = w.renameFolder(ctx, disk, t.Path, to, paths, targets)
+		out.Record, err = w.renameFolder(ctx, mover, t.Path, to, paths, targets)
 	} else {
 		out.Record, err = w.moveEach(ctx, t, paths, targets)
 	}
@@ -75,7 +76,7 @@ func (w *Writer) moveFolder(ctx context.Context, t Target, to string, paths []st
 
 // renameFolder returns the last record that it moved. It needs no intent: after a
 // crash, the next scan finds the documents under their new names.
-func (w *Writer) renameFolder(ctx context.Context, disk source.Disk, from, to string, paths, targets []string) (last *model.Record, err error) {
+func (w *Writer) renameFolder(ctx context.Context, mover source.FolderMover, from, to string, paths, targets []string) (last *model.Record, err error) {
 	unlock, err := w.scanner.Lock(ctx, slices.Concat([]string{from, to}, paths, targets)...)
 	if err != nil {
 		return nil, err
@@ -95,7 +96,7 @@ func (w *Writer) renameFolder(ctx context.Context, disk source.Disk, from, to st
 	defer w.schedule.Mark(to)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changeTimeout)
 	defer cancel()
-	if err := disk.MoveFolder(ctx, from, to); err != nil {
+	if err := mover.MoveFolder(ctx, from, to); err != nil {
 		return nil, err
 	}
 	unread := map[string]bool{}

@@ -169,6 +169,32 @@ func (p *Pad) Move(ctx context.Context, from, to, version string) (moved source.
 	return moved, err
 }
 
+// maxMovedFolder is the most files that one transaction moves.
+const maxMovedFolder = 1000
+
+// MoveFolder implements source.FolderMover.
+func (p *Pad) MoveFolder(ctx context.Context, from, to string) error {
+	return p.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
+		if _, err := p.expect(tx, to, ""); err != nil {
+			return err
+		}
+		var files []storage.PadFile
+		err := tx.PadFiles(p.host, from+"/", func(f *storage.PadFile) bool {
+			files = append(files, *f)
+			return len(files) <= maxMovedFolder
+		})
+		if len(files) > maxMovedFolder {
+			return model.TooLarge.Errorf("%s has over %d documents; move its subfolders", from, maxMovedFolder)
+		}
+		for _, f := range files {
+			tx.DeletePadFile(p.host, f.Path)
+			f.Path = to + f.Path[len(from):]
+			tx.PutPadFile(p.host, &f)
+		}
+		return err
+	})
+}
+
 // Tidy implements source.Writer. A write here is one transaction, and leaves
 // nothing behind.
 func (p *Pad) Tidy(context.Context, string) error { return nil }

@@ -71,6 +71,16 @@ func (h *host) Rename(ctx context.Context, old source.Entry, to string) (source.
 	return h.Stat(ctx, to)
 }
 
+// MoveFolder implements source.FolderMover.
+func (h *host) MoveFolder(ctx context.Context, from, to string) error {
+	return h.Pacer.Pace(ctx, func() error {
+		if _, err := h.makeFolder(ctx, source.Parent(to)); err != nil {
+			return err
+		}
+		return h.change(ctx, "MOVE", from+"/", nil, "Destination", h.url(to+"/"), "Overwrite", "F")
+	})
+}
+
 func (h *host) Tidy(ctx context.Context, p string) error {
 	temp, err := h.Stat(ctx, source.TempPath(p))
 	if errors.Is(err, model.NotFound) || temp.Dir {
