@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"inseam/indexer/outline"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -21,12 +23,15 @@ type Reader struct {
 	// fetchedPieces is for downloads from hosts, which downloads also limits for each person.
 	fetchedPieces *Budget
 	downloads     *Gate
-	// originals is for the files whose pages are being drawn.
+	// originals is for the files whose pages are being drawn, or that are searched for secrets.
 	originals *Budget
+	// verdicts says of some documents whether their bytes are refused.
+	verdicts *lru.Cache[verdictKey, bool]
 }
 
 func newReader(c *core) *Reader {
-	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20), NewBudget(fetchedPiece), NewGate(downloadsAtOnce), NewBudget(maxDrawn)}
+	verdicts, _ := lru.New[verdictKey, bool](verdictsKept) // Only a size of 0 fails.
+	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20), NewBudget(fetchedPiece), NewGate(downloadsAtOnce), NewBudget(maxDrawn), verdicts}
 }
 
 // GetInput names one document.

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -28,12 +27,7 @@ func (s *Reader) PagePicture(ctx context.Context, c Caller, address, version str
 		return nil, err
 	}
 	defer release()
-	var data []byte
-	if r.Source.IsZero() {
-		data, err = s.syncer.Fetch(ctx, r, 0, int(r.Size))
-	} else {
-		data, err = storage.Look(s.store, func(v *storage.View) ([]byte, error) { return v.BlobBytes(r.Source) })
-	}
+	data, err := s.original(ctx, r, 0, int(r.Size))
 	if err != nil {
 		return nil, err
 	}

@@ -89,6 +89,9 @@ func (s *Reader) Read(ctx context.Context, c Caller, in ReadInput) (*ReadResult,
 			out, err = s.part(ctx, p, record, in)
 		}
 	}
+	if err == nil && out.Base64 != nil && out.place.host.Masks(record.Path) {
+		err = s.checkEmbedded(ctx, record)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"unicode/utf8"
@@ -26,20 +25,20 @@ func (s *Reader) readUnscanned(ctx context.Context, r *model.Record, in ReadInpu
 	}
 	from := max(in.Offset-secret.Reach, 0)
 	start, size := in.Offset-from, in.Offset-from+out.room(in)+utf8.UTFMax+secret.Reach
-	var window []byte
-	var err error
 	if r.Source.IsZero() {
 		out.Source = "host"
-		window, err = s.syncer.Fetch(ctx, r, int64(from), size)
-	} else {
-		window, err = storage.Look(s.store, func(v *storage.View) ([]byte, error) {
-			stored, err := v.Blob(r.Source)
-			if err != nil {
-				return nil, err
-			}
-			return stored.Range(from, size)
-		})
 	}
+	syntax := secret.SyntaxOf(r.Path)
+	if r.Textual && from > 0 {
+		head, err := s.original(ctx, r, 0, secret.Reach)
+		if err != nil {
+			return err
+		}
+		if secret.StartsTable(head, syntax) {
+			return model.Forbidden.Errorf("this table has a column of secrets, which cannot be masked this far from its header")
+		}
+	}
+	window, err := s.original(ctx, r, from, size)
 	if err != nil {
 		return err
 	}
@@ -49,10 +48,9 @@ func (s *Reader) readUnscanned(ctx context.Context, r *model.Record, in ReadInpu
 	if out.Truncated {
 		end = out.Next - from
 	}
-	syntax := secret.SyntaxOf(r.Path)
 	masked, found := secret.MaskPiece(window, start, end, syntax)
 	switch {
-	case r.Textual && hasWideSecret(window, syntax), found && !r.Textual:
+	case r.Textual && secret.InWideText(window, syntax), found && !r.Textual:
 		return model.Forbidden.Errorf("these bytes hold a secret that cannot be masked in them")
 	case found && out.Text != nil:
 		out.Text = new(string(masked))
@@ -62,8 +60,16 @@ func (s *Reader) readUnscanned(ctx context.Context, r *model.Record, in ReadInpu
 	return nil
 }
 
-// hasWideSecret looks into UTF-16 and UTF-32, in which ASCII is ASCII but for its zeros.
-func hasWideSecret(window []byte, syntax secret.Syntax) bool {
-	narrow := bytes.ReplaceAll(window, []byte{0}, nil)
-	return len(narrow) < len(window)*9/10 && len(secret.Find(narrow, syntax)) > 0
+// original returns up to size of a document's real bytes, from the store or else its host.
+func (s *Reader) original(ctx context.Context, r *model.Record, offset, size int) ([]byte, error) {
+	if r.Source.IsZero() {
+		return s.syncer.Fetch(ctx, r, int64(offset), size)
+	}
+	return storage.Look(s.store, func(v *storage.View) ([]byte, error) {
+		stored, err := v.Blob(r.Source)
+		if err != nil {
+			return nil, err
+		}
+		return stored.Range(offset, size)
+	})
 }

@@ -56,6 +56,11 @@ func reasons(lists map[string]string) map[string]string {
 	return table
 }
 
+// HoldsCredentials reports whether a file is skipped for that, by its name or its first bytes.
+func HoldsCredentials(p string, data []byte) bool {
+	return builtin(p) == credentials || IsCredential(p, data)
+}
+
 // builtin returns why the last segment of p is skipped on every host, or "".
 func builtin(p string) string {
 	dir, name := path.Split(p)

@@ -15,12 +15,22 @@ const (
 	minKeyLine = 20
 )
 
+// keyFinder finds private keys.
+type keyFinder struct {
+	*document
+	end int
+}
+
+func ofKeys(examine func(f *keyFinder, start, end int)) func(f *finder, start, end int) {
+	return func(f *finder, start, end int) { examine(&f.keys, start, end) }
+}
+
 func keyAnchors() []anchor {
 	anchors := []anchor{
-		{literal: "PRIVATE KEY", examine: (*finder).armouredKey},
-		{literal: "OpenVPN Static key", examine: (*finder).armouredKey},
-		{literal: "Private-Lines:", examine: func(f *finder, _, end int) { f.keyBody(end, "Private-MAC") }},
-		{literal: "LS0tLS1CRUdJTi", examine: (*finder).encodedKey},
+		{literal: "PRIVATE KEY", examine: ofKeys((*keyFinder).armouredKey)},
+		{literal: "OpenVPN Static key", examine: ofKeys((*keyFinder).armouredKey)},
+		{literal: "Private-Lines:", examine: func(f *finder, _, end int) { f.keys.keyBody(end, "Private-MAC") }},
+		{literal: "LS0tLS1CRUdJTi", examine: ofKeys((*keyFinder).encodedKey)},
 	}
 	// How keys without armour start: RSA in PKCS #8 and PKCS #1, elliptic curves in
 	// PKCS #8 and SEC 1, Ed25519, and OpenSSH's own form.
@@ -28,16 +38,16 @@ func keyAnchors() []anchor {
 		"IBADANBgkqhkiG9w0BAQEFAASC", "IBAAKCAQEA", "IBAAKCAgEA", "IBAAKBgQ", "AgEAMBMGByqGSM49", "MHcCAQEEI",
 		"MC4CAQAwBQYDK2VwBCIEI", "b3BlbnNzaC1rZXktdjE",
 	} {
-		anchors = append(anchors, anchor{literal: literal, examine: (*finder).bareKey})
+		anchors = append(anchors, anchor{literal: literal, examine: ofKeys((*keyFinder).bareKey)})
 	}
 	for _, member := range []string{"d", "p", "q", "dp", "dq", "qi", "k"} {
-		anchors = append(anchors, anchor{literal: `"` + member + `"`, examine: (*finder).webKeyMember})
+		anchors = append(anchors, anchor{literal: `"` + member + `"`, examine: ofKeys((*keyFinder).webKeyMember)})
 	}
 	return anchors
 }
 
 // armouredKey masks what lies between BEGIN and END, which stay to tell what it was.
-func (f *finder) armouredKey(start, end int) {
+func (f *keyFinder) armouredKey(start, end int) {
 	line := f.text[f.skipBack(start, withinLine, 24):start]
 	if bytes.Contains(line, []byte("BEGIN ")) {
 		f.keyBody(end, "END ")
@@ -45,7 +55,7 @@ func (f *finder) armouredKey(start, end int) {
 }
 
 // encodedKey masks a PEM file that was encoded whole, as in a kubeconfig.
-func (f *finder) encodedKey(start, _ int) {
+func (f *keyFinder) encodedKey(start, _ int) {
 	var head [48]byte
 	n, _ := base64.StdEncoding.Decode(head[:], f.text[start:f.skip(start, base64Std, 56)]) // What decodes is enough.
 	if bytes.Contains(head[:n], []byte("PRIVATE KEY")) {
@@ -53,7 +63,7 @@ func (f *finder) encodedKey(start, _ int) {
 	}
 }
 
-func (f *finder) bareKey(start, _ int) {
+func (f *keyFinder) bareKey(start, _ int) {
 	if start = f.skipBack(start, alnum, 8); f.at(start-1) == '\\' {
 		start++
 	}
@@ -61,7 +71,7 @@ func (f *finder) bareKey(start, _ int) {
 }
 
 // webKeyMember masks a private member of a JSON Web Key.
-func (f *finder) webKeyMember(_, end int) {
+func (f *keyFinder) webKeyMember(_, end int) {
 	colon := f.skip(end, blank, 4)
 	start := f.skip(colon+1, blank, 4) + 1
 	if f.at(colon) != ':' || f.at(start-1) != '"' {
@@ -75,8 +85,8 @@ func (f *finder) webKeyMember(_, end int) {
 
 // keyBody masks the lines of base64 that follow from, however they are indented,
 // quoted or escaped. closer, if not empty, is the word that should end them.
-func (f *finder) keyBody(from int, closer string) {
-	if from < f.keyEnd {
+func (f *keyFinder) keyBody(from int, closer string) {
+	if from < f.end {
 		return
 	}
 	var runs []Span
@@ -111,19 +121,19 @@ func (f *finder) keyBody(from int, closer string) {
 		} else {
 			f.add(run.Start, run.End, rule{kind: privateKey})
 		}
-		f.keyEnd = run.End
+		f.end = run.End
 	}
 }
 
 var quoting = classOf(" \t\r\n>#*/\"'+,\\nr")
 
 // continues reports whether only one line end and quoting lie between two runs.
-func (f *finder) continues(end, start int) bool {
+func (f *keyFinder) continues(end, start int) bool {
 	between := f.text[end:start]
 	return quoting.all(between) && bytes.Count(between, []byte("\n")) <= 1
 }
 
-func (f *finder) isKeyLine(start, end int) bool {
+func (f *keyFinder) isKeyLine(start, end int) bool {
 	run := f.text[start:end]
 	isHex := len(run) == 32 && digit.count(run) > 8 // as OpenVPN writes its keys
 	return len(run) >= minKeyLine && f.at(start-1) != ',' && (isHex || upper.count(run) >= len(run)/5 && lower.count(run) > 0)
@@ -131,7 +141,7 @@ func (f *finder) isKeyLine(start, end int) bool {
 
 // nextRun returns the first run of base64 that starts in text[at:limit], or an empty
 // one. Escapes of line ends, tags and the signs of comments are not part of any.
-func (f *finder) nextRun(at, limit int) (start, end int) {
+func (f *keyFinder) nextRun(at, limit int) (start, end int) {
 	for limit = min(limit, len(f.text)); at < limit; {
 		switch c := f.text[at]; {
 		case c == '\\':
@@ -162,16 +172,4 @@ func (f *finder) nextRun(at, limit int) (start, end int) {
 var (
 	backslash = classOf(`\`)
 	entity    = classOf(alnumBytes + "#")
-	withinTag = allBut("<>\r\n")
 )
-
-// tagEnd returns the end of the HTML or XML tag that starts at i, or else i.
-func (f *finder) tagEnd(i int) int {
-	if f.at(i) != '<' || !letter[f.at(i+1)] && f.at(i+1) != '/' {
-		return i
-	}
-	if end := f.skip(i+1, withinTag, 100); f.at(end) == '>' {
-		return end + 1
-	}
-	return i
-}

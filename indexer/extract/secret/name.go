@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 )
 
 // strength is how surely a name stands before a secret.
@@ -22,9 +23,14 @@ const (
 const maxName = 64
 
 var (
-	nameByte = classOf(alnumBytes + "_-.")
-	joiner   = classOf("_-. ")
+	nameByte        = classOf(alnumBytes + "_-.")
+	joiner          = classOf("_-. ")
+	beforeShortName = classOf(" \t\r\n_-.,;(*\"'&?")
 
+	passwordWords = []string{
+		"password", "passwd", "passphrase", "passcode", "pwd", "psk", "passwort", "kennwort", "wachtwoord",
+		"mot de passe", "contraseña", "senha", "lösenord", "hasło", "пароль", "Пароль", "密码", "密碼", "パスワード", "비밀번호",
+	}
 	// keyKinds make a credential of the "key" that they stand before.
 	keyKinds = strings.Fields(`api secret private priv access account shared master encryption signing license licence
 		auth app client admin service session subscription recovery ssh hmac jwt`)
@@ -40,13 +46,21 @@ func nameAnchors() []anchor {
 	var anchors []anchor
 	add := func(s strength, keywords ...string) {
 		for _, keyword := range keywords {
-			anchors = append(anchors, anchor{literal: keyword, anyCase: true, examine: func(f *finder, start, end int) { f.named(start, end, s) }})
+			anchors = append(anchors, anchor{literal: keyword, anyCase: true, examine: func(f *finder, start, end int) { f.values.named(start, end, s) }})
 		}
 	}
-	add(password, "password", "passwd", "passphrase", "passcode", "pwd", "psk", "passwort", "kennwort", "wachtwoord",
-		"mot de passe", "contraseña", "senha", "lösenord", "hasło", "пароль", "Пароль", "密码", "密碼", "パスワード", "비밀번호")
+	add(password, passwordWords...)
 	add(credential, "secret", "token", "credential", "pass")
 	add(vague, "key", "auth")
+	// An anchor has three bytes, so this one takes in what follows it.
+	for _, literal := range []string{"pw:", "pw=", "pw ", `pw"`} {
+		anchors = append(anchors, anchor{literal: literal, anyCase: true, examine: func(f *finder, start, end int) {
+			// So few letters turn up by chance in encoded and binary data.
+			if value := f.skip(end, blank, 8); beforeShortName[f.at(start-1)] && utf8.Valid(f.text[value:f.skip(value, withinWord, judged)]) {
+				f.values.named(start, end-1, password)
+			}
+		}})
+	}
 	return anchors
 }
 
@@ -57,9 +71,12 @@ type name struct {
 }
 
 // named examines the name around the keyword at text[start:end], and its value.
-func (f *finder) named(start, end int, s strength) {
-	if start < f.valueEnd {
+func (f *valueFinder) named(start, end int, s strength) {
+	if start < f.end {
 		return
+	}
+	if f.at(end)|0x20 == 's' && !letter[f.at(end+1)] {
+		f.plural(start, end, s)
 	}
 	if f.at(end)|0x20 == 's' && !lower[f.at(end+1)] && f.hasFold(start, "cred") {
 		end++
@@ -67,9 +84,7 @@ func (f *finder) named(start, end int, s strength) {
 	if lower[f.at(end)] || upper[f.at(end)] && upper[f.at(end-1)] {
 		return // "keyboard", "passed"
 	}
-	if s == password && f.column(start, end) {
-		return
-	}
+	f.tables.column(start, end)
 	n := name{end: f.skip(end, nameByte, maxName)}
 	for n.end > end && f.text[n.end-1] == '.' {
 		n.end--
@@ -90,7 +105,7 @@ func (f *finder) named(start, end int, s strength) {
 var mayFollowName = classOf(" \t\r\n:=\"'`\\*]><&\xef\xc2\xe3")
 
 // judge weighs a keyword by the words before and after it in its name.
-func (f *finder) judge(n name, start, end int, s strength) strength {
+func (f *valueFinder) judge(n name, start, end int, s strength) strength {
 	before := f.skipBack(start, joiner, 1)
 	follows := func(words []string) bool {
 		for _, word := range words {
@@ -146,7 +161,7 @@ var (
 	withinLabel  = allBut(":=\r\n.,;\"<")
 )
 
-func (f *finder) separator(n name) (separator, bool) {
+func (f *valueFinder) separator(n name) (separator, bool) {
 	closed := f.skip(n.end, closing, 4)
 	at := f.skipDecoration(closed)
 	isFlag := f.has(n.start, "--")
@@ -191,14 +206,14 @@ func (f *finder) separator(n name) (separator, bool) {
 			return found('i', at+is+len(" is "))
 		}
 		return separator{'i', f.skipDecoration(at + len(label) + 1)}, f.at(at+len(label)) == ':'
-	case f.has(n.end, "</"):
+	case f.has(n.end, "</"), f.syntax == Prose && f.at(n.end) == '\t' && f.startsLine(n.start):
 		return separator{'|', at}, true
 	}
 	return separator{' ', at}, isFlag || f.syntax == Config && f.startsLine(n.start) || f.has(n.start-len("ENV "), "ENV ")
 }
 
 // skipDecoration passes over blanks, and the emphasis and tags around a label.
-func (f *finder) skipDecoration(at int) int {
+func (f *valueFinder) skipDecoration(at int) int {
 	for range 8 {
 		at = f.skip(at, blank, 80)
 		switch {
@@ -217,12 +232,4 @@ func (f *finder) skipDecoration(at int) int {
 	return at
 }
 
-var (
-	inlineTags = set("b i em strong code span td dd tt kbd string")
-	indent     = classOf(" \t-")
-)
-
-// startsLine reports whether only indentation or a list's dash comes before i.
-func (f *finder) startsLine(i int) bool {
-	return !withinLine[f.at(f.skipBack(i, indent, 200)-1)]
-}
+var inlineTags = set("b i em strong code span td dd tt kbd string")

@@ -35,7 +35,7 @@ var (
 func hash(folded uint32) uint32 { return folded * (0x9e3779 << 8) >> (32 - hashBits) }
 
 func init() {
-	for _, a := range slices.Concat(keyAnchors(), tokenAnchors(), nameAnchors(), toolAnchors()) {
+	for _, a := range slices.Concat(keyAnchors(), tokenAnchors(), nameAnchors(), toolAnchors(), attachmentAnchors()) {
 		a.offset = rarestTrigram(a.literal)
 		h := hash(binary.LittleEndian.Uint32([]byte(a.literal[a.offset:]+" ")) | foldCase>>32)
 		if bucketOf[h] == 0 {
@@ -60,14 +60,26 @@ func rarestTrigram(literal string) (offset int) {
 	return offset
 }
 
-// finder is one run of Find.
+// finder is one run of Find. Each of its parts knows one kind of secret, and keeps
+// the end of what it has examined. Nothing long is examined twice as the same kind,
+// which keeps time linear.
 type finder struct {
-	text   []byte
-	syntax Syntax
-	spans  []Span
-	// These are the ends of what was examined as each kind of thing. Nothing long
-	// is examined twice as the same, which keeps time linear.
-	keyEnd, tokenEnd, valueEnd, tableEnd, manifestEnd int
+	document
+	keys      keyFinder
+	tokens    tokenFinder
+	values    valueFinder
+	manifests manifestFinder
+	// attachmentEnd is the end of the last attachment that was examined.
+	attachmentEnd int
+}
+
+func find(text []byte, syntax Syntax) *finder {
+	f := &finder{document: document{text: text, syntax: syntax}}
+	d := &f.document
+	f.keys, f.tokens, f.manifests = keyFinder{document: d}, tokenFinder{document: d}, manifestFinder{document: d}
+	f.values = valueFinder{document: d, tables: tableFinder{document: d}}
+	f.scan()
+	return f
 }
 
 func (f *finder) scan() {
@@ -106,105 +118,4 @@ func (f *finder) try(anchors []anchor, trigramAt int) {
 			a.examine(f, start, start+len(a.literal))
 		}
 	}
-}
-
-func (f *finder) add(start, end int, r rule) {
-	if start < end {
-		f.spans = append(f.spans, Span{start, end, r})
-	}
-}
-
-// at returns a byte of the text. Beyond either end there are line ends.
-func (f *finder) at(i int) byte {
-	if i < 0 || i >= len(f.text) {
-		return '\n'
-	}
-	return f.text[i]
-}
-
-func (f *finder) has(at int, literal string) bool {
-	return at >= 0 && at+len(literal) <= len(f.text) && string(f.text[at:at+len(literal)]) == literal
-}
-
-// hasFold matches a lower-case literal in any case.
-func (f *finder) hasFold(at int, literal string) bool {
-	for i := range len(literal) {
-		if c := f.at(at + i); c != literal[i] && (!upper[c] || c|0x20 != literal[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-// skip returns the end of the run of at most limit bytes of a class that starts at i.
-func (f *finder) skip(i int, c *class, limit int) int {
-	for end := min(i+limit, len(f.text)); i < end && c[f.text[i]]; {
-		i++
-	}
-	return i
-}
-
-// skipBack returns the start of the run of at most limit bytes that ends at i.
-func (f *finder) skipBack(i int, c *class, limit int) int {
-	for start := max(i-limit, 0); i > start && c[f.text[i-1]]; {
-		i--
-	}
-	return i
-}
-
-// startsWord reports whether no letter or digit comes before i. Those of an escape,
-// such as \n or %20, do not count.
-func (f *finder) startsWord(i int) bool {
-	return !alnum[f.at(i-1)] || f.at(i-2) == '\\' || f.at(i-3) == '%'
-}
-
-// A class is a set of bytes.
-type class [256]bool
-
-func classOf(members string) *class {
-	c := new(class)
-	for i := range len(members) {
-		c[members[i]] = true
-	}
-	return c
-}
-
-func allBut(others string) *class {
-	c := classOf(others)
-	for i := range c {
-		c[i] = !c[i]
-	}
-	return c
-}
-
-const (
-	digitBytes = "0123456789"
-	lowerBytes = "abcdefghijklmnopqrstuvwxyz"
-	upperBytes = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	alnumBytes = digitBytes + lowerBytes + upperBytes
-)
-
-var (
-	digit      = classOf(digitBytes)
-	lower      = classOf(lowerBytes)
-	upper      = classOf(upperBytes)
-	letter     = classOf(lowerBytes + upperBytes)
-	alnum      = classOf(alnumBytes)
-	base64Std  = classOf(alnumBytes + "+/=")
-	base64URL  = classOf(alnumBytes + "-_")
-	base64Any  = classOf(alnumBytes + "+/=-_.~")
-	blank      = classOf(" \t")
-	space      = classOf(" \t\r\n")
-	withinLine = allBut("\r\n")
-)
-
-func (c *class) all(s []byte) bool { return c.count(s) == len(s) }
-
-func (c *class) count(s []byte) (n int) {
-	for _, b := range s {
-		if c[b] {
-			n++
-		}
-	}
-	return n
 }

@@ -10,6 +10,7 @@
 package secret
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 )
@@ -44,12 +45,12 @@ const (
 	blockValue
 	wordValue
 	cellValue
+	listValue
 )
 
 // Find returns the secrets of a UTF-8 text, in order and without overlaps.
 func Find(text []byte, syntax Syntax) []Span {
-	f := finder{text: text, syntax: syntax}
-	f.scan()
+	f := find(text, syntax)
 	slices.SortStableFunc(f.spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := f.spans[:0]
 	for _, s := range f.spans {
@@ -60,6 +61,11 @@ func Find(text []byte, syntax Syntax) []Span {
 		}
 	}
 	return merged
+}
+
+// InWideText looks into UTF-16 and UTF-32, in which ASCII is ASCII but for its zeros.
+func InWideText(data []byte, syntax Syntax) bool {
+	return bytes.Count(data, []byte{0}) > len(data)/10 && len(Find(bytes.ReplaceAll(data, []byte{0}, nil), syntax)) > 0
 }
 
 // Covers reports whether each of inner lies within one of outer.

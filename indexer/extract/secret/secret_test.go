@@ -43,6 +43,21 @@ var (
 		"c.csv site,\"Password\",note\n\"a,b\",«sword»,x\n\nc,\"«fi,sh»\",y\nd,,z\n",
 		"sheet.xlsx Logins\nsite\tuser\tpassword\na\tann\t«swordfish»\nb\tbo\nThe end\n",
 		"n.md | site | Password |\n|---|---|\n| a | «swordfish» |\n\n| b | open |\n",
+		"c.csv Password,site\n«sword»,a\n",
+		"c.csv site,note,Wi-Fi password,Password (old),has password\na,\"two\nlines\",«sword»,«fish»,maybe\na remark\nb,5\" nail,«sword»,«fish»,maybe\n",
+		"n.md | site | **Admin password** |\n|---|---|\n| a \\| b | «swordfish» |\n",
+		"a.yml passwords:\n  - «swordfish» # ann\n  # old\n  - \"«a: b»\"\napi_keys:\n- «k3yk3yk3y»\ntokens:\n  ann: «t0kent0ken»\nhosts:\n  - web12345\n",
+		"a.yml secrets:\n  db:\n    passwords:\n      - «swordfish»\n",
+		"a.yml db:\n  password:\n    - «swordfish»\n  ports:\n    - a1234567\n",
+		"c.json {\"tokens\": [\"«t0ken,t0ken»\",\n \"«t1kent1ken»\"], \"passwords\": [\"«swordfish»\"], \"a\": [\"b1b1b1b1b1\"]}",
+		"n.md Passwords:\n- «hunter22»\n- bank: «b4nkb4nk»\n- ask Ann\n\nroom101\n",
+		"n.md machine api.example login ann password «swordfish»\nmachine nas\n  login ann\n  password «swordfish»\n",
+		"n.md user: ann\npw: «swordfish»\nann / PW: «hunter22» (old)\nDB_PW=«swordfish»\n",
+		"s.xlsx | Our logins | |\n| --- | --- |\n| User | Password |\n| ann | «swordfish» |\n",
+		"s.xlsx | Password | «c3llc3ll» |\n| --- | --- |\n\n| Service | API key |\n| --- | --- |\n| a | «" + random("q", 32) + "» |\n| b | none yet |\n",
+		"s.pdf System User Password\nrouter admin «swordfish»\nmain nas ann «hunter22»\nThat is all that we have of them for now.\n",
+		"s.tsv Password\t«c3llc3ll»\nUser\tann\n",
+		"m.eml token: it\n## Attachment: a.csv\n\nsite,password\na,«swordfish»\n\n## Attachment: a.yml\n\ntoken: «swordfish»\n## Attachment: .env.local\n\n# a\nA=«b»\n",
 		`k.txt {"kty":"EC","x":"` + random("m", 43) + `","d":"«` + random("n", 43) + `»"}`,
 
 		"a.go token = next()\npassword := os.Getenv(\"PASSWORD\")\nkey = \"name\"\nprint(\"Password: \", x, \"a1b2c3\")\nif password == \"abc123\" {}",
@@ -52,6 +67,9 @@ var (
 		`c.json {"key": "` + strings.Repeat("9f86d081", 8) + `", "password_hash": "abc123", "password": "$2b$10$abcdefgh", "secret": "", "author": "Ann", "forgotPassword": "Forgot your password?"}`,
 		"n.txt gh" + "p_" + strings.Repeat("x", 36) + " AK" + "IAIOSFODNN7EXAMPLE task-runner-with-a-very-long-name-that-goes-on sk-learn-is-a-library-with-a-long-name-too",
 		`a.go pem := "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----"`,
+		"a.yml secrets:\n  - db_password\n  - name: default-token-x7f2k\ntokens: [the, cat]\npasswords:\n  min_length: 8\nkeys:\n  - a1b2c3d4e5\n",
+		"a.yml analog-pass:\n  required:\n    - pins\ntokens:\n  $ref: '#/components/a_b1'\n",
+		"n.md The machine needs login and password again.\nPassword, user and host are set.\nThen, save it.\n",
 		"c.txt " + secrettest.Armour("CERTIFICATE", secrettest.KeyLines("c")),
 	}
 )
@@ -182,6 +200,7 @@ func BenchmarkFind(b *testing.B) {
 		string(source), "password=", "password: \"", "password=${", "key:|\n ", "secret:|\n", "sk-", "eyJ.", "://a:", "BEGIN PRIVATE KEY ", "token is ",
 		"<key>", "key=\"\"\"", "bearer ", "\npassword: $A", `"d":"` + random("d", 40), "IBAAKBgQ", "key",
 		"a\tpassword\n", ",password", "|password\n", "kind: Secret\n", "kind: Secret\n---\n", "curl ", "mysql",
+		"tokens:\n ", "tokens:[", "- tokens:\n", "machine ", " pw:", "# Attachment: a.yml\n", "User Password\n",
 	} {
 		text := bytes.Repeat([]byte(unit), 1<<20/len(unit))
 		b.Run(unit[:min(len(unit), 12)], func(b *testing.B) {

@@ -1,77 +1,222 @@
 package secret
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+)
 
-// maxHeader bounds the line that names a table's columns.
-const maxHeader = 1024
+const (
+	// maxHeader bounds the line that names a table's columns, and maxHeading what
+	// stands on either side of the keyword in one name.
+	maxHeader, maxHeading = 1024, 100
+	// maxExtraWords is how many more words than its header a row without delimiters has.
+	maxExtraWords = 3
+)
 
 var (
 	cellPadding = classOf(` "`)
 	tableRule   = classOf("|-: ")
+	delimiters  = classOf(",;\t|")
+	notSpace    = allBut(" \t\r\n")
+	// headingByte is what the name of a column has besides its keyword.
+	headingByte = classOf(alnumBytes + "_- ()*")
 )
 
-// column masks the cells below text[start:end], if that is the whole name of a column
-// in a CSV file, a sheet or a Markdown table. It reports whether it is.
-func (f *finder) column(start, end int) bool {
-	before, after := f.at(f.skipBack(start, cellPadding, 16)-1), f.at(f.skip(end, cellPadding, 16))
-	isDelimiter := before == ',' || before == ';' || before == '\t' || before == '|'
-	if f.syntax != Prose || !isDelimiter || after != before && withinLine[after] || start < f.tableEnd {
-		return false
-	}
-	delimiter := before
-	line, lineEnd := f.skipBack(start, withinLine, maxHeader), f.skip(end, withinLine, maxHeader)
-	f.tableEnd = lineEnd
-	row := f.nextLine(lineEnd)
-	switch delimiter {
-	case '|':
-		ruleEnd := f.skip(row, tableRule, maxHeader)
-		if !bytes.Contains(f.text[row:ruleEnd], []byte("--")) {
-			return false
-		}
-		row = f.nextLine(ruleEnd)
-	case '\t':
-		if blank[f.at(line)] {
-			return false // indentation
-		}
-	default:
-		// Sentences have commas too, and stand where a file's header does not.
-		if line > maxHeader || f.at(start-1) == ' ' && line > 0 {
-			return false
-		}
-	}
-	index := bytes.Count(f.text[line:start], []byte{delimiter})
-	for row < len(f.text) {
-		lineEnd = f.skip(row, withinLine, len(f.text))
-		if lineEnd > row && bytes.IndexByte(f.text[row:lineEnd], delimiter) < 0 || lineEnd == row && delimiter == '|' {
-			break
-		}
-		from, to := cell(f.text[row:lineEnd], delimiter, index)
-		if value := f.text[row+from : row+to]; !isPlaceholder(value) && !isSetting(value) && !isSentence(value) {
-			f.add(row+from, row+to, rule{kind: cellValue, quote: delimiter})
-		}
-		row, f.tableEnd = f.nextLine(lineEnd), lineEnd
-	}
-	return true
+// tableFinder finds the cells of columns of secrets.
+type tableFinder struct {
+	*document
+	end int
 }
 
-// cell returns where a row's cell of an index lies, without its padding and quotes.
-func cell(row []byte, delimiter byte, index int) (start, end int) {
-	quoted := false
-	for ; end < len(row); end++ {
-		switch {
-		case row[end] == '"' && row[start] == '"':
-			quoted = !quoted
-		case row[end] != delimiter || quoted:
-		case index == 0:
-			return trimCell(row, start, end)
-		default:
-			index, start = index-1, end+1
+// StartsTable reports whether head, the first Reach bytes of a text, has a table
+// with a column of secrets that goes on after it. MaskPiece cannot mask such a text.
+func StartsTable(head []byte, syntax Syntax) bool {
+	head = bytes.ReplaceAll(head, []byte{0}, nil) // of UTF-16
+	head = bytes.TrimRight(head[:bytes.LastIndexAny(head, "\r\n")+1], "\r\n")
+	return len(head) > 0 && find(head, syntax).values.tables.end >= len(head)
+}
+
+// column masks the columns of secrets of a CSV file, a sheet or a table, if the keyword
+// text[start:end] is in the name of one.
+func (f *tableFinder) column(start, end int) {
+	if f.syntax != Prose || start < f.end {
+		return
+	}
+	from, to := f.skipBack(start, headingByte, maxHeading), f.skip(end, headingByte, maxHeading)
+	before, after := f.at(f.skipBack(from, cellPadding, 16)-1), f.at(f.skip(to, cellPadding, 16))
+	isFirst := !withinLine[before] || before == "\ufeff"[2] && f.has(0, "\ufeff")
+	delimiter := before
+	if isFirst {
+		delimiter = after
+	}
+	if isFirst && !withinLine[after] {
+		f.spacedColumn(from, to)
+		return
+	}
+	if !delimiters[delimiter] || after != delimiter && withinLine[after] {
+		return
+	}
+	line, lineEnd := f.skipBack(start, withinLine, maxHeader), f.skip(end, withinLine, maxHeader)
+	header, row := f.text[line:lineEnd], f.nextLine(lineEnd)
+	f.end = lineEnd
+	isHeader := !isFirst || namesAccounts(header)
+	switch delimiter {
+	case '|':
+		// A sheet may have a title in its first row, and its header further down.
+		if ruleEnd := f.skip(row, tableRule, maxHeader); bytes.Contains(f.text[row:ruleEnd], []byte("--")) {
+			row = f.nextLine(ruleEnd)
+		} else {
+			isHeader = namesAccounts(header)
+		}
+	case '\t':
+		isHeader = isHeader && !blank[f.at(line)] // indentation
+	default:
+		// Sentences have commas too, and stand where a file's header does not.
+		isHeader = isHeader && line <= maxHeader && (line == 0 && !isFirst || !bytes.Contains(header, []byte{delimiter, ' '}))
+	}
+	var columns []strength
+	for at := 0; isHeader && at < len(header); at++ {
+		end := cellEnd(header, at, delimiter)
+		columns, at = append(columns, columnStrength(header[at:end])), end
+	}
+	if slices.ContainsFunc(columns, func(s strength) bool { return s != harmless }) {
+		f.maskRows(row, delimiter, columns)
+	}
+}
+
+var (
+	accountWords = set("user username login account email mail name site url host benutzer benutzername")
+	// notSecrets stand before the keyword in names of columns that are about a secret, and in phrases.
+	notSecrets = set("has no needs requires require use uses change changed reset forgot hashed a an the your and or with without")
+)
+
+func wordsOf(s []byte) []string {
+	return strings.FieldsFunc(strings.ToLower(string(s)), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// namesAccounts reports whether a line has only short names, one of which is like "user".
+func namesAccounts(line []byte) bool {
+	for cell := range bytes.FieldsFuncSeq(line, func(r rune) bool { return r < 128 && delimiters[r] }) {
+		if words := wordsOf(cell); len(words) <= 2 && slices.ContainsFunc(words, func(w string) bool { return accountWords[w] }) {
+			return true
 		}
 	}
-	if index > 0 {
-		return 0, 0
+	return false
+}
+
+// columnStrength judges the name of a column, such as "Wi-Fi password" or "API key (old)".
+func columnStrength(name []byte) strength {
+	name, _, _ = bytes.Cut(name, []byte("("))
+	words := wordsOf(name)
+	n := len(words)
+	if n == 0 || n > 3 || n > 1 && notSecrets[words[n-2]] {
+		return harmless
 	}
-	return trimCell(row, start, end)
+	joined := strings.Join(words, " ")
+	for _, keyword := range passwordWords {
+		if strings.HasSuffix(joined, keyword) {
+			return password
+		}
+	}
+	if last := words[n-1]; last == "token" || last == "secret" || last == "apikey" || last == "key" && n > 1 && slices.Contains(keyKinds, words[n-2]) {
+		return credential
+	}
+	return harmless
+}
+
+// spacedColumn masks a table whose cells only blanks part, as in a PDF, if its header is
+// text[start:end]. A cell may have several words, so all from the column on are looked at.
+func (f *tableFinder) spacedColumn(start, end int) {
+	names := bytes.Fields(f.text[start:end])
+	index := slices.IndexFunc(names, func(name []byte) bool { return columnStrength(name) == password })
+	if index < 1 || !slices.ContainsFunc(names[:index], namesAccounts) || !upper[names[0][0]] || !upper[names[index][0]] || !upper[names[len(names)-1][0]] {
+		return
+	}
+	for row := f.nextLine(end); ; row = f.nextLine(f.end) {
+		var words []Span
+		for at := f.skip(row, blank, maxHeader); withinLine[f.at(at)] && len(words) <= len(names)+maxExtraWords; at = f.skip(at, blank, maxHeader) {
+			words = append(words, Span{Start: at, End: f.skip(at, notSpace, maxHeader)})
+			at = words[len(words)-1].End
+		}
+		if len(words) <= index || len(words) > len(names)+maxExtraWords {
+			return
+		}
+		for i, w := range words[index:] {
+			if i == 0 && len(words) == len(names) || looksLikePassword(f.text[w.Start:w.End]) {
+				f.maskCell(w.Start, w.End, ' ', password)
+			}
+		}
+		f.end = f.skip(row, withinLine, len(f.text))
+	}
+}
+
+// maskRows masks some cells of each row from at on, up to a line that is no row.
+func (f *tableFinder) maskRows(at int, delimiter byte, columns []strength) {
+	for remarks := 0; at < len(f.text); {
+		row, index := at, 0
+		for ; ; index++ {
+			end := cellEnd(f.text, at, delimiter)
+			isRow := index > 0 || f.at(end) == delimiter
+			if isRow && index < len(columns) && columns[index] != harmless {
+				f.maskCell(at, end, delimiter, columns[index])
+			}
+			if at = end; f.at(end) != delimiter {
+				break
+			}
+			at++
+		}
+		if index > 0 {
+			remarks = 0
+		} else if at > row {
+			remarks++
+		}
+		// A blank line ends a Markdown table, and no other. A CSV file may have a remark between two rows.
+		if index == 0 && delimiter == '|' || remarks > 1 || remarks > 0 && delimiter == '\t' {
+			return
+		}
+		f.end, at = at, f.nextLine(at)
+	}
+}
+
+func (f *tableFinder) maskCell(start, end int, delimiter byte, s strength) {
+	for start < end {
+		lineEnd := f.skip(start, withinLine, end-start)
+		from, to := trimCell(f.text, start, lineEnd)
+		value := f.text[from:to]
+		if !isPlaceholder(value) && !isSetting(value) && !isSentence(value) && (s == password || len(value) >= 12 && isRandom(value) && looksLikePassword(value)) {
+			f.add(from, to, rule{kind: cellValue, quote: delimiter})
+		}
+		start = lineEnd + 1
+	}
+}
+
+// maxCell bounds a quoted cell, so that a stray quote hides no rows.
+const maxCell = 4096
+
+// cellEnd returns where the cell ends that starts at i. One in quotes may have
+// delimiters and line ends in it.
+func cellEnd(text []byte, i int, delimiter byte) int {
+	ends := func(i int) bool { return i >= len(text) || text[i] == delimiter || !withinLine[text[i]] }
+	if i < len(text) && text[i] == '"' && delimiter != '|' {
+		for at := i + 1; at < min(i+maxCell, len(text)); at++ {
+			if text[at] != '"' {
+				continue
+			}
+			if at++; ends(at) {
+				return at
+			} else if text[at] != '"' {
+				break
+			}
+		}
+	}
+	for ; !ends(i); i++ {
+		if delimiter == '|' && text[i] == '\\' && i+1 < len(text) && text[i+1] == '|' {
+			i++
+		}
+	}
+	return i
 }
 
 func trimCell(row []byte, start, end int) (int, int) {
@@ -82,12 +227,4 @@ func trimCell(row []byte, start, end int) (int, int) {
 		end--
 	}
 	return start, end
-}
-
-// nextLine returns the start of the line after the one that ends at i.
-func (f *finder) nextLine(i int) int {
-	if f.has(i, "\r\n") {
-		i++
-	}
-	return min(i+1, len(f.text))
 }

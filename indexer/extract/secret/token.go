@@ -45,23 +45,33 @@ var shapes = []shape{
 // webhooks are addresses whose rest is the credential.
 const webhooks = "hooks.slack.com/services/ discord.com/api/webhooks/ discordapp.com/api/webhooks/ api.telegram.org/bot"
 
+// tokenFinder finds the secrets that are known by their shape.
+type tokenFinder struct {
+	*document
+	end int
+}
+
+func ofTokens(examine func(f *tokenFinder, start, end int)) func(f *finder, start, end int) {
+	return func(f *finder, start, end int) { examine(&f.tokens, start, end) }
+}
+
 func tokenAnchors() []anchor {
 	anchors := []anchor{
-		{literal: "eyJ", examine: (*finder).webToken},
-		{literal: "://", examine: (*finder).urlPassword},
-		{literal: `:\/\/`, examine: (*finder).urlPassword},
-		{literal: "bearer ", anyCase: true, examine: (*finder).authorization},
-		{literal: "Basic ", examine: (*finder).authorization},
+		{literal: "eyJ", examine: ofTokens((*tokenFinder).webToken)},
+		{literal: "://", examine: ofTokens((*tokenFinder).urlPassword)},
+		{literal: `:\/\/`, examine: ofTokens((*tokenFinder).urlPassword)},
+		{literal: "bearer ", anyCase: true, examine: ofTokens((*tokenFinder).authorization)},
+		{literal: "Basic ", examine: ofTokens((*tokenFinder).authorization)},
 	}
 	for _, s := range shapes {
 		for prefix := range strings.FieldsSeq(s.prefixes) {
-			anchors = append(anchors, anchor{literal: prefix, examine: s.examine})
+			anchors = append(anchors, anchor{literal: prefix, examine: ofTokens(s.examine)})
 		}
 	}
 	hookPath := classOf(alnumBytes + "-_/:")
 	for prefix := range strings.FieldsSeq(webhooks) {
 		anchors = append(anchors, anchor{literal: prefix, examine: func(f *finder, _, start int) {
-			if end := f.tokenRun(start, hookPath); end-start >= 30 && isRandom(f.text[start:end]) {
+			if end := f.tokens.tokenRun(start, hookPath); end-start >= 30 && isRandom(f.text[start:end]) {
 				f.add(start, end, rule{kind: knownToken})
 			}
 		}})
@@ -70,13 +80,13 @@ func tokenAnchors() []anchor {
 }
 
 // tokenRun returns the end of the run that starts at start, without a final stop.
-func (f *finder) tokenRun(start int, body *class) int {
-	if start < f.tokenEnd {
+func (f *tokenFinder) tokenRun(start int, body *class) int {
+	if start < f.end {
 		return start
 	}
 	end := f.skip(start, body, maxToken)
 	if end-start > 256 {
-		f.tokenEnd = end
+		f.end = end
 	}
 	for end > start && f.text[end-1] == '.' {
 		end--
@@ -84,7 +94,7 @@ func (f *finder) tokenRun(start int, body *class) int {
 	return end
 }
 
-func (s shape) examine(f *finder, start, bodyStart int) {
+func (s shape) examine(f *tokenFinder, start, bodyStart int) {
 	if !f.startsWord(start) {
 		return
 	}
@@ -104,7 +114,7 @@ func (s shape) examine(f *finder, start, bodyStart int) {
 }
 
 // webToken masks a signed JSON Web Token.
-func (f *finder) webToken(start, _ int) {
+func (f *tokenFinder) webToken(start, _ int) {
 	if !f.startsWord(start) {
 		return
 	}
@@ -116,7 +126,7 @@ func (f *finder) webToken(start, _ int) {
 }
 
 // authorization masks what follows the scheme in an Authorization header.
-func (f *finder) authorization(scheme, start int) {
+func (f *tokenFinder) authorization(scheme, start int) {
 	end := f.tokenRun(start, base64Any)
 	value := f.text[start:end]
 	if len(value) < 8 || isPlaceholder(value) {
@@ -132,7 +142,7 @@ func (f *finder) authorization(scheme, start int) {
 var withinAuthority = allBut(" \t\r\n/\"<>`\\")
 
 // urlPassword masks the password in scheme://user:password@host.
-func (f *finder) urlPassword(_, start int) {
+func (f *tokenFinder) urlPassword(_, start int) {
 	authority := f.text[start:f.skip(start, withinAuthority, 512)]
 	at := bytes.LastIndexByte(authority, '@')
 	if at < 0 {

@@ -1,6 +1,9 @@
 package secret
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // toolAnchors know where particular programs take a secret that no name labels.
 func toolAnchors() []anchor {
@@ -8,14 +11,16 @@ func toolAnchors() []anchor {
 		{literal: "curl ", examine: passwordAfter(true, " -u ", " --user ")},
 		{literal: "mysql", examine: passwordAfter(false, " -p")},
 		{literal: "sshpass", examine: passwordAfter(false, " -p ", " -p")},
-		{literal: "kind: Secret", examine: (*finder).kubernetesSecret},
+		{literal: "kind: Secret", examine: func(f *finder, start, end int) { f.manifests.kubernetesSecret(start, end) }},
+		{literal: "machine ", examine: netrcPassword},
 	}
 }
 
 var (
-	withinCommand  = allBut("|;&\r\n")
-	withinArgument = allBut(" \t\r\n\"'`<\\")
-	quoteSign      = classOf(`"'`)
+	withinCommand   = allBut("|;&\r\n")
+	withinArgument  = allBut(" \t\r\n\"'`<\\")
+	withinNetrcWord = allBut(" \t\r\n`")
+	quoteSign       = classOf(`"'`)
 )
 
 // passwordAfter masks the argument of the first of some flags that a command has.
@@ -42,41 +47,26 @@ func passwordAfter(withUser bool, flags ...string) func(f *finder, start, end in
 	}
 }
 
-// kubernetesSecret masks every value under data and stringData, in the YAML document
-// whose kind is text[start:end].
-func (f *finder) kubernetesSecret(start, end int) {
-	if !f.startsLine(start) || withinLine[f.at(f.skip(end, blank, 8))] || start < f.manifestEnd {
-		return
+// netrcPassword masks the password in "machine HOST login USER password VALUE".
+func netrcPassword(f *finder, _, at int) {
+	next := func() string {
+		start := f.skip(at, space, 16)
+		at = f.skip(start, withinNetrcWord, 256)
+		return string(f.text[start:at])
 	}
-	from := max(start-maxKey, f.manifestEnd)
-	from += max(bytes.LastIndex(f.text[from:start], []byte("\n---")), bytes.LastIndex(f.text[from:start], []byte("\r---")), 0)
-	depth := -1 // that of the data key that a line is under
-	for line := from; line < min(end+maxKey, len(f.text)); {
-		first, lineEnd := f.skip(line, indent, 200), f.skip(line, withinLine, maxKey)
-		if line > start && f.has(line, "---") {
-			break
-		}
-		switch {
-		case first >= lineEnd || f.at(first) == '#' || f.has(f.skip(line, blank, 200), "-----"):
-		case depth >= 0 && first-line > depth:
-			f.manifestValue(first, lineEnd)
-		case f.has(first, "data:"), f.has(first, "stringData:"):
-			depth = first - line
+	// Without a dot in it or a login after it, the host may be a word of a sentence.
+	sure := strings.Contains(strings.Trim(next(), "."), ".")
+	for range 4 {
+		switch next() {
+		case "login", "user", "account", "port":
+			sure = next() != "and"
+		case "password":
+			if value := next(); sure && !isPlaceholder([]byte(value)) {
+				f.add(at-len(value), at, rule{kind: wordValue})
+			}
+			return
 		default:
-			depth = -1
+			return
 		}
-		line = f.nextLine(lineEnd)
-		f.manifestEnd = line
-	}
-}
-
-// manifestValue masks a line's value, or the whole line where it continues one.
-func (f *finder) manifestValue(start, end int) {
-	if colon := f.skip(start, nameByte, 256); f.at(colon) == ':' && space[f.at(colon+1)] {
-		start = f.skip(colon+1, blank, 80)
-	}
-	start, end = trimCell(f.text, start, end)
-	if value := f.text[start:end]; !blockSign.all(value) && !isPlaceholder(value) {
-		f.add(start, end, rule{kind: lineValue})
 	}
 }

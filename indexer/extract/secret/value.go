@@ -10,9 +10,17 @@ var (
 	blockSign   = classOf("|>+-" + digitBytes)
 )
 
+// valueFinder finds the secrets that are known by the name before them.
+type valueFinder struct {
+	*document
+	tables       tableFinder
+	end, listEnd int
+}
+
 // value masks what a name labels, if that is a secret.
-func (f *finder) value(n name, sep separator) {
+func (f *valueFinder) value(n name, sep separator) {
 	at := sep.value
+	f.list(n, sep, false)
 	quote := f.skip(at, backslash, 3)
 	switch c, before := f.at(quote), f.at(n.start-1); {
 	case f.syntax == Config && (f.has(at, `"""`) || f.has(at, "'''")):
@@ -61,17 +69,17 @@ const (
 	byPlace
 )
 
-func (f *finder) byDefault() standard {
+func (f *valueFinder) byDefault() standard {
 	if f.syntax == Config {
 		return byPlace
 	}
 	return byLooks
 }
 
-func (f *finder) consider(n name, start, end int, r rule, by standard) {
+func (f *valueFinder) consider(n name, start, end int, r rule, by standard) {
 	value := f.text[start:end]
 	if len(value) > 256 {
-		f.valueEnd = end
+		f.end = end
 	}
 	var isSecret bool
 	switch {
@@ -92,16 +100,16 @@ func (f *finder) consider(n name, start, end int, r rule, by standard) {
 	if isSecret {
 		r.strength = n.strength + strength(by)<<4
 		f.add(start, end, r)
-		f.valueEnd = end
+		f.end = end
 	}
 }
 
 // quoted examines the value from start up to the closing quote.
-func (f *finder) quoted(n name, sep separator, start int, quote []byte) {
+func (f *valueFinder) quoted(n name, sep separator, start int, quote []byte) {
 	closer, end := string(quote), start
 	for ; !f.has(end, closer) || closer == "'" && f.has(end, "''") && end > start; end++ {
 		if !withinLine[f.at(end)] || end-start > maxToken {
-			f.valueEnd = min(end, len(f.text))
+			f.end = min(end, len(f.text))
 			return
 		}
 		if len(closer) == 1 && f.at(end) == '\\' && withinLine[f.at(end+1)] && f.at(end+1) != '\'' || closer == "'" && f.has(end, "''") {
@@ -117,7 +125,7 @@ func (f *finder) quoted(n name, sep separator, start int, quote []byte) {
 }
 
 // restOfLine examines an unquoted value, which ends at a comment or the line's end.
-func (f *finder) restOfLine(n name, start int) {
+func (f *valueFinder) restOfLine(n name, start int) {
 	value := f.text[start:f.skip(start, withinLine, maxToken)]
 	value, _, _ = bytes.Cut(value, []byte(" #"))
 	value = bytes.TrimRight(value, " \t")
@@ -128,7 +136,7 @@ func (f *finder) restOfLine(n name, start int) {
 }
 
 // valueBelow examines a value that JSON or YAML has on the line after its name.
-func (f *finder) valueBelow(n name, sep separator) {
+func (f *valueFinder) valueBelow(n name, sep separator) {
 	start := f.skip(sep.value, space, 200)
 	end := f.skip(start, withinWord, maxToken)
 	switch {
@@ -140,11 +148,11 @@ func (f *finder) valueBelow(n name, sep separator) {
 }
 
 // word examines a value that ends at the first blank.
-func (f *finder) word(n name, sep separator) {
+func (f *valueFinder) word(n name, sep separator) {
 	start := sep.value
 	end := f.skip(start, withinWord, maxToken)
 	if end-start > 256 {
-		f.valueEnd = end
+		f.end = end
 	}
 	value := f.text[start:end]
 	if sep.sign == '=' && (f.at(f.skipBack(n.start, blank, 1)-1) == ';' || n.strength != password || f.syntax == Config && f.at(n.start-1) == '"') {
@@ -172,7 +180,7 @@ func (f *finder) word(n name, sep separator) {
 }
 
 // block masks the lines of a YAML block scalar: those indented below its name.
-func (f *finder) block(n name, at int) {
+func (f *valueFinder) block(n name, at int) {
 	if n.strength == vague {
 		return
 	}
@@ -188,7 +196,7 @@ func (f *finder) block(n name, at int) {
 }
 
 // longString masks the lines of a string in triple quotes.
-func (f *finder) longString(n name, at int) {
+func (f *valueFinder) longString(n name, at int) {
 	rest := f.text[at+3 : min(at+maxKey, len(f.text))]
 	length := bytes.Index(rest, f.text[at:at+3])
 	if length < 0 || n.strength == vague {
@@ -202,8 +210,8 @@ func (f *finder) longString(n name, at int) {
 	}
 }
 
-func (f *finder) blockLine(start, end int) {
-	if f.valueEnd = end; !isPlaceholder(f.text[start:end]) && !f.has(start, "-----") {
+func (f *valueFinder) blockLine(start, end int) {
+	if f.end = end; !isPlaceholder(f.text[start:end]) && !f.has(start, "-----") {
 		f.add(start, end, rule{kind: blockValue})
 	}
 }

@@ -49,6 +49,9 @@ func withSecrets() map[string]string {
 		"secret.yaml":        "kind: Secret\nstringData:\n  heron: " + password + "\n",
 		"app.yml.gz":         gzipped("name: heron\npassword: " + password + "\n"),
 		"letter.rtf":         `{\rtf1 heron\par Pass{\b word}: ` + password + `\par}`,
+		"letter.docx":        docx(`<w:p><w:r><w:t>heron. Pass</w:t></w:r><w:r><w:t>word: ` + password + `</w:t></w:r></w:p>`),
+		"logins.xlsx":        xlsx("heron", "User,Password", "ann,"+password),
+		"attached.eml":       mailWith("app.yml", "token: "+password+"\n"),
 		"wide.ini":           wide,
 		"page.html":          "<html><title>" + token + "</title><!-- " + token + " --><p>heron</p><p><b>Password:</b> " + password + "</p></html>",
 		"split.html":         "<html><p>heron. Pass<b>word</b>: " + password + "</p></html>",
@@ -59,7 +62,7 @@ func withSecrets() map[string]string {
 }
 
 // unmaskable are those of the files in whose bytes the secret cannot be masked.
-var unmaskable = []string{"mail.eml", "split.html", "app.yml.gz", "letter.rtf"}
+var unmaskable = []string{"mail.eml", "split.html", "app.yml.gz", "letter.rtf", "letter.docx", "logins.xlsx", "attached.eml"}
 
 func gzipped(text string) string {
 	var packed strings.Builder
@@ -166,8 +169,18 @@ func TestAPersonDownloadsTheRealBytes(t *testing.T) {
 
 func TestAFileTooLargeForTextIsMaskedAsItIsRead(t *testing.T) {
 	t.Parallel()
-	const head = 65 << 20
-	_, agent, _ := inseamtest.Served(t, map[string]string{"huge.log": strings.Repeat("a line of a log\n", head/16) + key})
+	const head, padding = 9 << 20, 4 << 10
+	_, agent, _ := inseamtest.Served(t, map[string]string{
+		"huge.log": strings.Repeat("a line of a log\n", head/16) + key,
+		// Wherever its parts end, that is within a key.
+		"keys.log": strings.Repeat(key, head/len(key)),
+		"huge.csv": "id,password\n" + strings.Repeat(strings.Repeat(" ", padding)+"1,"+password+"\n", 65<<20/padding),
+	})
+	checkClean(t, agent.Must("read", args{"address": "notes/huge.csv", "raw": true}))
+	agent.Fails("forbidden", "read", args{"address": "notes/huge.csv", "raw": true, "offset": 40 << 20})
+	for _, value := range []string{password, keyLine[:40], secrettest.KeyLines("k")[2]} {
+		inseamtest.Expect(t, agent.Must("grep", args{"pattern": value, "literal": true}), "matches.*.address", "")
+	}
 	for _, offset := range []int{head, head + 40} {
 		read := agent.Must("read", args{"address": "notes/huge.log", "raw": true, "offset": offset})
 		if text := read.Get("text"); !strings.Contains(text, "[secret]\n-----END") || strings.Contains(text, keyLine[40:]) {

@@ -43,7 +43,7 @@ func TestAStoreOfFormat1IsMaskedBeforeItIsServed(t *testing.T) {
 		t.Fatal("the search of the disk is blind")
 	}
 	server := site.Serve()
-	agent := server.Agent("test")
+	agent := server.Agent("test", "--scopes", "search,read,write")
 	inseamtest.Expect(t, agent.Must("grep", args{"pattern": `old\w+value7`}), "matches.*.address", "")
 	inseamtest.Expect(t, agent.Must("read", args{"address": "notes/config.yml"}), "text", "user: ann\npassword: [secret]\n")
 	inseamtest.Expect(t, agent.Must("read", args{"address": "notes/page.html", "raw": true}), "text", "<html><p>A heron. Password: [secret]</p></html>")
@@ -51,6 +51,14 @@ func TestAStoreOfFormat1IsMaskedBeforeItIsServed(t *testing.T) {
 	inseamtest.Expect(t, agent.Must("search", args{"q": "stork"}), "hits.*.address", inseamtest.At("plain.md"))
 	inseamtest.Expect(t, agent.Must("search", args{"q": "type:mail from:a"}), "hits.*.meta.from", "a@example.org")
 	agent.Fails("not_found", "get", args{"address": "notes/.zhistory"})
+	version := agent.Must("get", args{"address": "pad/app.yml"}).Get("record.versions.*.etag")
+	for _, raw := range []bool{false, true} {
+		inseamtest.Expect(t, agent.Must("read", args{"address": "pad/app.yml", "version": version, "raw": raw}), "text", "password: [secret]\n")
+	}
+	agent.Must("edit", args{"address": "pad/app.yml", "restore": version})
+	if got := signIn(t, server)("/download?address=pad/app.yml"); got != "password: oldversionvalue7\n" {
+		t.Errorf("the restored version is %q", got)
+	}
 	site.Must("verify")
 	server.Stop()
 	for _, kind := range []string{"yaml", "page", "mail", "shell", "wide"} {
