@@ -55,6 +55,9 @@ func scanCode(mime string, text []byte, lineEnd byte) ([]heading, []Definition) 
 			indent++
 		}
 		s.line(at, indent, line[indent:])
+		if len(s.definitions) >= maxSections {
+			break
+		}
 	}
 	return s.headings, s.definitions
 }

@@ -92,3 +92,11 @@ func FuzzDefinitionsLieInTheText(f *testing.F) {
 		}
 	})
 }
+
+func TestGeneratedCodeGivesBoundedDefinitions(t *testing.T) {
+	for line, most := range map[string]int{"#define A 1\n": maxConstants, "a() {}\n": maxSections} {
+		if got := len(Of("text/x-c", []byte(strings.Repeat(line, 100000)), blob.Label{}).Definitions); got != most {
+			t.Errorf("%q gives %d", line, got)
+		}
+	}
+}
