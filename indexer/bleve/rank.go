@@ -3,6 +3,7 @@ package bleve
 import (
 	"cmp"
 	"context"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -29,6 +30,12 @@ func (a *accumulator) reset(size int) {
 	clear(a.scores)
 }
 
+// extend returns room for n more matches.
+func (a *accumulator) extend(n int) []match {
+	a.matches = slices.Grow(a.matches, n)[:len(a.matches)+n]
+	return a.matches[len(a.matches)-n:]
+}
+
 // endClause adds the matches to the scores.
 func (a *accumulator) endClause(weight float64) {
 	for _, m := range a.matches {
@@ -40,7 +47,8 @@ func (a *accumulator) endClause(weight float64) {
 // scorer holds a query's working memory.
 type scorer struct {
 	documents, passages accumulator
-	intersection        []posting
+	sums                []documentSum
+	intersection, seen  []posting
 }
 
 var scorers = sync.Pool{New: func() any { return new(scorer) }}
@@ -104,36 +112,67 @@ func (v *view) matchClause(ctx context.Context, clause indexer.Clause) (uses int
 	return uses, nil
 }
 
+// documentSum is what the postings of a document add up to.
+type documentSum struct {
+	doc    uint32
+	counts analysis.DocumentCounts
+}
+
 // match scores the postings of one part, and the documents that they add up to.
 func (s *scorer) match(p *part, postings []posting, visible []bool) (uses int) {
-	documents, passages := slices.Grow(s.documents.matches, len(postings)), slices.Grow(s.passages.matches, len(postings))
-	rows := p.passages
-	for i := 0; i < len(postings); {
-		doc := rows[postings[i].passage].document
-		d := &p.documents[doc]
-		if !visible[d.space] || p.dead.has(doc) {
-			i++
-			continue
-		}
-		var whole analysis.DocumentCounts
-		for ; i < len(postings) && postings[i].passage < d.end; i++ {
-			number, counts := postings[i].passage, postings[i].counts
-			whole = whole.With(counts)
-			if counts <= analysis.BodyOnly {
-				passages = append(passages, match{p.firstPassage + number, s.passages.model.InBody(uint16(counts), rows[number].body)})
-			} else {
-				score := s.passages.model.Score(uint16(counts&analysis.BodyOnly), counts, d.lengths(rows[number].body))
-				passages = append(passages, match{p.firstPassage + number, score})
-			}
-		}
-		uses += int(whole.Body)
-		if whole.Rest == 0 {
-			documents = append(documents, match{p.firstDocument + doc, s.documents.model.InBody(whole.Body, d.body)})
+	if p.dead != nil || slices.ContainsFunc(p.totals, func(t spaceTotals) bool { return !visible[t.space] }) {
+		s.seen = slices.DeleteFunc(append(s.seen[:0], postings...), func(in posting) bool {
+			doc := p.passages[in.passage].document
+			return !visible[p.documents[doc].space] || p.dead.has(doc)
+		})
+		postings = s.seen
+	}
+	s.matchPassages(p, postings)
+	return s.matchDocuments(p, s.sumUp(p, postings))
+}
+
+func (s *scorer) matchPassages(p *part, postings []posting) {
+	model, rows, matches := s.passages.model, p.passages, s.passages.extend(len(postings))
+	for i, in := range postings {
+		row := rows[in.passage]
+		if in.counts <= analysis.BodyOnly {
+			matches[i] = match{p.firstPassage + in.passage, model.InBody(uint16(in.counts), row.body)}
 		} else {
-			uses += whole.Rest.In(analysis.Title)
-			documents = append(documents, match{p.firstDocument + doc, s.documents.model.Score(whole.Body, whole.Rest, d.lengths(d.body))})
+			score := model.Score(uint16(in.counts&analysis.BodyOnly), in.counts, p.documents[row.document].lengths(row.body))
+			matches[i] = match{p.firstPassage + in.passage, score}
 		}
 	}
-	s.documents.matches, s.passages.matches = documents, passages
+}
+
+// sumUp has no branch for where a document ends, which a processor cannot foresee.
+func (s *scorer) sumUp(p *part, postings []posting) []documentSum {
+	s.sums = slices.Grow(s.sums[:0], len(postings)+1)[:len(postings)+1]
+	sums, rows, n := s.sums, p.passages, 0
+	last := documentSum{doc: math.MaxUint32}
+	for _, in := range postings {
+		doc, starts := rows[in.passage].document, 0
+		if doc != last.doc {
+			starts = 1
+		}
+		keep := uint16(starts - 1)
+		before := analysis.DocumentCounts{Body: last.counts.Body & keep, Rest: last.counts.Rest & analysis.Counts(keep)}
+		n, last = n+starts, documentSum{doc, before.With(in.counts)}
+		sums[n] = last
+	}
+	return sums[1 : n+1]
+}
+
+func (s *scorer) matchDocuments(p *part, sums []documentSum) (uses int) {
+	model, rows, matches := s.documents.model, p.documents, s.documents.extend(len(sums))
+	for i, sum := range sums {
+		d, whole := &rows[sum.doc], sum.counts
+		uses += int(whole.Body)
+		if whole.Rest == 0 {
+			matches[i] = match{p.firstDocument + sum.doc, model.InBody(whole.Body, d.body)}
+		} else {
+			uses += whole.Rest.In(analysis.Title)
+			matches[i] = match{p.firstDocument + sum.doc, model.Score(whole.Body, whole.Rest, d.lengths(d.body))}
+		}
+	}
 	return uses
 }
