@@ -17,7 +17,7 @@ import (
 const (
 	// A batch is shared among cores only in parts of at least this much text:
 	// each part becomes a segment, and pays for its own dictionary.
-	minShare = 16 << 20
+	minShare = 2 << 20
 	// documentCost weighs a document against bytes of text.
 	documentCost = 2 << 10
 	// A segment of this size is worth keeping out of scorch's in-memory merge.
