@@ -6,7 +6,9 @@ package pdf
 import (
 	"context"
 	"io"
+	"path/filepath"
 
+	"github.com/gofrs/flock"
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/webassembly"
 	"github.com/tetratelabs/wazero"
@@ -28,6 +30,10 @@ func NewEngine(cacheDir string) (*Engine, error) {
 		WithDebugInfoEnabled(false)
 	if cacheDir != "" {
 		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
+			// Workers that start together take turns, so that only the first compiles.
+			if lock := flock.New(filepath.Join(cacheDir, "lock")); lock.Lock() == nil {
+				defer lock.Close()
+			}
 			if engine, err := start(config.WithCompilationCache(cache)); err == nil {
 				return engine, nil
 			}
