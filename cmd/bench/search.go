@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ func measureSearch(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	return compareEngines(ctx, t, w, targets{
+	return compareEngines(ctx, t, w, t.rivals, targets{
 		sync:   map[string]float64{fts5: 2, tantivy: 1},
 		search: map[string]float64{fts5: 10, openSearch: 10, tantivy: 2},
 		write:  map[string]float64{openSearch: 4},
@@ -31,24 +32,25 @@ func measureSearch(ctx context.Context, t *trial) error {
 	})
 }
 
-// measureProse repeats the comparison on a judged collection.
+// measureProse repeats the comparison on a judged collection, beside the quick libraries.
 func measureProse(ctx context.Context, t *trial) error {
 	c, err := workload.FromCollection(filepath.Join(t.relevance, t.prose), t.newDir())
 	if err != nil {
 		return err
 	}
-	return compareEngines(ctx, t, c.Workload, targets{sync: map[string]float64{fts5: 1}})
+	libraries := slices.DeleteFunc(slices.Clone(t.rivals), func(p peer) bool { return p.name == openSearch })
+	return compareEngines(ctx, t, c.Workload, libraries, targets{sync: map[string]float64{fts5: 1}})
 }
 
 // compareEngines puts inseam and each peer through the same steps, one engine at a time.
-func compareEngines(ctx context.Context, t *trial, w *workload.Workload, target targets) error {
+func compareEngines(ctx context.Context, t *trial, w *workload.Workload, rivals []peer, target targets) error {
 	t.record("workload", "Documents", float64(len(w.Files)), report.Count)
 	t.megabytes("workload", "Their size", w.Bytes)
 	self := peer{own, func(ctx context.Context, dir string) (engine.Engine, error) {
 		return engine.StartInseam(ctx, t.binary, dir, strings.Fields(t.serve)...)
 	}}
 	var err error
-	for _, p := range append([]peer{self}, t.rivals...) {
+	for _, p := range append([]peer{self}, rivals...) {
 		e, failure := t.start(ctx, p.start)
 		if failure == nil {
 			failure = measureEngine(ctx, t, p.name, e, w, target)

@@ -48,7 +48,7 @@ class FTS5(Library):
 
     def load(self, folder: str, paths: list[str]) -> None:
         with self.db:
-            self.db.execute("INSERT INTO docs(docs, rank) VALUES('hashsize', 1 << 26)")
+            self.db.execute("INSERT INTO docs(docs, rank) VALUES('automerge', 0)")
             self.db.executemany(
                 "INSERT INTO docs VALUES(?, CAST(? AS TEXT))", read(folder, paths)
             )
