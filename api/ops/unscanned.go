@@ -17,7 +17,7 @@ var errUnmaskable = model.Forbidden.Errorf("these bytes hold a secret that canno
 // therefore looked for no secret. Offsets are those of the real bytes.
 func (s *Reader) readUnscanned(ctx context.Context, r *model.Record, in ReadInput, out *ReadResult) error {
 	// What is on the pad came from an agent.
-	if extract.IsPacked(r.Mime) && out.place.host.Kind != model.Pad {
+	if extract.MayBePacked(r.Mime) && out.place.host.Kind != model.Pad {
 		return model.Forbidden.Errorf("an archive's bytes may hold credentials, which cannot be masked in them; a person can download it in the console")
 	}
 	if int64(in.Offset) > r.Size {

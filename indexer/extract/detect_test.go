@@ -132,3 +132,12 @@ func BenchmarkDetectSource(b *testing.B) {
 		Detect("main.c", data, Options{})
 	}
 }
+
+func TestAZipIsPackedUnderAnyName(t *testing.T) {
+	data := extracttest.Zip(".env", "A=b")
+	for _, extension := range strings.Fields("zip txt pdf jar doc xls ppt msg docx docm xlsx pptx odt ods odp odg epub pages numbers key") {
+		if mime := Detect("a."+extension, data, Options{}).Mime; !MayBePacked(mime) {
+			t.Errorf("as a .%s it is %s, whose bytes an agent may read", extension, mime)
+		}
+	}
+}

@@ -20,3 +20,7 @@ func IsPacked(mime string) bool {
 	}
 	return holders[mime]
 }
+
+// MayBePacked is IsPacked for the type of a document that gave no text. A zip archive
+// takes the type of any container format whose name it has.
+func MayBePacked(mime string) bool { return IsPacked(mime) || readers[mime].traits&container != 0 }
