@@ -95,6 +95,18 @@ func TestEveryCutOfAZipGivesItsWholeMembers(t *testing.T) {
 	}
 }
 
+func TestACutZipIsNotTakenForAZipWithinIt(t *testing.T) {
+	whole := extracttest.Zip("a.txt", "first", "in.zip", string(extracttest.Zip("inner.txt", "second")), "c.txt", strings.Repeat("third", 400))
+	var names []string
+	err := Zip(bytes.NewReader(whole), int64(len(whole)-1000), AllowanceFor(0), func(m Member) error {
+		names = append(names, m.Name)
+		return nil
+	})
+	if got := strings.Join(names, " "); err == nil || got != "a.txt in.zip c.txt" {
+		t.Errorf("it gives %q, and %v", got, err)
+	}
+}
+
 func FuzzWalksKeepToTheirAllowance(f *testing.F) {
 	whole := extracttest.Zip("a.txt", strings.Repeat("first ", 100), "d/", "", "b.txt", "second")
 	var tarred bytes.Buffer

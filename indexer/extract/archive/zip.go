@@ -3,10 +3,13 @@ package archive
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"compress/bzip2"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/flate"
@@ -29,7 +32,7 @@ func Zip(file io.ReaderAt, size int64, a *Allowance, visit Visit) error {
 	switch {
 	case errors.Is(err, errDirectory):
 		return errDirectory
-	case archive == nil:
+	case archive == nil, !listsFirstMember(archive, file):
 		return salvageZip(bufio.NewReader(io.NewSectionReader(file, 0, size)), a, visit)
 	}
 	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
@@ -58,6 +61,20 @@ func Zip(file io.ReaderAt, size int64, a *Allowance, visit Visit) error {
 		}
 	}
 	return nil
+}
+
+// listsFirstMember reports whether a directory has the member that a file starts with, if
+// it starts with one. In a cut archive, the last directory may be that of a member.
+func listsFirstMember(archive *zip.Reader, file io.ReaderAt) bool {
+	var h zipHeader
+	size := int64(binary.Size(h))
+	if binary.Read(io.NewSectionReader(file, 0, size), binary.LittleEndian, &h) != nil || !bytes.Equal(h.Magic[:], zipMemberMagic) {
+		return true
+	}
+	return slices.ContainsFunc(archive.File, func(f *zip.File) bool {
+		offset, err := f.DataOffset()
+		return err == nil && offset == size+int64(h.NameSize)+int64(h.ExtraSize)
+	})
 }
 
 // zipName decodes a name. Many programs write UTF-8 without saying so.
