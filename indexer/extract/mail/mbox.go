@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	netmail "net/mail"
 	"strconv"
 	"strings"
 	"time"
@@ -75,8 +74,12 @@ func Messages(r io.Reader, visit archive.Visit) error {
 
 func describe(e entity, received time.Time) archive.Member {
 	h, m, day := e.header, archive.Member{Mime: "message/rfc822", Modified: received}, "undated"
-	if date, err := netmail.ParseDate(h.Get("Date")); err == nil {
-		m.Modified, day = date, date.Format("2006-01-02")
+	if date, ok := parseDate(h.Get("Date")); ok {
+		day = date.Format("2006-01-02")
+		// Spam is dated ahead to stay on top, and then counts as sent when it came.
+		if received.IsZero() || date.Before(received.Add(24*time.Hour)) {
+			m.Modified = date
+		}
 	}
 	id := sha256.Sum256([]byte(cmp.Or(h.Get("Message-Id"), h.Get("Date")+h.Get("From")+h.Get("To")+h.Get("Subject"))))
 	m.Name = fmt.Sprintf("%s-%x.eml", day, id[:5])

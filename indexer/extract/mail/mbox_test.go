@@ -37,9 +37,9 @@ func TestMessagesAreAsTheyWereSent(t *testing.T) {
 	}
 }
 
-func TestAMessageWithoutADateHasItsSeparatorsTime(t *testing.T) {
+func TestAMessageWithoutAPossibleDateHasItsSeparatorsTime(t *testing.T) {
 	var times []string
-	err := Messages(strings.NewReader(separator+"A: b\n\nFrom 17@xxx Tue Jan 02 11:00:00 +0000 2024\r\nA: c\n"), func(m archive.Member) error {
+	err := Messages(strings.NewReader(separator+"A: b\n\nFrom 17@xxx Tue Jan 02 11:00:00 +0000 2024\r\nDate: 10 Mar 2087 09:00:00 +0100\n"), func(m archive.Member) error {
 		times = append(times, m.Modified.Format("2006-01-02 15"))
 		return nil
 	})
