@@ -1,16 +1,14 @@
 package hostsync
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"inseam/hostsync/remote"
 	"inseam/hostsync/scan"
 	"inseam/hostsync/status"
 	"inseam/hostsync/write"
-
-	"context"
-	"errors"
-
 	"inseam/storage/model"
 )
 
@@ -94,20 +92,20 @@ func (s *Syncer) Change(ctx context.Context, t write.Target, op write.Op) (out w
 	return out, nil
 }
 
-// Refresh is write.Writer.Refresh on the given host.
+// Refresh is write.Fetcher.Refresh on the given host.
 func (s *Syncer) Refresh(ctx context.Context, host model.HostID, path string) error {
-	return s.use(ctx, host, func(w *worker) error { return w.writer.Refresh(ctx, path) })
+	return s.use(ctx, host, func(w *worker) error { return w.fetcher.Refresh(ctx, path) })
 }
 
 // Repair fetches a document again whose stored text or bytes are damaged.
 func (s *Syncer) Repair(ctx context.Context, r *model.Record) error {
-	return s.use(ctx, r.Host, func(w *worker) error { return w.writer.Resync(ctx, r.Path, true) })
+	return s.use(ctx, r.Host, func(w *worker) error { return w.fetcher.Resync(ctx, r.Path, true) })
 }
 
-// Fetch is write.Writer.Fetch on the record's host.
+// Fetch is write.Fetcher.Fetch on the record's host.
 func (s *Syncer) Fetch(ctx context.Context, r *model.Record, offset int64, n int) (data []byte, err error) {
 	err = s.use(ctx, r.Host, func(w *worker) error {
-		data, err = w.writer.Fetch(ctx, r, offset, n)
+		data, err = w.fetcher.Fetch(ctx, r, offset, n)
 		return err
 	})
 	return data, err

@@ -25,6 +25,7 @@ type worker struct {
 	scanner  *scan.Scanner
 	queue    *ingest.Queue
 	writer   *write.Writer
+	fetcher  *write.Fetcher
 
 	starting, stopping sync.Once
 	// stopped is closed when another worker can take this one's place.
@@ -50,6 +51,7 @@ func (s *Syncer) newWorker(settings *model.Host) *worker {
 	w.queue = ingest.NewQueue(reader, w.tracker, w.schedule)
 	w.scanner = scan.New(host, w.tracker, w.schedule, w.queue, s.walks, func(ctx context.Context) []string { return w.writer.Recover(ctx) })
 	w.writer = write.New(host, w.tracker, w.schedule, w.scanner, reader)
+	w.fetcher = write.NewFetcher(w.writer)
 	return w
 }
 

@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"inseam/hostsync/exclude"
@@ -37,8 +36,6 @@ type Writer struct {
 	schedule *schedule.Schedule
 	scanner  *scan.Scanner
 	reader   *ingest.Reader
-	// hanging counts the calls to the source that readers gave up on.
-	hanging atomic.Int32
 }
 
 // New returns a host's Writer.

@@ -2,7 +2,6 @@ package write
 
 import (
 	"context"
-	"io"
 	"strings"
 
 	"inseam/hostsync/exclude"
@@ -129,26 +128,4 @@ func (c *change) dropMembers(ctx context.Context) {
 	if err != nil {
 		c.schedule.Mark(c.Path)
 	}
-}
-
-// fetchMember is Fetch for a member, whose bytes are unpacked from its file.
-func (w *Writer) fetchMember(ctx context.Context, r *model.Record, offset int64, n int) (data []byte, err error) {
-	file, err := w.host.RecordAt(r.File())
-	if err != nil {
-		return nil, err
-	}
-	if file == nil || file.Extractor == "" {
-		return nil, errJustChanged(r.File())
-	}
-	err = w.reader.ReadMember(ctx, r, func(content io.Reader) (err error) {
-		data, err = readAt(content, offset, n)
-		return err
-	})
-	if err == nil {
-		err = w.checkUnchanged(ctx, file)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return data, nil
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
 	"inseam/hostsync/scan"
 	"inseam/hostsync/source"
 	"inseam/hostsync/status"
@@ -17,48 +19,60 @@ import (
 // refreshWait is how long a read waits to learn where a vanished file went.
 const refreshWait = 2 * time.Second
 
+// Fetcher reads single files from a host for a caller who waits. It is safe for concurrent use.
+type Fetcher struct {
+	host *live.Host
+	// writer checks and syncs a path as it does before a change.
+	writer *Writer
+	// hanging counts the calls to the source that callers gave up on.
+	hanging atomic.Int32
+}
+
+// NewFetcher returns the Fetcher of w's host.
+func NewFetcher(w *Writer) *Fetcher { return &Fetcher{host: w.host, writer: w} }
+
 // Refresh syncs the document at path first, if its host can tell at little cost
 // that it changed. A host that cannot be asked is no error: its stored text serves.
-func (w *Writer) Refresh(ctx context.Context, path string) error {
-	if !w.host.Traits.CheapStat || w.status.Status(false).State == status.Offline {
+func (f *Fetcher) Refresh(ctx context.Context, path string) error {
+	if !f.host.Traits.CheapStat || f.writer.status.Status(false).State == status.Offline {
 		return nil
 	}
-	r, err := w.host.RecordAt(path)
+	r, err := f.host.RecordAt(path)
 	if r == nil {
 		return err
 	}
 	if r.IsMember() {
-		return w.Refresh(ctx, r.File())
+		return f.Refresh(ctx, r.File())
 	}
-	e, err := w.statSoon(ctx, path)
+	e, err := f.statSoon(ctx, path)
 	switch {
 	case err == nil && e.Version == r.Version:
 	case err == nil && e.Version != "" && r.HasMembers:
-		w.schedule.Mark(path) // A lock would start a long reading of it afresh.
+		f.writer.schedule.Mark(path) // A lock would start a long reading of it afresh.
 	case err == nil && e.Version != "":
-		err = w.Resync(ctx, path, false)
+		err = f.Resync(ctx, path, false)
 		if errors.Is(err, exclude.ErrPrivateKey) {
-			return ingest.Forget(ctx, w.host, []string{path})
+			return ingest.Forget(ctx, f.host, []string{path})
 		}
-	case !errors.Is(err, context.DeadlineExceeded) && w.status.Status(false).State != status.Held:
+	case !errors.Is(err, context.DeadlineExceeded) && f.writer.status.Status(false).State != status.Held:
 		soon, cancel := context.WithTimeout(ctx, refreshWait)
 		defer cancel()
-		_ = w.scanner.Scan(soon, scan.Requested, path) // A failure is in the host's status.
+		_ = f.writer.scanner.Scan(soon, scan.Requested, path) // A failure is in the host's status.
 	}
 	return ctx.Err()
 }
 
 // statSoon gives up on a disk that hangs, as a network mount can. The call itself
 // cannot be interrupted, so no second one is made while it lasts.
-func (w *Writer) statSoon(ctx context.Context, path string) (source.Entry, error) {
-	if w.hanging.Load() > 0 {
+func (f *Fetcher) statSoon(ctx context.Context, path string) (source.Entry, error) {
+	if f.hanging.Load() > 0 {
 		return source.Entry{}, context.DeadlineExceeded
 	}
 	var e source.Entry
 	done := make(chan error, 1)
-	started := w.host.Go(func() {
+	started := f.host.Go(func() {
 		var err error
-		e, err = w.host.Source.Stat(ctx, path)
+		e, err = f.host.Source.Stat(ctx, path)
 		done <- err
 	})
 	if !started {
@@ -68,26 +82,26 @@ func (w *Writer) statSoon(ctx context.Context, path string) (source.Entry, error
 	case err := <-done:
 		return e, err
 	case <-time.After(refreshWait):
-		w.hanging.Add(1)
-		w.host.Go(func() { <-done; w.hanging.Add(-1) })
+		f.hanging.Add(1)
+		f.host.Go(func() { <-done; f.hanging.Add(-1) })
 		return source.Entry{}, context.DeadlineExceeded
 	}
 }
 
 // Resync fetches the document at path now. afresh also replaces its stored blobs.
-func (w *Writer) Resync(ctx context.Context, path string, afresh bool) error {
-	if r, _ := w.host.RecordAt(path); r != nil && r.IsMember() {
-		return w.reader.RepairMember(ctx, r)
+func (f *Fetcher) Resync(ctx context.Context, path string, afresh bool) error {
+	if r, _ := f.host.RecordAt(path); r != nil && r.IsMember() {
+		return f.writer.reader.RepairMember(ctx, r)
 	}
-	if err := w.admit(ctx, path); err != nil {
+	if err := f.writer.admit(ctx, path); err != nil {
 		return err
 	}
-	unlock, err := w.scanner.Lock(ctx, path)
+	unlock, err := f.writer.scanner.Lock(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	found, err := w.look(ctx, path, afresh)
+	found, err := f.writer.look(ctx, path, afresh)
 	if err != nil {
 		return err
 	}
@@ -99,30 +113,52 @@ func (w *Writer) Resync(ctx context.Context, path string, afresh bool) error {
 
 // Fetch returns up to n of a document's bytes from its host, starting at offset.
 // It fails with Conflict if they are no longer those of the record.
-func (w *Writer) Fetch(ctx context.Context, r *model.Record, offset int64, n int) ([]byte, error) {
-	ctx, cancel := w.host.Within(ctx)
+func (f *Fetcher) Fetch(ctx context.Context, r *model.Record, offset int64, n int) ([]byte, error) {
+	ctx, cancel := f.host.Within(ctx)
 	defer cancel()
-	if err := w.admit(ctx, r.File()); err != nil {
+	if err := f.writer.admit(ctx, r.File()); err != nil {
 		return nil, err
 	}
 	if r.IsMember() {
-		return w.fetchMember(ctx, r, offset, n)
+		return f.fetchMember(ctx, r, offset, n)
 	}
-	data, err := w.readRange(ctx, r.Path, offset, n)
+	data, err := f.readRange(ctx, r.Path, offset, n)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.checkUnchanged(ctx, r); err != nil {
+	if err := f.checkUnchanged(ctx, r); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// fetchMember is Fetch for a member, whose bytes are unpacked from its file.
+func (f *Fetcher) fetchMember(ctx context.Context, r *model.Record, offset int64, n int) (data []byte, err error) {
+	file, err := f.host.RecordAt(r.File())
+	if err != nil {
+		return nil, err
+	}
+	if file == nil || file.Extractor == "" {
+		return nil, errJustChanged(r.File())
+	}
+	err = f.writer.reader.ReadMember(ctx, r, func(content io.Reader) (err error) {
+		data, err = readAt(content, offset, n)
+		return err
+	})
+	if err == nil {
+		err = f.checkUnchanged(ctx, file)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return data, nil
 }
 
 // checkUnchanged is asked after a read, since the file may change during it.
-func (w *Writer) checkUnchanged(ctx context.Context, r *model.Record) error {
-	e, err := w.host.Source.Stat(ctx, r.Path)
+func (f *Fetcher) checkUnchanged(ctx context.Context, r *model.Record) error {
+	e, err := f.host.Source.Stat(ctx, r.Path)
 	if err == nil && e.Version != r.Version {
-		w.schedule.Mark(r.Path)
+		f.writer.schedule.Mark(r.Path)
 		return errJustChanged(r.Path)
 	}
 	return err
@@ -132,8 +168,8 @@ func errJustChanged(path string) error {
 	return model.Conflict.Errorf("%s has just changed on its host; read it again in a moment", path)
 }
 
-func (w *Writer) readRange(ctx context.Context, path string, offset int64, n int) ([]byte, error) {
-	file, err := w.host.Source.Open(ctx, path)
+func (f *Fetcher) readRange(ctx context.Context, path string, offset int64, n int) ([]byte, error) {
+	file, err := f.host.Source.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
