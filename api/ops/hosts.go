@@ -69,7 +69,7 @@ func (s *Hosts) List(_ context.Context, c Caller, in HostsInput) (*HostsResult, 
 			out.Hosts = append(out.Hosts, s.hostInfo(c, h, unindexed))
 		}
 	}
-	s.troubles.forget()
+	s.unhealthy.forget()
 	return out, nil
 }
 
@@ -128,29 +128,29 @@ func (s *core) describeHost(h *model.Host, spaces []model.Space, unindexed map[m
 	return info
 }
 
-// troublesLife is how old the list of hosts in trouble may be.
-const troublesLife = time.Second
+// unhealthyLife is how old the list of unhealthy hosts may be.
+const unhealthyLife = time.Second
 
-// troubles spares each search among many hosts from asking every one how it is.
-type troubles struct {
+// unhealthyCache saves a search of many hosts from asking each for its status.
+type unhealthyCache struct {
 	mu    sync.Mutex
 	asked time.Time
 	hosts []model.HostID
 }
 
 // forget is called by whatever may have shown a newer state.
-func (t *troubles) forget() {
+func (t *unhealthyCache) forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.asked = time.Time{}
 }
 
-// troubledHosts lists the hosts of all networks that are off, failing or not fully read.
-func (s *core) troubledHosts() []model.HostID {
-	t := &s.troubles
+// unhealthyHosts lists the hosts of all networks that are off, failing or not fully read.
+func (s *core) unhealthyHosts() []model.HostID {
+	t := &s.unhealthy
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if time.Since(t.asked) < troublesLife {
+	if time.Since(t.asked) < unhealthyLife {
 		return t.hosts
 	}
 	t.asked, t.hosts = time.Now(), nil

@@ -149,7 +149,7 @@ func (s *Hosts) manage(ctx context.Context, p *identity.Person, network model.Ne
 	if err != nil {
 		return err
 	}
-	defer s.troubles.forget()
+	defer s.unhealthy.forget()
 	if err = do(ctx, h.ID); err == nil {
 		s.auditHost(p, action, h)
 	}
@@ -162,7 +162,7 @@ func (s *Hosts) Sync(ctx context.Context, p *identity.Person, network model.Netw
 	if err != nil {
 		return err
 	}
-	defer s.troubles.forget()
+	defer s.unhealthy.forget()
 	return s.syncer.Sync(ctx, h.ID)
 }
 

@@ -241,7 +241,7 @@ func (s *Finder) namedHosts(c Caller, scopes model.Scopes, names []string) (reac
 }
 
 // notableHosts returns the hosts that a search of everything tells of, and how
-// many others it covered. Among many, those are the ones with hits or trouble.
+// many others it covered. Among many, those are the ones with hits, and the unhealthy ones.
 func (s *Finder) notableHosts(c Caller, hits []query.Hit) (hosts []model.HostID, more int) {
 	spaces := c.Spaces(model.Search)
 	total := len(spaces) - len(c.spaces(model.Search, s.store.Directory().Host(c.Pad))) + 1
@@ -260,7 +260,7 @@ func (s *Finder) notableHosts(c Caller, hits []query.Hit) (hosts []model.HostID,
 		}
 	}
 	troubled := 0
-	for _, id := range s.troubledHosts() {
+	for _, id := range s.unhealthyHosts() {
 		if c.Allows(model.Search, model.Space{Host: id}) && !slices.Contains(hosts, id) {
 			hosts = append(hosts, id)
 			troubled++

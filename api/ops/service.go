@@ -45,15 +45,15 @@ type Service struct {
 
 // core is what the subjects share: the parts of the server, and the access check.
 type core struct {
-	store    *storage.Store
-	auth     *oauth.Server
-	syncer   *hostsync.Syncer
-	index    *indexer.Indexer
-	meaning  *meaning.Index
-	query    *query.Searcher
-	pool     *extract.Pool
-	troubles troubles
-	Limits   Limits
+	store     *storage.Store
+	auth      *oauth.Server
+	syncer    *hostsync.Syncer
+	index     *indexer.Indexer
+	meaning   *meaning.Index
+	query     *query.Searcher
+	pool      *extract.Pool
+	unhealthy unhealthyCache
+	Limits    Limits
 }
 
 // New returns the operations on one store.
