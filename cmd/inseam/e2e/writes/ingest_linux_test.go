@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"inseam/cmd/inseam/inseamtest"
 )
 
@@ -67,6 +69,11 @@ func writeLarge(path string, size int, next func() string) error {
 
 func syncInBoundedMemory(t *testing.T, server *inseamtest.Server) {
 	t.Helper()
+	// The kernel's cap counts all that the heap has ever spanned, so it is above the limit.
+	const mappedCap = 768 << 20
+	if err := unix.Prlimit(server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: mappedCap, Max: mappedCap}, nil); err != nil {
+		t.Fatal(err)
+	}
 	before := cpuTime(server.PID())
 	sync, peak := server.Site.Start("host", "sync", "notes"), 0
 	for tick := time.Tick(20 * time.Millisecond); !sync.Ended(); <-tick {
@@ -93,17 +100,19 @@ func TestLargeFilesSyncInBoundedMemory(t *testing.T) {
 	for _, c := range []struct {
 		extension   string
 		count, size int
-		next        func(file int, random *rand.Rand) string
+		// These hold with -long.
+		longCount, longSize int
+		next                func(file int, random *rand.Rand) string
 	}{
-		{"csv", 6, 60e6, func(_ int, random *rand.Rand) string { return csvRow(random) }},
+		{"csv", 6, 60e6, 60, 60e6, func(_ int, random *rand.Rand) string { return csvRow(random) }},
 		// Every other mailbox has attachments that are all text, which costs the most.
-		{"mbox", 2, 40e6, func(file int, random *rand.Rand) string {
+		{"mbox", 2, 40e6, 40, 232e6, func(file int, random *rand.Rand) string {
 			return mail(random, strings.Repeat([]string{"\x00\x01\xff", "an "}[file%2], 19))
 		}},
 	} {
 		t.Run(c.extension, func(t *testing.T) {
 			if *long {
-				c.count *= 10
+				c.count, c.size = c.longCount, c.longSize
 			}
 			dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 			for i := range c.count {
