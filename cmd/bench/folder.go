@@ -69,24 +69,36 @@ func searchDuring(s *engine.Inseam, queries []string, work func() error) (latenc
 	}
 }
 
-// timePhrases times phrases of common words from the documents, and the same backwards, which few of them hold.
+// timePhrases times phrases that are found, and those that cost most: the ones that are not.
 func timePhrases(t *trial, s *engine.Inseam, w *workload.Workload, plain searchCost) error {
-	phrases, err := w.CommonPhrases(t.scaled(40), t.seed)
-	if err != nil {
+	found, foundErr := w.StopWordPhrases(t.scaled(40), t.seed)
+	madeUp, err := w.CommonWordPhrases(t.scaled(40), t.seed)
+	if err := errors.Join(foundErr, err); err != nil {
 		return err
 	}
-	for _, name := range []string{"A phrase of common words, CPU", "The same backwards, CPU"} {
+	for _, kind := range []struct {
+		name      string
+		phrases   []string
+		backwards bool
+	}{
+		{"A phrase of stop words, CPU", found, false},
+		{"The same backwards, CPU", found, true},
+		{"A made-up phrase of other common words, CPU", madeUp, false},
+	} {
 		var queries []string
-		for _, words := range phrases {
+		for _, phrase := range kind.phrases {
+			words := strings.Fields(phrase)
+			if kind.backwards {
+				slices.Reverse(words)
+			}
 			queries = append(queries, `"`+strings.Join(words, " ")+`"`)
-			slices.Reverse(words)
 		}
 		cost, err := timeQueries(s, queries)
 		if err != nil {
 			return err
 		}
-		t.millis(own, name, cost.cpu, within(10))
-		t.millis("plain search", name, plain.cpu)
+		t.millis(own, kind.name, cost.cpu, within(10))
+		t.millis("plain search", kind.name, plain.cpu)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -124,14 +125,23 @@ func (w *Workload) sample(pattern *regexp.Regexp, n int, seed uint64) ([]string,
 	return names, nil
 }
 
-// common matches three to five of the commonest English words in a row.
-var common = regexp.MustCompile(`\b(?:(?:the|of|to|and|a|in|is|it|that|for|be|this|if|not|on|with|as|are|or|by|we|an|at|can|from|all|will|when|has|no) ){3,5}`)
+var (
+	// stopWords matches three to five of the commonest English words in a row.
+	stopWords = regexp.MustCompile(`\b(?:(?:the|of|to|and|a|in|is|it|that|for|be|this|if|not|on|with|as|are|or|by|we|an|at|can|from|all|will|when|has|no) ){3,5}`)
+	longWord  = regexp.MustCompile(`\b[a-z]{5,}\b`)
+)
 
-// CommonPhrases picks up to n phrases of common words, each from another random document.
-func (w *Workload) CommonPhrases(n int, seed uint64) (phrases [][]string, err error) {
-	found, err := w.sample(common, n, seed)
-	for _, phrase := range found {
-		phrases = append(phrases, strings.Fields(phrase))
+// StopWordPhrases picks up to n phrases of stop words, each from another random document.
+func (w *Workload) StopWordPhrases(n int, seed uint64) ([]string, error) {
+	return w.sample(stopWords, n, seed)
+}
+
+// CommonWordPhrases makes up n phrases of three longer words, each as frequent as it is in
+// the documents. Many documents have the words of such a phrase, and few the phrase.
+func (w *Workload) CommonWordPhrases(n int, seed uint64) (phrases []string, err error) {
+	words, err := w.sample(longWord, 3*n, seed)
+	for three := range slices.Chunk(words, 3) {
+		phrases = append(phrases, strings.Join(three, " "))
 	}
 	return phrases, err
 }
