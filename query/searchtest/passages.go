@@ -121,7 +121,7 @@ func headingsCountAndAreNamed(t *testing.T, w *World) {
 func codeComesBeforeItsTests(t *testing.T, w *World) {
 	const comment = "// The pool gives up on a bad connection\n// after so many retries of the connection.\n"
 	w.Put(
-		File{Path: "pool.go", Mime: "text/x-go", Text: comment + "const badConnectionRetries = 2\n" + strings.Repeat("var other = \"a value of no concern\"\n", 12)},
+		File{Path: "pool.go", Mime: "text/x-go", Text: "var bad = 1\n\n" + comment + "const badConnectionRetries = 2\n" + strings.Repeat("var other = \"a value of no concern\"\n", 12)},
 		File{Path: "pool_test.go", Mime: "text/x-go", Text: "func TestPool() {\n" + strings.Repeat("\tcheck(\"bad connection retries\")\n", 3) + "}\n"},
 	)
 	if hit := first(t, w, "how many bad connection retries are there", "pool.go"); !strings.HasPrefix(hit.Snippet, comment+"const") {

@@ -51,6 +51,10 @@ func (t *Text) previous(start, floor int) int {
 	if len(before) == 0 || t.isHeading(start) || t.isLabel(start) {
 		return start
 	}
+	// In code, an empty line ends what belongs together.
+	if t.Syntax == outline.Code && bytes.Count(t.Bytes[floor+len(before):start], []byte{t.LineEnd}) > 1 {
+		return start
+	}
 	from := t.startBefore(floor+len(before)-1, floor)
 	if last := before[len(before)-1]; t.Syntax.Prose() && (closes[last] || last == ':' || last >= utf8.RuneSelf) || t.hasMark(from, start) {
 		return from
