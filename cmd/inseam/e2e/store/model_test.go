@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"inseam/cmd/inseam/inseamtest"
+	"inseam/indexer/meaning/meaningtest"
 )
 
 var (
@@ -218,6 +219,7 @@ func TestKillsLoseNothing(t *testing.T) {
 		bulk[fmt.Sprintf("bulk/%d.md", i)] = strings.Repeat(fmt.Sprintf("ballast %d\n", i), 500)
 	}
 	root, site := inseamtest.Folder(t, "notes", bulk), inseamtest.New(t)
+	site.Env = []string{"INSEAM_MEANING=" + meaningtest.Encoder(t, 1)}
 	site.Must("host", "add", "folder", "notes", root, "--writable")
 	token := site.Must("token", "create", "model", "--scopes", "search,read,write")
 	server := site.Serve()
@@ -266,5 +268,6 @@ func TestKillsLoseNothing(t *testing.T) {
 		}
 		site.Must("verify")
 	}
+	site.Must("host", "sync", "notes", "--meaning")
 	t.Logf("%d kills during %d changes", *kills, actors[0].serial+actors[1].serial+actors[2].serial)
 }

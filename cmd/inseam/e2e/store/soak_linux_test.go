@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"inseam/cmd/inseam/inseamtest"
+	"inseam/indexer/meaning/meaningtest"
 )
 
 var soak = flag.Duration("soak", 5*time.Second, "how long the soak test runs")
@@ -98,6 +99,7 @@ func TestMixedClientsDuringContinuousChange(t *testing.T) {
 		content[soakFile(n)] = soakText(random)
 	}
 	root, site := inseamtest.Folder(t, "notes", content), inseamtest.New(t)
+	site.Env = []string{"INSEAM_MEANING=" + meaningtest.Encoder(t, 1), "INSEAM_RERANKER=" + meaningtest.Reranker(t)}
 	server := site.Serve("--writable", root)
 	site.Must("host", "sync", "notes")
 	var agents []*inseamtest.Agent
