@@ -17,11 +17,11 @@ const (
 	coreBytes, coreRecords = 32 << 20, 16 << 10
 	maxCores               = 4
 
-	// While changes keep coming and nobody waits, a batch grows for up to
-	// maxLinger. It goes once the log has been quiet for a moment, which is longer
-	// once the batch shows that a sync is under way.
-	maxLinger, quiet, quietInSync = time.Second, 25 * time.Millisecond, 150 * time.Millisecond
-
+	// Unless someone waits, a batch grows until the log has been quiet for a moment, or
+	// for its whole time. Both grow with how long changes have kept coming: a slow host
+	// would otherwise give many small segments, whose merging costs more than indexing.
+	minQuiet, maxQuiet   = 25 * time.Millisecond, 750 * time.Millisecond
+	minLinger, maxLinger = time.Second, 8 * time.Second
 	// A write waits behind a batch only if that is no larger than this.
 	smallBytes, smallRecords = 256 << 10, 64
 )
@@ -34,6 +34,8 @@ type walk struct {
 	at       checkpoint
 	scanning bool
 	serves   uint64 // the Reindex calls that this scan answers
+	// Changes have kept coming since activeSince, and the last batch ended at rested.
+	activeSince, rested time.Time
 }
 
 // load is the records of a batch that is being put together.
@@ -58,13 +60,9 @@ func (l *load) full() bool {
 // step applies one batch: what is new in the log, and then more of a scan.
 func (w *walk) step(ctx context.Context) error {
 	l := &load{ids: map[model.RecordID]bool{}}
-	for began := time.Now(); ; {
-		if err := w.readLog(l); err != nil {
-			return err
-		}
-		if w.scanning || l.full() || time.Since(began) > maxLinger || !w.linger(ctx, l) {
-			break
-		}
+	defer func() { w.rested = time.Now() }()
+	if err := w.gather(ctx, l); err != nil {
+		return err
 	}
 	if err := w.readLog(l); err != nil {
 		return err
@@ -97,20 +95,33 @@ func (w *walk) step(ctx context.Context) error {
 	return nil
 }
 
-// linger waits a moment, and reports whether the batch should go on growing.
-func (w *walk) linger(ctx context.Context, l *load) bool {
-	moment := quiet
-	if !l.small() {
-		moment = quietInSync
+// gather reads the log for as long as a batch should grow.
+func (w *walk) gather(ctx context.Context, l *load) error {
+	began := time.Now()
+	if began.Sub(w.rested) > maxQuiet {
+		w.activeSince = began
 	}
-	select {
-	case <-time.After(moment):
-		head, _ := w.store.Head(w.network)
-		return head > w.at.Seq
-	case <-w.hurry:
-	case <-ctx.Done():
+	linger := min(max(began.Sub(w.activeSince), minLinger), maxLinger)
+	for changed := began; ; {
+		before := w.at.Seq
+		if err := w.readLog(l); err != nil {
+			return err
+		}
+		if w.at.Seq > before {
+			changed = time.Now()
+		}
+		quiet := min(max(changed.Sub(w.activeSince), minQuiet), maxQuiet)
+		if w.scanning || l.full() || time.Since(began) > linger || time.Since(changed) >= quiet {
+			return nil
+		}
+		select {
+		case <-time.After(minQuiet):
+		case <-w.hurry:
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
 	}
-	return false
 }
 
 func (w *walk) readLog(l *load) error {
