@@ -140,7 +140,7 @@ func split(batch []byte) (messages []span, refused *response) {
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-func newBuffer() *bytes.Buffer { return buffers.Get().(*bytes.Buffer) } //nolint:errcheck // The pool has nothing else.
+func newBuffer() *bytes.Buffer { return buffers.Get().(*bytes.Buffer) }
 
 // recycle keeps no large buffer, which a small reply would then hold.
 func recycle(buffer *bytes.Buffer) {

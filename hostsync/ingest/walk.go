@@ -53,7 +53,7 @@ type member struct {
 
 func (m *member) Read(p []byte) (int, error) {
 	n, err := m.Content.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped one is a fault.
+	if err != nil && err != io.EOF {
 		m.fault = err
 	}
 	return n, err
@@ -73,7 +73,7 @@ type hostFile struct {
 
 func (f hostFile) Read(p []byte) (int, error) {
 	n, err := f.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped one is a failure.
+	if err != nil && err != io.EOF {
 		f.walk.failure = cmp.Or(f.walk.failure, err)
 	}
 	return n, err

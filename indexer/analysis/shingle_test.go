@@ -18,7 +18,7 @@ func TestAPhraseAsksForItsLongestShingles(t *testing.T) {
 }
 
 func FuzzATextHasTheShinglesOfEachOfItsPhrases(f *testing.F) {
-	f.Add([]byte("If THIS is—not “thé” one of\n\nthe 東京 of the ｏｆ it, between themselves or­ a"), 31)
+	f.Add([]byte("If THIS is—not “thé” one of\n\nthe 東京 of the ｏｆ it, between themselves or\u00ad a"), 31)
 	f.Add([]byte(`it is\nnot of th\u0065 one that`+"\x1b[1m is be-\nfore it or \n a"), 52)
 	f.Fuzz(func(t *testing.T, text []byte, cut int) {
 		cut = bytes.LastIndexByte(text[:min(max(cut, 0), len(text))], ' ') + 1

@@ -73,7 +73,7 @@ func (h *host) Rename(ctx context.Context, old source.Entry, to string) (source.
 
 // MoveFolder implements source.FolderMover.
 func (h *host) MoveFolder(ctx context.Context, from, to string) error {
-	return h.Pacer.Pace(ctx, func() error {
+	return h.Pace(ctx, func() error {
 		if _, err := h.makeFolder(ctx, source.Parent(to)); err != nil {
 			return err
 		}
