@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"inseam/hostsync/exclude"
-	"inseam/indexer/extract/secret/embedded"
+	"inseam/indexer/embedded"
 	"inseam/storage/model"
 )
 
