@@ -34,7 +34,7 @@ func (x *Index) Status(network model.NetworkID) Status {
 	case s.Download.Total > 0:
 		s.Reason = fmt.Sprintf("downloading %s: %d%%", s.Download.Name, 100*s.Download.Done/s.Download.Total)
 	case models.encoderErr != nil:
-		s.Reason = "searching by words only: " + models.encoderErr.Error()
+		s.Reason = "searching by words only: " + publicReason(models.encoderErr)
 	case models.rerankerErr != nil:
 		s.Reason = "searching without a reranker: " + models.rerankerErr.Error()
 	}

@@ -98,6 +98,10 @@ func TestOnlyWhatChangedIsEmbedded(t *testing.T) {
 	if o := site.Run("host", "sync", "notes", "--meaning"); o.Code == 0 || !strings.Contains(o.Stderr, "overloaded") {
 		t.Errorf("a server that fails: %+v", o)
 	}
+	// What the server says may repeat a passage or the key.
+	if note := server.Agent("test").Must("hosts", nil).Get("meaningNote"); !strings.Contains(note, "503") || strings.Contains(note, "overloaded") {
+		t.Errorf("an agent is told %q", note)
+	}
 	server.Kill()
 	first := remote.take(0)
 	server.Restart()
