@@ -30,7 +30,7 @@ func TestSearchMarksFiltersAndCompletesWords(t *testing.T) {
 	f.host("more", texts{"d.md": "## Pond\n\nA **newt** by the [`weir`](weir.md)."})
 	v.get("/search?q=newt").is(http.StatusOK, "A <mark>newt</mark> by the ").lacks("weir.md", "##")
 	v.get("/search?q=patie").is(http.StatusOK, "<mark>patience</mark>").lacks("Nothing has")
-	v.get("/search?q=patiense").is(http.StatusOK, "this is for <b>patience</b>")
+	v.get("/search?q=patiense").is(http.StatusOK, "this is also for <b>patience</b>")
 	for filter, want := range map[string]string{"host=work": "work/plan.md", "path=garden/": "notes/garden/roses.md", "without=roses+budget": "notes/bread.txt"} {
 		if got := v.get("/search?q=winter&" + filter).all(`class="where">(.*?)<`); fmt.Sprint(got) != "["+want+"]" {
 			t.Errorf("%s finds %v", filter, got)

@@ -71,7 +71,7 @@ func addPathFlags(cmd *cobra.Command, path, notPath *string) {
 func searchNotes(result ops.SearchResult) (notes []string) {
 	for _, word := range result.Unmatched {
 		if word.DidYouMean != "" {
-			notes = append(notes, fmt.Sprintf("No document has %q; searched for %q in its place.", word.Word, word.DidYouMean))
+			notes = append(notes, fmt.Sprintf("No document has %q; also searched for %q.", word.Word, word.DidYouMean))
 		} else {
 			notes = append(notes, fmt.Sprintf("No document has %q.", word.Word))
 		}
