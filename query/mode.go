@@ -7,6 +7,7 @@ import (
 
 	"inseam/indexer/cores"
 	"inseam/indexer/meaning"
+	"inseam/indexer/meaning/vectors"
 	"inseam/query/fuse"
 	"inseam/query/rank"
 	"inseam/storage/model"
@@ -119,7 +120,7 @@ func (m *byMeaning) order(ctx context.Context, f *fuse.Fusion, byWords []*rank.D
 }
 
 func unlessLate(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, meaning.ErrEncoder) {
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, meaning.ErrEncoder) || errors.Is(err, vectors.ErrDamaged) {
 		return nil
 	}
 	return err

@@ -54,10 +54,16 @@ func (e *embedder) follow(ctx context.Context) (err error) {
 			return err
 		}
 		e.state.update(func(s *session) { *s = session{backlog: b} })
+		select {
+		case <-stored.Damaged():
+			return vectors.ErrDamaged
+		default:
+		}
 		if worked {
 			continue
 		}
 		select {
+		case <-stored.Damaged():
 		case <-moved:
 		case <-stale:
 		case <-reloaded:

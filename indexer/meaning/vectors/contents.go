@@ -3,6 +3,7 @@ package vectors
 import (
 	"bufio"
 	"errors"
+	"hash/crc32"
 	"io"
 	"os"
 	"slices"
@@ -10,6 +11,9 @@ import (
 
 	"inseam/storage/model"
 )
+
+// ErrDamaged says that the file has changed under an open store. Opening it again drops what is spoiled.
+var ErrDamaged = errors.New("the file of vectors is damaged")
 
 type entry struct {
 	Document
@@ -23,9 +27,10 @@ type contents struct {
 	file       *os.File
 	model      Model
 	size, dead int64
-	// entries and signs are in the order of the file, and keep what is dead.
+	// entries, signs and the rows' CRCs are in the order of the file, and keep what is dead.
 	entries []entry
 	signs   []uint64
+	crcs    []uint32
 	byID    map[model.RecordID]int32
 	byKey   map[uint64]int32 // a row that has the key
 }
@@ -75,6 +80,7 @@ func (c *contents) add(body []byte, space model.Space) {
 	for row := range slices.Chunk(body[documentHeader:], c.model.rowSize()) {
 		p := parseRow(row)
 		c.signs, c.byKey[p.Key] = appendSigns(c.signs, p.Vector.values()), e.first+e.Passages
+		c.crcs = append(c.crcs, crc32.ChecksumIEEE(row))
 		e.Passages++
 	}
 	c.byID[e.ID], c.entries, c.size = int32(len(c.entries)), append(c.entries, e), c.size+int64(frameHeader+len(body))
@@ -87,6 +93,9 @@ func (c *contents) frameSize(e *entry) int {
 func (c *contents) frame(e *entry) ([]byte, error) {
 	frame := make([]byte, c.frameSize(e))
 	_, err := c.file.ReadAt(frame, e.offset)
+	if err != nil || crc32.ChecksumIEEE(frame[frameHeader:]) != order.Uint32(frame[4:]) {
+		err = errors.Join(ErrDamaged, err)
+	}
 	return frame, err
 }
 
@@ -114,5 +123,8 @@ func (c *contents) remove(id model.RecordID) error {
 func (c *contents) readRow(row int32, buffer []byte) (*entry, Passage, error) {
 	e := &c.entries[sort.Search(len(c.entries), func(i int) bool { return c.entries[i].first > row })-1]
 	_, err := c.file.ReadAt(buffer, e.offset+frameHeader+documentHeader+int64(row-e.first)*int64(len(buffer)))
+	if err != nil || crc32.ChecksumIEEE(buffer) != c.crcs[row] {
+		err = errors.Join(ErrDamaged, err)
+	}
 	return e, parseRow(buffer), err
 }

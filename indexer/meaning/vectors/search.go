@@ -130,6 +130,7 @@ func (s *Store) Search(q Query) ([]Match, error) {
 	for i, row := range rows {
 		e, p, err := s.readRow(row, buffer)
 		if err != nil {
+			s.markDamaged()
 			return nil, err
 		}
 		matches[i] = Match{e.Document, p.Start, p.End, base + p.Vector.scale()*dot(q.Vector, p.Vector.values())}

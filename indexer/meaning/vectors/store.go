@@ -79,11 +79,15 @@ type Store struct {
 	mu      sync.RWMutex
 	contents
 	embedded map[model.Space]int
+
+	damaged     chan struct{}
+	markDamaged func()
 }
 
 // Open opens the store at path. One that has no file yet is empty, and of no model.
 func Open(path string) (*Store, error) {
-	s := &Store{path: path, embedded: map[model.Space]int{}}
+	s := &Store{path: path, embedded: map[model.Space]int{}, damaged: make(chan struct{})}
+	s.markDamaged = sync.OnceFunc(func() { close(s.damaged) })
 	_ = os.Remove(path + ".new") // A compaction may have been cut short.
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if errors.Is(err, os.ErrNotExist) {
@@ -96,6 +100,9 @@ func Open(path string) (*Store, error) {
 	}
 	return s, nil
 }
+
+// Damaged is closed once a search has met ErrDamaged.
+func (s *Store) Damaged() <-chan struct{} { return s.damaged }
 
 // Model returns the model of the vectors, which is zero before the first Reset.
 func (s *Store) Model() Model {

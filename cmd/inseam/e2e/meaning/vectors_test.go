@@ -158,6 +158,27 @@ func TestAnotherModelEmbedsAllAgain(t *testing.T) {
 	wantAnswer(t, agent.Must("search", args{"q": question, "mode": "hybrid"}), "hybrid")
 }
 
+func TestVectorsDamagedUnderAServerAreMadeAgain(t *testing.T) {
+	site := newSite(t)
+	newEmbeddings(t, site)
+	agent := site.Serve(notes(t)).Agent("test")
+	site.Must("host", "sync", "notes", "--meaning")
+	files, _ := filepath.Glob(filepath.Join(site.Data, "vectors", "*"))
+	for _, rest := range [][]byte{bytes.Repeat([]byte{0xff}, 8<<10), nil} {
+		data, err := os.ReadFile(files[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		inseamtest.WriteFile(t, files[0], string(data[:1200])+string(rest))
+		if got := agent.Must("search", args{"q": "tenant stairs"}); got.Get("mode") != "words" || got.Get("hits.0.address") == "" {
+			t.Errorf("with damaged vectors: %s", got.Text)
+		}
+		inseamtest.Eventually(t, "the vectors are made again", func() bool {
+			return agent.Must("search", args{"q": question}).Get("hits.0.meta.by") == "meaning"
+		})
+	}
+}
+
 func TestVectorsGoWithTheirText(t *testing.T) {
 	site := newSite(t)
 	remote := newEmbeddings(t, site)
