@@ -86,7 +86,10 @@ var conformanceScenarios = map[string][]string{
 	"dns-rebinding-protection": nil,
 	"http-header-validation":   nil,
 	"caching":                  {"sep-2549-prompts-list-caching-hints", "sep-2549-resources-list-caching-hints", "sep-2549-resources-templates-list-caching-hints"},
-	"server-stateless":         {"sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400"},
+	"server-stateless": {
+		"sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400",
+		"sep-2575-http-server-no-independent-requests-on-stream", "sep-2575-server-no-log-without-loglevel",
+	},
 }
 
 func TestConformance(t *testing.T) {

@@ -63,6 +63,15 @@ func TestPublicDocumentsAreServedWithTheirFolderGone(t *testing.T) {
 	server.Restart()
 	for _, row := range rows {
 		address, outcome, phrase := at(row[0]), row[1], row[2]
+		if strings.HasSuffix(address, ".mbox") {
+			// Its text is in its mails, which are documents of their own.
+			hits := agent.Search(phrase)
+			if len(hits) == 0 || !strings.HasPrefix(hits[0], address+"!/") {
+				t.Errorf("%q finds no mail of %s first, but %q", phrase, address, hits)
+				continue
+			}
+			address = hits[0]
+		}
 		record := agent.Must("get", args{"address": address})
 		if outcome != "text" {
 			if phrase = row[0]; record.Get("record.depth") != "name" || !strings.HasPrefix(record.Get("record.reason"), outcome) {

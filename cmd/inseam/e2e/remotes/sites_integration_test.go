@@ -101,7 +101,7 @@ func TestASiteOnApacheIsReadOffline(t *testing.T) {
 		t.Errorf("found %q, and the navigation in %q", found, agent.Search("onwards"))
 	}
 	got := agent.Must("get", inseamtest.Args{"address": "far/99.html"})
-	if got.Get("record.fields.type.*") != "web" || !strings.Contains(got.Text, "Page 99") {
+	if got.Get("record.fields.type.*") != "web html" || !strings.Contains(got.Text, "Page 99") {
 		t.Error(got.Text)
 	}
 }
@@ -131,7 +131,7 @@ func TestTheIssuesOfAGiteaAreSearched(t *testing.T) {
 		t.Errorf("found %q", found)
 	}
 	got := agent.Must("get", inseamtest.Args{"address": "far/issues/8.md"})
-	if got.Get("record.fields.type.*")+got.Get("record.fields.author.*")+got.Get("record.fields.tag.*") != "issue"+"ada"+"open" {
+	if got.Get("record.fields.type.*")+got.Get("record.fields.author.*")+got.Get("record.fields.tag.*") != "issue md"+"ada"+"open" {
 		t.Error(got.Text)
 	}
 	server.Stop()
