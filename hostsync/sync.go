@@ -12,8 +12,12 @@ import (
 	"inseam/storage/model"
 )
 
-// indexWait bounds the wait for a change to become searchable.
-const indexWait = 30 * time.Second
+const (
+	// indexWait bounds the wait for a change to become searchable.
+	indexWait = 30 * time.Second
+	// folderWait bounds the wait for the files of a new folder that is to move.
+	folderWait = 10 * time.Second
+)
 
 // Sync lists a host now, and returns when all of it is searchable. It fails if the
 // host is off or held, or something could not be fetched for a transient reason.
@@ -80,6 +84,10 @@ func (s *Syncer) Problems(id model.HostID, access *model.Access) ([]status.Probl
 func (s *Syncer) Change(ctx context.Context, t write.Target, op write.Op) (out write.Outcome, err error) {
 	err = s.use(ctx, t.Host, func(w *worker) error {
 		out, err = op.Apply(ctx, w.writer, t)
+		// A move knows a folder by its documents, which a new one does not have yet.
+		if _, moving := op.(write.Move); moving && errors.Is(err, write.ErrFolder) && w.syncFolder(ctx, t.Path) {
+			out, err = op.Apply(ctx, w.writer, t)
+		}
 		return err
 	})
 	if err != nil {
@@ -90,6 +98,17 @@ func (s *Syncer) Change(ctx context.Context, t write.Target, op write.Op) (out w
 	seq, _ := s.store.Head(out.Record.Network)
 	out.Searchable = s.index.WaitRecord(ctx, out.Record.Network, seq, out.Record.ID) == nil && (!out.Record.HasMembers || out.Record.Extractor != "")
 	return out, nil
+}
+
+// syncFolder scans one folder, and waits a while for its files. It reports whether the scan succeeded.
+func (w *worker) syncFolder(ctx context.Context, path string) bool {
+	ctx, cancel := context.WithTimeout(ctx, folderWait)
+	defer cancel()
+	if w.scanner.Scan(ctx, scan.Requested, path) != nil {
+		return false
+	}
+	_ = w.queue.Wait(ctx) // The queue may be busy with other folders.
+	return true
 }
 
 // Refresh is write.Fetcher.Refresh on the given host.

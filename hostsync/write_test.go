@@ -180,6 +180,17 @@ func TestRefusedWritesChangeNothing(t *testing.T) {
 	}
 }
 
+func TestAFolderThatIsNotSyncedYetMoves(t *testing.T) {
+	f := newFixture(t, files{"a.md": "a"})
+	f.put(files{"new/deep/b.md": "b"})
+	out, err := f.Change(t.Context(), f.at("new"), write.Move{To: "moved"})
+	f.must(err)
+	if out.Moved != 1 {
+		t.Errorf("moved %d documents", out.Moved)
+	}
+	f.expect(files{"a.md": "a", "moved/deep/b.md": "b"})
+}
+
 func TestAFolderWithTheNameOfAnIgnoreFileFreezesNothing(t *testing.T) {
 	f := newFixture(t, files{".gitignore/go.txt": "template"})
 	f.write("a.md", "a")

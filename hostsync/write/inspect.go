@@ -119,6 +119,9 @@ func (w *Writer) inspect(ctx context.Context, path string, how inspection) (f *f
 	return f, func() {}, err
 }
 
+// ErrFolder says that the host has a folder where a file was expected.
+var ErrFolder = errors.New("is a folder; name a file")
+
 // statFile returns the file at path, or nil if there is proved to be none.
 func (w *Writer) statFile(ctx context.Context, path string, prior *model.Record) (*source.Entry, error) {
 	e, err := w.host.Source.Stat(ctx, path)
@@ -133,7 +136,7 @@ func (w *Writer) statFile(ctx context.Context, path string, prior *model.Record)
 	case e.Skip != "":
 		return nil, model.Forbidden.Errorf("%s is skipped on this host (%s); use another path", path, e.Skip)
 	case e.Dir:
-		return nil, model.Conflict.Errorf("%s is a folder; name a file", path)
+		return nil, model.Conflict.Errorf("%s %w", path, ErrFolder)
 	case e.Version == "":
 		// To a source.Writer, no version means no file.
 		return nil, model.Unavailable.Errorf("the host tells no version of %s, so a change could overwrite someone else's", path)

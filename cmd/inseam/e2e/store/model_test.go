@@ -80,7 +80,10 @@ func (a *actor) step() bool {
 		next[to] = old
 	case choice == 10 && a.dir != "":
 		from, renamed := a.moveFolder(next)
-		tool, args["address"], args["to"], succeeds = "move", a.prefix+from, a.prefix+renamed, !maps.Equal(next, a.now)
+		if maps.Equal(next, a.now) {
+			return true // A folder that a person has just emptied may or may not move.
+		}
+		tool, args["address"], args["to"], succeeds = "move", a.prefix+from, a.prefix+renamed, true
 	case choice < 8 || a.dir == "":
 		tool = "delete"
 		delete(next, path)
