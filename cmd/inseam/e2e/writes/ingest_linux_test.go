@@ -77,6 +77,9 @@ func syncInBoundedMemory(t *testing.T, server *inseamtest.Server) {
 	before := cpuTime(server.PID())
 	sync, peak := server.Site.Start("host", "sync", "notes"), 0
 	for tick := time.Tick(20 * time.Millisecond); !sync.Ended(); <-tick {
+		if server.Ended() {
+			t.Fatalf("the server ended, at a peak of %d MB", peak)
+		}
 		peak = max(peak, ownMemory(server.PID()))
 	}
 	t.Logf("%d MB, and %d MB in the server with its mapped files; %v of its CPU time",
