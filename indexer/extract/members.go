@@ -30,8 +30,8 @@ var holders = map[string]bool{mimeZip: true, mimeTar: true, mimeSevenZip: true, 
 
 var decompressors = map[string]decompressor{mimeGzip: gunzip, mimeBzip2: bunzip2, mimeXz: unxz, mimeZstd: unzstd}
 
-// MaxWholeLog is the size above which a log is read in parts, so that an append to it
-// costs only the last one.
+// MaxWholeLog is the size above which a log or a table is read in parts, so that an append
+// to it costs only the last one, and many of them at once take little memory.
 const MaxWholeLog = 8 << 20
 
 // HasFolders reports whether a type with members is an archive, whose members have names of their own.
@@ -40,7 +40,7 @@ func HasFolders(mime string) bool { return holders[mime] && mime != mimeMbox }
 // ForSize returns the format of a file of this name and size. Plain text that is too long
 // for one document is read in parts.
 func (f Format) ForSize(name string, size int64) Format {
-	long := size > int64(MaxText+len("\ufeff")) || size > MaxWholeLog && slices.Contains([]string{"log", "jsonl", "ndjson"}, extension(name))
+	long := size > int64(MaxText+len("\ufeff")) || size > MaxWholeLog && slices.Contains([]string{"log", "jsonl", "ndjson", "csv", "tsv"}, extension(name))
 	if f.Lane == Plain && f.Textual && long {
 		f.Extractor, f.Members, f.Expected = MembersExtractor, true, false
 	}
