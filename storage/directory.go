@@ -102,7 +102,7 @@ func (d *Directory) Address(host model.HostID, path string) string {
 	if h == nil || d.networks[h.Network] == nil {
 		return ""
 	}
-	return model.Address{d.networks[h.Network].Name, h.Name, path}.String()
+	return model.Address{Network: d.networks[h.Network].Name, Host: h.Name, Path: path}.String()
 }
 
 // Directory returns the networks and hosts with this transaction's changes.
