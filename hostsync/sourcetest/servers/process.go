@@ -55,11 +55,18 @@ func newServer(t *testing.T) *Server {
 
 func (s *Server) port() string { return strings.TrimPrefix(s.Address, "127.0.0.1:") }
 
+// givenPorts has the ports that freePort returned. The system may offer one again before its server has taken it.
+var givenPorts sync.Map
+
 func freePort(t *testing.T) string {
 	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	sourcetest.Must(t, err)
 	sourcetest.Must(t, l.Close())
-	return strings.TrimPrefix(l.Addr().String(), "127.0.0.1:")
+	port := strings.TrimPrefix(l.Addr().String(), "127.0.0.1:")
+	if _, given := givenPorts.LoadOrStore(port, true); given {
+		return freePort(t)
+	}
+	return port
 }
 
 // NewRoot makes an empty folder for one host, and returns its name and path.
