@@ -37,6 +37,8 @@ type Index interface {
 type Options struct {
 	Log   *slog.Logger
 	Index Index
+	// Priority is the one that searches use.
+	Priority *cores.Priority
 	// PadQuota is in bytes.
 	PadQuota int64
 	// Kinds are those that need more than a Config, such as linked devices.
@@ -64,7 +66,7 @@ func New(store *storage.Store, pool *extract.Pool, o Options) *Syncer {
 	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	_ = os.RemoveAll(ingest.SpoolDir(store)) // What stays only takes room until the next start.
 	return &Syncer{
-		store: store, index: o.Index, log: log, shared: ingest.NewShared(pool, o.Index, cmp.Or(o.PadQuota, DefaultPadQuota)),
+		store: store, index: o.Index, log: log, shared: ingest.NewShared(pool, o.Index, o.Priority, cmp.Or(o.PadQuota, DefaultPadQuota)),
 		sources: &sources{store, log, append(Kinds(), o.Kinds...)},
 		walks:   semaphore.NewWeighted(2 * int64(cores.Count)), workers: map[model.HostID]*worker{},
 	}

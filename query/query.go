@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"inseam/indexer"
+	"inseam/indexer/cores"
 	"inseam/indexer/meaning"
 	"inseam/indexer/outline"
 	"inseam/query/filter"
@@ -35,11 +36,12 @@ type Span = outline.Span
 
 // Searcher answers queries. It is safe for concurrent use.
 type Searcher struct {
-	store   *storage.Store
-	indexer *indexer.Indexer
-	meaning *meaning.Index
-	turns   turns
-	budget  time.Duration
+	store    *storage.Store
+	indexer  *indexer.Indexer
+	meaning  *meaning.Index
+	priority *cores.Priority
+	turns    turns
+	budget   time.Duration
 }
 
 // New returns a searcher over a store and its indexer.
@@ -49,6 +51,9 @@ func New(store *storage.Store, x *indexer.Indexer) *Searcher {
 
 // SetMeaning lets searches go by meaning too. It is called before any.
 func (s *Searcher) SetMeaning(m *meaning.Index) { s.meaning = m }
+
+// SetPriority makes bulk work give way to searches. It is called before any.
+func (s *Searcher) SetPriority(p *cores.Priority) { s.priority = p }
 
 // SetBudget changes the time after which a call returns what it has. It is called before any.
 func (s *Searcher) SetBudget(budget time.Duration) { s.budget = budget }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"inseam/indexer"
-	"inseam/indexer/cores"
 	"inseam/query/filter"
 	"inseam/query/parse"
 	"inseam/query/rank"
@@ -122,7 +121,7 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 	if err := request.check(); err != nil {
 		return nil, err
 	}
-	cores.Want()
+	s.priority.Want()
 	scope, err := retrieve.NewScope(s.store.Directory(), access, model.Search, request.Hosts, request.Path, request.NotPath)
 	if err != nil {
 		return nil, err

@@ -45,6 +45,7 @@ type Shared struct {
 	PadQuota                                       int64
 	Index                                          Index
 	pool                                           *extract.Pool
+	priority                                       *cores.Priority
 	small, large, slow, smallChanges, largeChanges *budget
 	cores, expediting, unpacking, finding          *semaphore.Weighted
 	// busy counts the runners of the lanes that OCR yields to.
@@ -58,10 +59,10 @@ type budget struct {
 }
 
 // NewShared returns the budgets of one server.
-func NewShared(pool *extract.Pool, index Index, padQuota int64) *Shared {
+func NewShared(pool *extract.Pool, index Index, priority *cores.Priority, padQuota int64) *Shared {
 	of := func(size int64) *budget { return &budget{size, semaphore.NewWeighted(size)} }
 	return &Shared{
-		PadQuota: padQuota, Index: index, pool: pool, small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
+		PadQuota: padQuota, Index: index, pool: pool, priority: priority, small: of(smallBudget), large: of(largeBudget), slow: of(slowBudget),
 		smallChanges: of(smallChangeBudget), largeChanges: of(largeChangeBudget),
 		unpacking: semaphore.NewWeighted(maxUnpacking), finding: semaphore.NewWeighted(maxUnpacking / 2),
 		expediting: semaphore.NewWeighted(maxExpediting), cores: semaphore.NewWeighted(int64(cores.Count)),
@@ -121,7 +122,7 @@ func (s *Shared) compute(ctx context.Context, work func()) error {
 		return err
 	}
 	defer s.cores.Release(1)
-	cores.Share(work)
+	s.priority.Share(work)
 	return nil
 }
 

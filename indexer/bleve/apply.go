@@ -71,7 +71,7 @@ func (x *Index) add(ctx context.Context, batch indexer.Batch) error {
 		return x.addSegment(ctx, batch, nil)
 	}
 	for {
-		segment, count, err := build(ctx, batch.Put)
+		segment, count, err := build(ctx, batch.Put, x.priority)
 		if err != nil {
 			return err
 		}

@@ -23,8 +23,8 @@ type analysed struct {
 }
 
 // build makes a segment of the first documents, as many as fit, and returns their number.
-func build(ctx context.Context, documents []indexer.Document) (segment *built, count int, err error) {
-	run := cores.Share
+func build(ctx context.Context, documents []indexer.Document, priority *cores.Priority) (segment *built, count int, err error) {
+	run := priority.Share
 	if len(documents) < bulkDocuments {
 		run = func(work func()) { work() }
 	}

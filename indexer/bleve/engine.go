@@ -16,13 +16,15 @@ import (
 	"strconv"
 
 	"inseam/indexer"
+	"inseam/indexer/cores"
 	"inseam/storage/model"
 )
 
 // Engine keeps each network's index in a folder of its own.
 type Engine struct {
-	dir string
-	log *slog.Logger
+	dir      string
+	log      *slog.Logger
+	priority *cores.Priority
 }
 
 // New returns the engine whose indexes are in the folder "index" of a data directory.
@@ -33,6 +35,9 @@ func New(dataDir string, log *slog.Logger) *Engine {
 	return &Engine{dir: filepath.Join(dataDir, "index"), log: log}
 }
 
+// SetPriority makes indexing give way to searches. It is called before Open.
+func (e *Engine) SetPriority(p *cores.Priority) { e.priority = p }
+
 func (e *Engine) path(network model.NetworkID) string {
 	return filepath.Join(e.dir, strconv.FormatUint(uint64(network), 10))
 }
@@ -40,7 +45,7 @@ func (e *Engine) path(network model.NetworkID) string {
 // Open implements indexer.Engine.
 func (e *Engine) Open(ctx context.Context, network model.NetworkID) (indexer.Index, error) {
 	if _, err := os.Stat(e.path(network)); err == nil {
-		x, err := openIndex(e.path(network), e.log)
+		x, err := openIndex(e.path(network), e.log, e.priority)
 		if err == nil {
 			var checkpoint []byte
 			if checkpoint, err = x.Checkpoint(ctx); checkpoint != nil {
@@ -55,7 +60,7 @@ func (e *Engine) Open(ctx context.Context, network model.NetworkID) (indexer.Ind
 			return nil, err
 		}
 	}
-	x, err := openIndex(e.path(network), e.log)
+	x, err := openIndex(e.path(network), e.log, e.priority)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	index "github.com/blevesearch/bleve_index_api"
 
+	"inseam/indexer/cores"
 	"inseam/storage/model"
 )
 
@@ -32,10 +33,11 @@ var checkpointKey = []byte("checkpoint")
 
 // Index is one network's embedded index.
 type Index struct {
-	scorch *scorch.Scorch
-	queue  *index.AnalysisQueue
-	path   string
-	log    *slog.Logger
+	scorch   *scorch.Scorch
+	queue    *index.AnalysisQueue
+	path     string
+	log      *slog.Logger
+	priority *cores.Priority
 
 	opened  atomic.Bool
 	damage  sync.Once
@@ -58,8 +60,8 @@ type Index struct {
 	maintaining sync.WaitGroup
 }
 
-func openIndex(path string, log *slog.Logger) (*Index, error) {
-	x := &Index{path: path, log: log, queue: index.NewAnalysisQueue(1), damaged: make(chan struct{}), used: make(chan struct{}, 1)}
+func openIndex(path string, log *slog.Logger, priority *cores.Priority) (*Index, error) {
+	x := &Index{path: path, log: log, priority: priority, queue: index.NewAnalysisQueue(1), damaged: make(chan struct{}), used: make(chan struct{}, 1)}
 	x.closing, x.stop = context.WithCancel(context.Background())
 	x.lastBatch = make(chan struct{})
 	x.lastLarge = x.lastBatch

@@ -9,7 +9,8 @@ package cores
 
 import "runtime"
 
-// Count is how many goroutines of one kind of bulk work may compute at once.
+// Count is how many goroutines of one kind of bulk work may compute at once: the
+// processors that the process started with, before MakeRoom. Nothing changes it.
 var Count = runtime.GOMAXPROCS(0)
 
 // MakeRoom gives the process enough processors for packing and indexing on all

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"inseam/indexer/cores"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -34,6 +35,8 @@ type Config struct {
 	Log *slog.Logger
 	// Unindexed counts the records that are not yet searchable by their words.
 	Unindexed func(model.NetworkID) map[model.Space]int
+	// Priority is the one that searches use.
+	Priority *cores.Priority
 }
 
 // Index is the models and every network's vectors. It is safe for concurrent use.
@@ -56,7 +59,7 @@ type Index struct {
 // New returns an index, which does nothing until Run.
 func New(store *storage.Store, c Config) *Index {
 	x := &Index{
-		store: store, log: c.Log, off: c.Encoder == Off, pace: newPace(store, c.Unindexed),
+		store: store, log: c.Log, off: c.Encoder == Off, pace: newPace(store, c.Unindexed, c.Priority),
 		followed: make(chan struct{}), needed: make(chan struct{}),
 	}
 	x.follow, x.need = sync.OnceFunc(func() { close(x.followed) }), sync.OnceFunc(func() { close(x.needed) })

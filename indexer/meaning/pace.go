@@ -22,7 +22,8 @@ const (
 
 // pace makes background work give way to everything else.
 type pace struct {
-	store *storage.Store
+	store    *storage.Store
+	priority *cores.Priority
 	// unindexed counts the records that are not yet searchable by their words.
 	unindexed func(model.NetworkID) map[model.Space]int
 	// slots has room for half of the cores, and spare for the others, which
@@ -38,9 +39,9 @@ type sample struct {
 	changes, prior uint64
 }
 
-func newPace(store *storage.Store, unindexed func(model.NetworkID) map[model.Space]int) *pace {
+func newPace(store *storage.Store, unindexed func(model.NetworkID) map[model.Space]int, priority *cores.Priority) *pace {
 	half := max(cores.Count/2, 1)
-	return &pace{store: store, unindexed: unindexed, slots: make(chan struct{}, half), spare: make(chan struct{}, cores.Count-half)}
+	return &pace{store: store, priority: priority, unindexed: unindexed, slots: make(chan struct{}, half), spare: make(chan struct{}, cores.Count-half)}
 }
 
 func (p *pace) syncing() bool {
@@ -73,7 +74,7 @@ func (p *pace) awaitQuiet(ctx context.Context, limit time.Duration) {
 // acquire waits for a core, on which the caller does one piece of work and then calls rest.
 func (p *pace) acquire(ctx context.Context) (rest func(), err error) {
 	var spare chan struct{}
-	if p.waiters.Load() > 0 && !cores.Wanted() {
+	if p.waiters.Load() > 0 && !p.priority.Wanted() {
 		spare = p.spare
 	}
 	taken := p.slots
@@ -87,7 +88,7 @@ func (p *pace) acquire(ctx context.Context) (rest func(), err error) {
 	began := time.Now()
 	return func() {
 		worked := min(time.Since(began), time.Second)
-		if cores.Wanted() {
+		if p.priority.Wanted() {
 			sleep(ctx, restForSearches*worked)
 		}
 		p.awaitQuiet(ctx, restForSyncs*worked)

@@ -122,7 +122,7 @@ func (s *Search) Rerank(ctx context.Context, texts []string) ([]float64, error) 
 	for range min(cores.Count, len(texts)) {
 		workers.Go(func() {
 			for i := taken.Add(1) - 1; int(i) < len(texts) && ctx.Err() == nil; i = taken.Add(1) - 1 {
-				cores.Want()
+				s.index.pace.priority.Want()
 				scores[i] = s.models.reranker.score(s.query, texts[i])
 			}
 		})

@@ -82,6 +82,7 @@ func (n *Node) startIndex(s Config) error {
 		return err
 	}
 	embedded := bleve.New(n.Store.Dir(), n.Log)
+	embedded.SetPriority(n.priority)
 	if use.Config == nil {
 		n.index = indexer.New(n.Store, embedded, n.Log)
 		n.start(n.index.Run)

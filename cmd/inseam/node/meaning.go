@@ -67,7 +67,7 @@ func (n *Node) startMeaning(c Config) error {
 	if err != nil {
 		return err
 	}
-	n.meaning = meaning.New(n.Store, meaning.Config{Settings: chosen.Settings, Key: chosen.Key, Log: c.Log, Unindexed: n.index.Pending})
+	n.meaning = meaning.New(n.Store, meaning.Config{Settings: chosen.Settings, Key: chosen.Key, Log: c.Log, Unindexed: n.index.Pending, Priority: n.priority})
 	n.start(n.meaning.Run)
 	return nil
 }

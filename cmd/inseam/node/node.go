@@ -50,6 +50,8 @@ type Node struct {
 	meaning *meaning.Index
 	syncer  *hostsync.Syncer
 	routes  api.Config
+	// priority is shared by searches, syncing, indexing and embedding.
+	priority *cores.Priority
 
 	// closers run last to first.
 	closers []func() error
@@ -57,7 +59,7 @@ type Node struct {
 
 // Open opens the store and starts the indexer. Hosts sync only when asked, until Serve.
 func Open(c Config) (_ *Node, err error) {
-	n := &Node{Backend: control.Backend{Log: c.Log}}
+	n := &Node{Backend: control.Backend{Log: c.Log}, priority: cores.NewPriority()}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, n.Close())
@@ -93,11 +95,14 @@ func Open(c Config) (_ *Node, err error) {
 		return nil, err
 	}
 	devices := device.NewHub()
-	n.syncer = hostsync.New(n.Store, pool, hostsync.Options{Log: c.Log, Index: n.index, PadQuota: c.PadQuota, Kinds: []source.Kind{devices.Kind()}})
+	n.syncer = hostsync.New(n.Store, pool, hostsync.Options{
+		Log: c.Log, Index: n.index, Priority: n.priority, PadQuota: c.PadQuota, Kinds: []source.Kind{devices.Kind()},
+	})
 	n.OnClose(func() error { n.syncer.Close(); return nil })
 
 	searcher := query.New(n.Store, n.index)
 	searcher.SetMeaning(n.meaning)
+	searcher.SetPriority(n.priority)
 	n.Ops = ops.New(ops.Config{Store: n.Store, Auth: n.Auth, Syncer: n.syncer, Index: n.index, Pool: pool, Meaning: n.meaning, Query: searcher})
 	n.routes = api.Config{Store: n.Store, Ops: n.Ops, Auth: n.Auth, Devices: devices, Log: c.Log, Version: c.Version}
 	n.MCP = n.routes.MCP()
