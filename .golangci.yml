@@ -21,6 +21,7 @@ linters:
     - durationcheck
     - errcheck
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - ineffassign
     - nolintlint
@@ -31,10 +32,16 @@ linters:
 
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path: ^oauth/identity/|_test\.go$}
 
   settings:
     errorlint:
       errorf: false # %v hides a cause on purpose
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: ^identity\.Person\.(In|Owns|Left)$, msg: ask a rule in oauth/identity/rights.go}
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -169,10 +176,6 @@ linters:
           files: ["${config-path}/hostsync/source/**", "${config-path}/hostsync/guard/**"]
           deny:
             - {pkg: inseam/hostsync, desc: imports point only down}
-        hostsync-no-store:
-          files: ["${config-path}/hostsync/kinds/**", "${config-path}/hostsync/source/**", "${config-path}/hostsync/exclude/**", "${config-path}/hostsync/remote/**", "!${config-path}/hostsync/kinds/pad/**", "!$test"]
-          deny:
-            - {pkg: inseam/storage$, desc: a source needs only storage/model}
         indexer:
           # Its own tests judge an index by what a search finds.
           files: ["${config-path}/indexer/**", "!${config-path}/indexer/indexer_test.go"]
@@ -194,7 +197,6 @@ linters:
           deny:
             - {pkg: inseam/indexer$, desc: imports point only down}
             - {pkg: inseam/indexer/meaning$, desc: imports point only down}
-            - {pkg: inseam/storage$, desc: imports point only down}
         indexer-formats:
           files: ["${config-path}/indexer/extract/*/**", "!$test"]
           deny:
@@ -212,7 +214,6 @@ linters:
           deny:
             - {pkg: inseam/indexer/meaning, desc: imports point only down}
             - {pkg: inseam/indexer$, desc: imports point only down}
-            - {pkg: inseam/storage$, desc: these work on a text alone}
         storage:
           files: ["${config-path}/storage/**"]
           deny:
@@ -228,7 +229,6 @@ linters:
           deny:
             - {pkg: inseam/api/web, desc: adapters do not know the pages}
             - {pkg: inseam/api/control, desc: the socket lies over MCP}
-            - {pkg: inseam/storage$, desc: agents reach documents only through ops}
             - {pkg: inseam/hostsync, desc: agents reach documents only through ops}
             - {pkg: inseam/indexer, desc: agents reach documents only through ops}
             - {pkg: inseam/query, desc: agents reach documents only through ops}
@@ -255,6 +255,20 @@ linters:
           files: ["${config-path}/storage/model/**", "${config-path}/storage/chunk/**"]
           deny:
             - {pkg: inseam/, desc: the vocabulary imports nothing of ours}
+        # Only the packages that open the store, take snapshots or commit may import it.
+        storage-users:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/api/{control,ops,ops/opstest}/*.go"
+            - "!${config-path}/cmd/{inseam,inseam/node}/*.go"
+            - "!${config-path}/{hostsync,indexer,oauth,query}/*.go"
+            - "!${config-path}/hostsync/{ingest,kinds/pad,live,scan,status,write}/*.go"
+            - "!${config-path}/indexer/meaning/*.go"
+            - "!${config-path}/oauth/{grant,identity,internal/rows,protocol}/*.go"
+            - "!${config-path}/query/{filter,grep,rank,retrieve,searchtest}/*.go"
+          deny:
+            - {pkg: inseam/storage$, desc: "ids, errors and records are in storage/model"}
         storage-inside:
           files: [$all, "!${config-path}/storage/**"]
           deny:

@@ -22,12 +22,11 @@ import (
 	"inseam/oauth/grant"
 	"inseam/oauth/identity"
 	"inseam/oauth/protocol"
-	"inseam/storage"
 )
 
 // Config is what the routes need.
 type Config struct {
-	Store   *storage.Store
+	Store   web.Store
 	Ops     *ops.Service
 	Auth    *oauth.Server
 	Devices *device.Hub

@@ -70,7 +70,7 @@ func (s *Syncer) AddFolder(ctx context.Context, template model.Host) (*model.Hos
 }
 
 // FreeName makes a host id from a title, with a suffix if it is taken.
-func FreeName(directory *storage.Directory, network model.NetworkID, title string) string {
+func FreeName(directory *model.Directory, network model.NetworkID, title string) string {
 	slug := model.Slug(title, "folder")
 	name := slug
 	for n := 2; directory.HostNamed(network, name) != nil; n++ {

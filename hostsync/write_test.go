@@ -43,7 +43,7 @@ func TestEveryChangeCanBeUndone(t *testing.T) {
 		t.Errorf("restored %+v", restored.Record)
 	}
 	f.expectVersions("b.html", "two")
-	f.skew.Store(int64(storage.VersionLife + time.Minute))
+	f.skew.Store(int64(model.VersionLife + time.Minute))
 	_, err = f.Change(t.Context(), f.at("b.html"), write.Restore{ETag: second.Record.ETag()})
 	f.fails(err, model.NotFound, "no earlier version")
 }
@@ -249,7 +249,7 @@ func TestAPadFolderHasAQuotaThatCountsVersions(t *testing.T) {
 	f.fails(err, model.TooLarge, "versions included")
 	f.write("agents/b/n.md", third("3"))
 
-	f.skew.Store(int64(storage.VersionLife + time.Minute))
+	f.skew.Store(int64(model.VersionLife + time.Minute))
 	f.must(f.store.Sweep(t.Context()))
 	f.write("agents/a/n.md", third("4"))
 	f.restart()

@@ -89,7 +89,7 @@ func (f *follower) pending() map[model.Space]int {
 	return f.backlog.count(view, f.store.Directory(), f.network)
 }
 
-func (b *backlog) count(view *storage.View, directory *storage.Directory, network model.NetworkID) map[model.Space]int {
+func (b *backlog) count(view *storage.View, directory *model.Directory, network model.NetworkID) map[model.Space]int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	// This fails only where the follower has passed the view, and then nothing is missed.

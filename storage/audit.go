@@ -4,13 +4,14 @@ import (
 	"context"
 
 	"inseam/storage/audit"
+	"inseam/storage/model"
 )
 
 type (
 	// AuditEvent is something that an agent or a person did.
-	AuditEvent = audit.Event
+	AuditEvent = model.AuditEvent
 	// AuditQuery selects from one person's events.
-	AuditQuery = audit.Query
+	AuditQuery = model.AuditQuery
 )
 
 // Audit notes an event. A look-up is written within seconds; anything else is

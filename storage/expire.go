@@ -56,7 +56,7 @@ func (w *sweeper) purgeHost(ctx context.Context, h model.Host) error {
 }
 
 func (w *sweeper) expireVersions(ctx context.Context) error {
-	oldest := w.store.now().Add(-VersionLife)
+	oldest := w.store.now().Add(-model.VersionLife)
 	return w.dropVersions(ctx, kv.NewKey(kv.Version), func(v *Version) bool { return v.At.Before(oldest) })
 }
 

@@ -57,7 +57,8 @@ func (m *mender) lose(host model.HostID, path, what string) {
 func (m *mender) mendHosts(ctx context.Context) error {
 	return m.store.Commit(ctx, Control, func(tx *Tx) error {
 		named, pads, last := map[model.HostID]model.NetworkID{}, map[model.HostID]bool{}, uint64(0)
-		for id, h := range tx.directory.hosts {
+		_, hosts := tx.directory.Maps()
+		for id, h := range hosts {
 			named[id], last = h.Network, max(last, uint64(id))
 		}
 		note := func(r *model.Record) error { named[r.Host], last = r.Network, max(last, uint64(r.ID)); return nil }

@@ -52,7 +52,7 @@ type Store struct {
 	sweeper sweeper
 
 	// These are also kept in memory.
-	directory atomic.Pointer[Directory]
+	directory atomic.Pointer[model.Directory]
 	mu        sync.RWMutex // guards counts and feeds
 	counts    map[model.Space]Counts
 	feeds     map[model.NetworkID]*feed
@@ -167,8 +167,8 @@ func (s *Store) openDB() (err error) {
 		return err
 	}
 	s.directory.Store(directory)
-	for id := range directory.networks {
-		if s.feed(id).head, err = v.Head(id); err != nil {
+	for _, n := range directory.Networks() {
+		if s.feed(n.ID).head, err = v.Head(n.ID); err != nil {
 			return err
 		}
 	}

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"inseam/storage/model"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"inseam/storage/model"
 )
 
 // noise is bytes that do not compress, and so can be found in the store's files.
@@ -116,11 +117,11 @@ func TestVersionsForwardsAndChangesExpire(t *testing.T) {
 		f.skew.Store(int64(d))
 		f.must(f.Sweep(t.Context()))
 	}
-	sweepAfter(VersionLife - time.Hour)
+	sweepAfter(model.VersionLife - time.Hour)
 	if f.sound().Versions != 1 {
 		t.Error("the version went early")
 	}
-	sweepAfter(VersionLife + time.Hour)
+	sweepAfter(model.VersionLife + time.Hour)
 	if f.sound().Versions != 0 || f.onDisk(text) || f.Counts(r.Space()).Bytes != 0 {
 		t.Error("the version or its space is left")
 	}

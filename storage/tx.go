@@ -28,7 +28,7 @@ type Tx struct {
 	kv        *kv.Tx
 	store     *Store
 	now       time.Time
-	directory *Directory
+	directory *model.Directory
 	counts    map[model.Space]Counts
 	heads     map[model.NetworkID]uint64
 	// garbage is about how many bytes the writes let go of.
@@ -62,7 +62,7 @@ func CommitEach[T any](ctx context.Context, s *Store, priority Priority, items [
 // publish brings what is kept in memory up to a transaction that is now durable.
 func (s *Store) publish(tx *Tx) {
 	if old := s.directory.Swap(tx.directory); old != tx.directory {
-		close(old.stale)
+		old.MarkStale()
 	}
 	s.mu.Lock()
 	for space, n := range tx.counts {

@@ -29,7 +29,7 @@ type Report struct {
 type verifier struct {
 	Report
 	view      *View
-	directory *Directory
+	directory *model.Directory
 	counts    map[model.Space]Counts
 	blobs     map[model.BlobKey]error
 }

@@ -12,9 +12,6 @@ import (
 	"inseam/storage/model"
 )
 
-// VersionLife is how long an earlier state of a document is kept.
-const VersionLife = 30 * 24 * time.Hour
-
 // Version is a state of a document that an agent overwrote or deleted. Its
 // Source is always stored.
 type Version struct {
@@ -176,7 +173,7 @@ func (v *View) Versions(host model.HostID, path string, id model.RecordID) ([]*V
 		found = append(found, version)
 		return v.kv.Load(at, version)
 	})
-	oldest := v.now().Add(-VersionLife)
+	oldest := v.now().Add(-model.VersionLife)
 	found = slices.DeleteFunc(found, func(version *Version) bool { return version.At.Before(oldest) || version.HiddenBy != "" })
 	slices.SortFunc(found, func(a, b *Version) int { return cmp.Compare(b.serial, a.serial) })
 	return found, err

@@ -83,7 +83,7 @@ func (s *Activity) ChangesBy(ctx context.Context, p *identity.Person, agent mode
 // Writers returns the latest change of each agent that made one which is young enough
 // to undo, revoked agents included.
 func (s *Activity) Writers(ctx context.Context, p *identity.Person) ([]storage.AuditEvent, error) {
-	changes, err := s.changesSince(ctx, p, s.store.Now().Add(-storage.VersionLife))
+	changes, err := s.changesSince(ctx, p, s.store.Now().Add(-model.VersionLife))
 	seen := map[model.GrantID]bool{0: true}
 	return slices.DeleteFunc(changes, func(e storage.AuditEvent) bool {
 		again := seen[e.Grant]

@@ -108,7 +108,7 @@ func (s *Finder) firstSynced() func(model.HostID) time.Time {
 // changeFeed is a change log as one caller sees it.
 type changeFeed struct {
 	view      *storage.View
-	directory *storage.Directory
+	directory *model.Directory
 	caller    Caller
 	prefix    prefix
 	spellings []string

@@ -89,7 +89,7 @@ func (s *Hosts) Linked(ctx context.Context, g grant.Grant, offer device.Offer) (
 
 // addLinked names a host after its folder, and after its device too if need be.
 func addLinked(tx *storage.Tx, p *identity.Person, g grant.Grant, offer device.Offer) (*model.Host, error) {
-	h, err := newHost(p, g.Network, source.Kind{Name: device.KindName})
+	h, err := p.NewHost(g.Network, source.Kind{Name: device.KindName})
 	if err != nil {
 		return nil, err
 	}

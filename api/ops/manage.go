@@ -41,12 +41,6 @@ func (spec *HostSpec) apply(h *model.Host) {
 	h.Options = options
 }
 
-// newHost is the start of every host that a person adds.
-func newHost(p *identity.Person, network model.NetworkID, kind source.Kind) (model.Host, error) {
-	h := model.Host{Network: network, Kind: kind.Name, Owner: p.ID, Shared: p.Owns(network), Trusted: p.Admin}
-	return h, mayAddHost(p, network, kind)
-}
-
 // Add tests a host's connection and adds it. Without an id, it gets one from its title.
 func (s *Hosts) Add(ctx context.Context, p *identity.Person, network model.NetworkID, spec HostSpec) (*model.Host, error) {
 	kinds := hostsync.Kinds()
@@ -54,7 +48,7 @@ func (s *Hosts) Add(ctx context.Context, p *identity.Person, network model.Netwo
 	if i < 0 {
 		return nil, unknownKind(spec.Kind)
 	}
-	h, err := newHost(p, network, kinds[i])
+	h, err := p.NewHost(network, kinds[i])
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +63,7 @@ func (s *Hosts) Add(ctx context.Context, p *identity.Person, network model.Netwo
 
 // AddFolder returns the host of a folder on the server, which it adds if there is none.
 func (s *Hosts) AddFolder(ctx context.Context, p *identity.Person, network model.NetworkID, folder string, writable bool) (*model.Host, error) {
-	template, err := newHost(p, network, source.Kind{Name: "folder", Local: true})
+	template, err := p.NewHost(network, source.Kind{Name: "folder", Local: true})
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +90,7 @@ func (s *Hosts) ServeFolder(ctx context.Context, h *model.Host, writable bool) (
 // seen returns a host that a person may know of.
 func (s *Hosts) seen(p *identity.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h := s.store.Directory().HostNamed(network, name)
-	if err := maySeeHost(p, h, name); err != nil {
+	if err := p.MaySeeHost(h, name); err != nil {
 		return nil, err
 	}
 	return h, nil
@@ -105,7 +99,7 @@ func (s *Hosts) seen(p *identity.Person, network model.NetworkID, name string) (
 func (s *Hosts) managed(p *identity.Person, network model.NetworkID, name string) (*model.Host, error) {
 	h, err := s.seen(p, network, name)
 	if err == nil {
-		err = mayManageHost(p, h)
+		err = p.MayManageHost(h)
 	}
 	return h, err
 }
@@ -122,7 +116,7 @@ func (s *Hosts) Change(ctx context.Context, p *identity.Person, network model.Ne
 		h.Writable && !old.Writable || h.ShowSecrets && !old.ShowSecrets ||
 		!slices.Equal(h.Include, old.Include) || !slices.Equal(h.Exclude, old.Exclude)
 	adder := s.auth.People.Get(old.Owner)
-	if err := mayChangeReach(p, adder, old); reachesMore && err != nil {
+	if err := p.MayChangeReach(adder, old); reachesMore && err != nil {
 		return err
 	}
 	if !h.Shared && old.Shared && old.Owner != p.ID && adder == nil {

@@ -15,7 +15,7 @@ type Members struct{ *core }
 // Network returns one of a person's networks by name.
 func (s *Members) Network(p *identity.Person, name string) (*model.Network, error) {
 	n := s.store.Directory().NetworkNamed(name)
-	if err := mayEnter(p, n, name); err != nil {
+	if err := p.MayEnter(n, name); err != nil {
 		return nil, err
 	}
 	return n, nil
@@ -23,7 +23,7 @@ func (s *Members) Network(p *identity.Person, name string) (*model.Network, erro
 
 // AddNetwork adds a network that p owns.
 func (s *Members) AddNetwork(ctx context.Context, p *identity.Person, name string) (*model.Network, error) {
-	if err := mayAddNetwork(p); err != nil {
+	if err := p.MayAddNetwork(); err != nil {
 		return nil, err
 	}
 	return s.auth.People.AddNetwork(ctx, name, p.ID)
@@ -31,7 +31,7 @@ func (s *Members) AddNetwork(ctx context.Context, p *identity.Person, name strin
 
 // Invitations lists the open invitations. Only owners see any.
 func (s *Members) Invitations(p *identity.Person, n *model.Network) ([]identity.Invitation, error) {
-	if s.MayManage(p, n) != nil {
+	if p.MayManageMembers(n) != nil {
 		return nil, nil
 	}
 	return s.auth.Invitations.Open(n.ID)
@@ -39,7 +39,7 @@ func (s *Members) Invitations(p *identity.Person, n *model.Network) ([]identity.
 
 // Invite returns the path of a link that makes whoever follows it a member.
 func (s *Members) Invite(ctx context.Context, p *identity.Person, n *model.Network, role identity.Role, note string) (string, error) {
-	if err := s.MayManage(p, n); err != nil {
+	if err := p.MayManageMembers(n); err != nil {
 		return "", err
 	}
 	return s.auth.Invitations.Invite(ctx, identity.Invitation{Network: n.ID, Role: role, By: p.ID, Note: note})
@@ -47,7 +47,7 @@ func (s *Members) Invite(ctx context.Context, p *identity.Person, n *model.Netwo
 
 // Withdraw ends an invitation.
 func (s *Members) Withdraw(ctx context.Context, p *identity.Person, n *model.Network, invitation uint64) error {
-	if err := s.MayManage(p, n); err != nil {
+	if err := p.MayManageMembers(n); err != nil {
 		return err
 	}
 	return s.auth.Invitations.Withdraw(ctx, n.ID, invitation)
@@ -56,7 +56,7 @@ func (s *Members) Withdraw(ctx context.Context, p *identity.Person, n *model.Net
 // Get returns a member. Owners may name anyone, and others themselves.
 func (s *Members) Get(p *identity.Person, n *model.Network, id model.PersonID) (*identity.Person, error) {
 	member := s.auth.People.Get(id)
-	if err := mayNameMember(p, n, member); err != nil {
+	if err := p.MayNameMember(n, member); err != nil {
 		return nil, err
 	}
 	return member, nil
@@ -65,7 +65,7 @@ func (s *Members) Get(p *identity.Person, n *model.Network, id model.PersonID) (
 // SetRole changes what a member may do.
 func (s *Members) SetRole(ctx context.Context, p *identity.Person, n *model.Network, id model.PersonID, role identity.Role) error {
 	_, err := s.Get(p, n, id)
-	if err = cmp.Or(s.MayManage(p, n), err); err != nil {
+	if err = cmp.Or(p.MayManageMembers(n), err); err != nil {
 		return err
 	}
 	return s.auth.People.SetMember(ctx, n.ID, id, role)

@@ -126,7 +126,7 @@ func (s *Requests) current(id string) (Request, bool) {
 // Get returns one of the requests that were made to a person.
 func (s *Requests) Get(p *identity.Person, id string) (Request, error) {
 	r, found := s.current(id)
-	if !found || r.Person != p.ID || !p.In(r.Network) {
+	if !found || r.Person != p.ID || p.MayActIn(r.Network) != nil {
 		return Request{}, errNoRequest
 	}
 	return r, nil

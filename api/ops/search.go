@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"inseam/query"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -178,7 +177,7 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	return out, nil
 }
 
-func showHit(directory *storage.Directory, h *model.Host, hit query.Hit) Hit {
+func showHit(directory *model.Directory, h *model.Host, hit query.Hit) Hit {
 	r := hit.Record
 	out := Hit{
 		Address: directory.Address(h.ID, r.Path), Host: h.Name, Score: rounded(hit.Score), Title: r.Name(), Snippet: hit.Snippet, Marks: hit.Marks, Offset: hit.Offset,

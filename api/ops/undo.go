@@ -45,7 +45,7 @@ func (s *Activity) undoState(v *storage.View, e storage.AuditEvent) (UndoState, 
 	host := s.store.Directory().Host(e.Host)
 	access, _ := s.auth.Access.PersonAccess(e.Person, e.Network) // They may have left.
 	switch {
-	case s.store.Now().Sub(e.At) > storage.VersionLife:
+	case s.store.Now().Sub(e.At) > model.VersionLife:
 		return Expired, nil
 	case host == nil:
 		return HostGone, nil

@@ -8,7 +8,6 @@ import (
 	"image/png"
 
 	"inseam/oauth/identity"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -19,7 +18,7 @@ const (
 
 // accountPages change how a person signs in.
 type accountPages struct {
-	store    *storage.Store
+	store    Store
 	logins   *identity.Logins
 	passkeys *identity.Passkeys
 }

@@ -8,7 +8,6 @@ import (
 
 	"inseam/api/ops"
 	"inseam/oauth/grant"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -75,12 +74,12 @@ func (s *activityPages) showActivity(v *visit) (err error) {
 	var data struct {
 		Events []shownEvent
 		Agents []grant.Grant
-		Asked  storage.AuditQuery
+		Asked  model.AuditQuery
 		Older  string
 		// Pickable says that some change on the page can be undone.
 		Pickable bool
 	}
-	data.Asked = storage.AuditQuery{Grant: model.GrantID(v.query.count("agent")), ChangesOnly: v.query.Get("only") == "changes", Limit: eventsPerPage + 1}
+	data.Asked = model.AuditQuery{Grant: model.GrantID(v.query.count("agent")), ChangesOnly: v.query.Get("only") == "changes", Limit: eventsPerPage + 1}
 	if before, err := strconv.ParseInt(v.query.Get("before"), 10, 64); err == nil {
 		data.Asked.Before = time.Unix(0, before)
 	}

@@ -5,7 +5,6 @@ import (
 
 	"inseam/oauth/grant"
 	"inseam/oauth/identity"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -16,7 +15,7 @@ const (
 
 // agentPages list, connect and revoke agents.
 type agentPages struct {
-	store  *storage.Store
+	store  Store
 	grants *grant.Grants
 	people *identity.People
 	terms  *termsReader
@@ -65,7 +64,7 @@ func (s *agentPages) describe(v *visit, g grant.Grant) agent {
 }
 
 // describePick names the picked hosts that the person may still know of.
-func describePick(p *identity.Person, d *storage.Directory, pick identity.Pick) string {
+func describePick(p *identity.Person, d *model.Directory, pick identity.Pick) string {
 	var names []string
 	for _, id := range pick.Hosts {
 		if h := d.Host(id); h != nil && p.Reach(h) != 0 {

@@ -6,13 +6,11 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"inseam/storage"
 )
 
 // cookies reads those of a request, and sets those of its reply.
 type cookies struct {
-	store  *storage.Store
+	store  Store
 	w      http.ResponseWriter
 	r      *http.Request
 	origin string

@@ -2,13 +2,12 @@ package web
 
 import (
 	"inseam/oauth/identity"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
 // enrolPages are where the links to set a password or join a network lead.
 type enrolPages struct {
-	store       *storage.Store
+	store       Store
 	people      *identity.People
 	logins      *identity.Logins
 	invitations *identity.Invitations

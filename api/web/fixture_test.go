@@ -25,6 +25,7 @@ const password = "correct horse"
 // fixture is the pages on a real store, whose first owner is called first.
 type fixture struct {
 	Config
+	Store  *storage.Store
 	t      *testing.T
 	server *httptest.Server
 	home   model.NetworkID
@@ -40,7 +41,7 @@ func must[T any](value T, err error) T {
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	store := must(storage.Open(t.TempDir(), storage.Options{Create: true}))
-	f := &fixture{t: t, home: store.Directory().Networks()[0].ID}
+	f := &fixture{t: t, Store: store, home: store.Directory().Networks()[0].ID}
 	f.Config = Config{Store: store, Auth: must(oauth.New(t.Context(), store, oauth.Options{}))}
 	stop := f.startOperations()
 	must(f.Auth.People.Add(t.Context(), "first", password, true))

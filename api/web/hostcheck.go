@@ -60,7 +60,7 @@ func hostRoots(v *visit, kind, id, location string) []string {
 	case kind == device.KindName:
 		_, path, _ := strings.Cut(location, ":")
 		roots = append(roots, path)
-	case kind == folder.Kind.Name && v.person.Admin:
+	case kind == folder.Kind.Name && v.person.MayUseKind(folder.Kind) == nil:
 		real, _ := folder.RealPath(location) // Adding the host tells what is wrong with it.
 		roots = append(roots, real)
 	case err == nil:
@@ -72,7 +72,7 @@ func hostRoots(v *visit, kind, id, location string) []string {
 // checkIsNew refuses a host that would have the same documents as one that the person has.
 func checkIsNew(v *visit, spec ops.HostSpec) error {
 	place := func(location string) string {
-		if spec.Kind == folder.Kind.Name && v.person.Admin {
+		if spec.Kind == folder.Kind.Name && v.person.MayUseKind(folder.Kind) == nil {
 			real, _ := folder.RealPath(location)
 			return cmp.Or(real, location)
 		}

@@ -59,7 +59,7 @@ func fillHostForm(v *visit, kind string, values url.Values) hostForm {
 		if k.Name == kind {
 			f.Kind = &choice
 		}
-		if !k.Local || v.person.Admin {
+		if v.person.MayUseKind(k) == nil {
 			f.Kinds = append(f.Kinds, choice)
 		}
 	}
@@ -67,7 +67,7 @@ func fillHostForm(v *visit, kind string, values url.Values) hostForm {
 }
 
 func newHostForm(v *visit, kind, location string) hostForm {
-	return fillHostForm(v, kind, url.Values{"location": {location}, "shared": {tick(v.person.Owns(v.in.ID))}})
+	return fillHostForm(v, kind, url.Values{"location": {location}, "shared": {tick(v.person.SharesNewHosts(v.in.ID))}})
 }
 
 func tick(on bool) string {

@@ -8,7 +8,6 @@ import (
 
 	"inseam/api/ops"
 	"inseam/oauth/identity"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -21,7 +20,7 @@ const (
 
 // memberPages manage a network's people.
 type memberPages struct {
-	store   *storage.Store
+	store   Store
 	people  *identity.People
 	members *ops.Members
 }
@@ -89,7 +88,7 @@ func (s *memberPages) showMembers(v *visit) error {
 		Members     []member
 		Paging      paging
 		Invitations []invitation
-	}{Owns: v.person.Owns(v.in.ID)}
+	}{Owns: v.person.MayManageMembers(v.in) == nil}
 	var people []*identity.Person
 	people, data.Paging = pageOf(v, s.people.Members(v.in.ID), membersPerPage)
 	for _, p := range people {
@@ -108,7 +107,7 @@ func (s *memberPages) showMembers(v *visit) error {
 // asOwner makes a handler for the owners of the chosen network.
 func asOwner(h handler) handler {
 	return inNetwork(func(v *visit) error {
-		if err := v.site.Ops.Members.MayManage(v.person, v.in); err != nil {
+		if err := v.person.MayManageMembers(v.in); err != nil {
 			return err
 		}
 		return h(v)
@@ -206,7 +205,7 @@ func (s *memberPages) showMember(v *visit) error {
 	return v.render("member", struct {
 		Form roleForm
 		Owns bool
-	}{s.roleForm(v, role, p), v.person.Owns(v.in.ID)})
+	}{s.roleForm(v, role, p), v.person.MayManageMembers(v.in) == nil})
 }
 
 func (s *memberPages) changeMember(v *visit) error {

@@ -4,13 +4,12 @@ import (
 	"cmp"
 
 	"inseam/api/ops"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
 // requestPages let a person answer an agent's request to add or remove a host.
 type requestPages struct {
-	store    *storage.Store
+	store    Store
 	hosts    *ops.Hosts
 	requests *ops.Requests
 }

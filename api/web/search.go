@@ -9,7 +9,6 @@ import (
 	"inseam/hostsync/status"
 	"inseam/oauth/grant"
 	"inseam/query"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -21,7 +20,7 @@ const (
 
 // searchPages are the start page and its results.
 type searchPages struct {
-	store  *storage.Store
+	store  Store
 	grants *grant.Grants
 	finder *ops.Finder
 	hosts  *ops.Hosts

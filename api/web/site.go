@@ -14,18 +14,27 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gorilla/mux"
 
 	"inseam/api/ops"
 	"inseam/oauth"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
+// Store is all that the pages may ask of the store. They reach documents only through ops.
+type Store interface {
+	Directory() *model.Directory
+	Dir() string
+	Now() time.Time
+	Seal(purpose string, plain []byte) []byte
+	Unseal(purpose string, sealed []byte) ([]byte, error)
+}
+
 // Config is what the pages need.
 type Config struct {
-	Store *storage.Store
+	Store Store
 	Auth  *oauth.Server
 	Ops   *ops.Service
 	Log   *slog.Logger

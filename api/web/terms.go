@@ -10,7 +10,6 @@ import (
 	"inseam/oauth/grant"
 	"inseam/oauth/identity"
 	"inseam/oauth/protocol"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -45,7 +44,7 @@ func (f termsForm) Has(field, value string) bool { return slices.Contains(f.Chos
 
 // termsReader offers and reads what a person allows an agent.
 type termsReader struct {
-	store   *storage.Store
+	store   Store
 	grants  *grant.Grants
 	members *ops.Members
 }

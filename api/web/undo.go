@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"inseam/api/ops"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -87,7 +86,7 @@ func notUndone(events []ops.Event) []ops.Event {
 func (s *activityPages) showAgentUndo(v *visit) (err error) {
 	zone, now := wordingFor(v).zone, v.site.Store.Now()
 	data := struct {
-		Writers []storage.AuditEvent
+		Writers []model.AuditEvent
 		Agent   model.GrantID
 		// Since is the field's value. From and To are the same span in nanoseconds, so
 		// that the form undoes just what the page lists.
@@ -102,12 +101,12 @@ func (s *activityPages) showAgentUndo(v *visit) (err error) {
 	if len(data.Writers) == 0 {
 		return v.render("undo", data)
 	}
-	latest := data.Writers[max(slices.IndexFunc(data.Writers, func(e storage.AuditEvent) bool { return e.Grant == data.Agent }), 0)]
+	latest := data.Writers[max(slices.IndexFunc(data.Writers, func(e model.AuditEvent) bool { return e.Grant == data.Agent }), 0)]
 	from, err := time.ParseInLocation(localMinute, v.query.Get("since"), zone)
 	if err != nil {
 		from = latest.At.Add(-time.Hour).Truncate(time.Minute)
 	}
-	if oldest := now.Add(-storage.VersionLife); from.Before(oldest) {
+	if oldest := now.Add(-model.VersionLife); from.Before(oldest) {
 		from = oldest
 	}
 	data.Agent, data.Since, data.From = latest.Grant, from.In(zone).Format(localMinute), from.UnixNano()

@@ -21,7 +21,7 @@ type backlog struct {
 	mu sync.Mutex
 	// The backlog is true of change seq and of directory, which is nil before the first scan.
 	seq       uint64
-	directory *storage.Directory
+	directory *model.Directory
 	jobs      map[model.RecordID]*job
 	queue     queue
 	// missing is about how many passages of each space lack a vector.
@@ -101,7 +101,7 @@ func (b *backlog) catchUp(again ...model.RecordID) error {
 }
 
 // lostHost reports whether a host was removed, of which the change log says nothing.
-func (b *backlog) lostHost(now *storage.Directory) bool {
+func (b *backlog) lostHost(now *model.Directory) bool {
 	if now == b.directory {
 		return false
 	}

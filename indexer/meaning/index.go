@@ -137,7 +137,7 @@ func (x *Index) followNetworks(ctx context.Context) {
 	}
 }
 
-func (x *Index) dropRemoved(directory *storage.Directory) {
+func (x *Index) dropRemoved(directory *model.Directory) {
 	files, _ := os.ReadDir(x.dir()) // There is none before the first vector.
 	for _, file := range files {
 		if id, err := strconv.ParseUint(file.Name(), 10, 64); err == nil && directory.Network(model.NetworkID(id)) == nil {

@@ -21,19 +21,19 @@ const (
 // basis is all that an Access follows from, besides terms, which never change.
 type basis struct {
 	person    *identity.Person
-	directory *storage.Directory
+	directory *model.Directory
 	// folders counts changes to pad folders, where those matter.
 	folders uint64
 }
 
 func (b basis) has(network model.NetworkID) bool {
-	return b.person.In(network) && b.directory.Network(network) != nil
+	return b.person.MayActIn(network) == nil && b.directory.Network(network) != nil
 }
 
 // stamp identifies a basis without keeping an old directory in memory.
 type stamp struct {
 	person    *identity.Person
-	directory weak.Pointer[storage.Directory]
+	directory weak.Pointer[model.Directory]
 	folders   uint64
 }
 

@@ -113,7 +113,7 @@ func (g *Grant) ticket(ends time.Time) ticket.Ticket {
 
 // holds reports whether the grant is in force for its person p, who may be nil.
 func (g *Grant) holds(p *identity.Person, now time.Time) bool {
-	return p.In(g.Network) && g.ID > p.Left[g.Network] && !ticket.Passed(g.Ends, now)
+	return p.Backs(g.Network, g.ID) && !ticket.Passed(g.Ends, now)
 }
 
 // Grants holds every person's grants and pad folders. It is safe for concurrent use.
@@ -203,7 +203,7 @@ func (s *Grants) addGrant(tx *storage.Tx, g Grant) (*grantRow, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !p.In(g.Network) {
+	if p.MayActIn(g.Network) != nil {
 		return nil, model.Forbidden.Errorf("%s is not a member of that network", p.Name)
 	}
 	if ticket.Passed(g.Ends, tx.Now()) {

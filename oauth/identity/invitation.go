@@ -55,7 +55,8 @@ func (s *Invitations) Sweep(ctx context.Context) error {
 }
 
 func (s *Invitations) valid(i invitationRow) bool {
-	return s.people.Get(i.By).Owns(i.Network) && !ticket.Passed(i.Ends, s.store.Now())
+	n := s.store.Directory().Network(i.Network)
+	return n != nil && s.people.Get(i.By).MayManageMembers(n) == nil && !ticket.Passed(i.Ends, s.store.Now())
 }
 
 // Invite makes an invitation from its Network, Role, By and Note. It returns the

@@ -31,48 +31,12 @@ type Role struct {
 }
 
 // DefaultRole reads every shared host of a network, and writes only its pad.
-func DefaultRole(d *storage.Directory, network model.NetworkID) Role {
+func DefaultRole(d *model.Directory, network model.NetworkID) Role {
 	role := Role{See: AllHosts()}
 	if pad := d.HostNamed(network, model.Pad); pad != nil {
 		role.Write.Hosts = []model.HostID{pad.ID}
 	}
 	return role
-}
-
-// In reports whether p is a member of a network. A removed person, who is nil, is not.
-func (p *Person) In(network model.NetworkID) bool {
-	if p == nil {
-		return false
-	}
-	_, member := p.Roles[network]
-	return member
-}
-
-// Owns reports whether p is an owner of a network.
-func (p *Person) Owns(network model.NetworkID) bool { return p.In(network) && p.Roles[network].Owner }
-
-// Manages reports whether p may change or remove a host: their own, or as an
-// owner of its network one that is not another's private host.
-func (p *Person) Manages(h *model.Host) bool {
-	return p.In(h.Network) && h.Owner == p.ID || p.Owns(h.Network) && (h.Shared || h.Owner == 0)
-}
-
-// Reach returns what p may do on a host, which is nothing where they may not
-// know of it.
-func (p *Person) Reach(h *model.Host) model.Scopes {
-	role, manages := p.Roles[h.Network], p.Manages(h)
-	switch {
-	case !manages && (!h.Shared || !role.See.Has(h.ID)):
-		return 0
-	case h.Writable && (manages || role.Write.Has(h.ID)):
-		return model.AllScopes
-	}
-	return model.Search | model.Read
-}
-
-// Networks lists those that p is a member of, oldest first.
-func (p *Person) Networks(d *storage.Directory) []*model.Network {
-	return slices.DeleteFunc(d.Networks(), func(n *model.Network) bool { return !p.In(n.ID) })
 }
 
 // Members lists a network's people, oldest first.

@@ -17,7 +17,7 @@ type Documents struct {
 	Index   indexer.View
 	Catalog *storage.View
 	// Directory turns addresses into hosts.
-	Directory *storage.Directory
+	Directory *model.Directory
 }
 
 // withAny returns up to limit records that have one of some terms.

@@ -9,7 +9,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"inseam/indexer"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -30,12 +29,12 @@ type Scope struct {
 	access    *model.Access
 	need      model.Scopes
 	hosts     map[model.HostID]bool // nil for all
-	directory *storage.Directory
+	directory *model.Directory
 }
 
 // NewScope returns the documents for which access has need, on some hosts or with
 // nil on all, that match one glob and not another. Either may be empty.
-func NewScope(directory *storage.Directory, access *model.Access, need model.Scopes, hosts []model.HostID, path, notPath string) (*Scope, error) {
+func NewScope(directory *model.Directory, access *model.Access, need model.Scopes, hosts []model.HostID, path, notPath string) (*Scope, error) {
 	s := &Scope{access: access, need: need, directory: directory}
 	if hosts != nil {
 		s.hosts = make(map[model.HostID]bool, len(hosts))

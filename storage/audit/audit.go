@@ -26,38 +26,6 @@ const (
 	maxDetail = 300
 )
 
-// Event is something that an agent or a person did. It holds no token and
-// no text of a document.
-type Event struct {
-	At time.Time `json:"at"`
-	// Person is whom it concerns, and the only one who sees it.
-	Person  model.PersonID  `json:"person"`
-	Network model.NetworkID `json:"network,omitempty"`
-	Grant   model.GrantID   `json:"grant,omitempty"`
-	Agent   string          `json:"agent,omitempty"`
-	// Action is a tool's name, or a word such as "approve" or "revoke".
-	Action string `json:"action"`
-	// Lookup says that nothing changed.
-	Lookup bool `json:"lookup,omitempty"`
-
-	Host    model.HostID `json:"host,omitempty"`
-	Path    string       `json:"path,omitempty"`
-	MovedTo string       `json:"movedTo,omitempty"`
-	// Before and After are the etags around a change, and "" for no document.
-	Before string `json:"before,omitempty"`
-	After  string `json:"after,omitempty"`
-	// Documents counts those of a folder that was moved. Such a change has no etags.
-	Documents int `json:"documents,omitempty"`
-	// MadeFolder is the outermost folder that a change made.
-	MadeFolder string `json:"madeFolder,omitempty"`
-	// Location is a digest of where the host was at the time of a change.
-	Location string `json:"location,omitempty"`
-	// Undoes is the id of the change that this one reverses.
-	Undoes string `json:"undoes,omitempty"`
-	// Detail is a query, say, or what was approved. It is cut to 300 bytes.
-	Detail string `json:"detail,omitempty"`
-}
-
 // Log is the audit log of one database.
 type Log struct {
 	db  *kv.DB
@@ -65,7 +33,7 @@ type Log struct {
 	log *slog.Logger
 
 	mu      sync.Mutex
-	waiting []Event
+	waiting []model.AuditEvent
 	timer   *time.Timer
 	// flushing keeps events in order, and out of sight only while they are written.
 	flushing sync.Mutex
@@ -78,13 +46,13 @@ func New(db *kv.DB, now func() time.Time, log *slog.Logger) *Log {
 
 // Add notes an event. It returns at once for a look-up, which is written within
 // seconds, and for any other event when that is durable.
-func (l *Log) Add(e Event) {
+func (l *Log) Add(e model.AuditEvent) {
 	e.At = l.now().UTC()
 	if len(e.Detail) > maxDetail {
 		e.Detail = strings.ToValidUTF8(e.Detail[:maxDetail], "")
 	}
 	if !e.Lookup {
-		l.write([]Event{e})
+		l.write([]model.AuditEvent{e})
 		return
 	}
 	l.mu.Lock()
@@ -111,15 +79,15 @@ func (l *Log) Flush() {
 	l.write(events)
 }
 
-func (l *Log) write(events []Event) {
-	err := kv.CommitEach(context.Background(), l.db, kv.Control, events, func(tx *kv.Tx, e Event) error { Put(tx, e); return nil })
+func (l *Log) write(events []model.AuditEvent) {
+	err := kv.CommitEach(context.Background(), l.db, kv.Control, events, func(tx *kv.Tx, e model.AuditEvent) error { Put(tx, e); return nil })
 	if err != nil {
 		l.log.Warn("audit events were not stored", "count", len(events), "error", err)
 	}
 }
 
 // Put stores an event as part of a transaction.
-func Put(tx *kv.Tx, e Event) {
+func Put(tx *kv.Tx, e model.AuditEvent) {
 	ring := ringKey(e.Person, e.Lookup)
 	n := tx.Increment(kv.CounterKey("audit").Bytes(ring))
 	tx.PutJSON(slices.Clone(ring).Number(n), e)
@@ -136,29 +104,16 @@ func ringKey(person model.PersonID, lookup bool) kv.Key {
 	return kv.NewKey(kv.Audit).Number(uint64(person)).Text(class)
 }
 
-// Query selects from one person's events.
-type Query struct {
-	Person model.PersonID
-	// Before, unless zero, leaves out events at that time and later.
-	Before time.Time
-	// Since leaves out events before that time.
-	Since time.Time
-	// Grant, unless 0, leaves out other agents.
-	Grant       model.GrantID
-	ChangesOnly bool
-	Limit       int
-}
-
 // Events returns the selected events, newest first.
-func (l *Log) Events(ctx context.Context, q Query) ([]Event, error) {
+func (l *Log) Events(ctx context.Context, q model.AuditQuery) ([]model.AuditEvent, error) {
 	l.Flush()
 	v := l.db.View()
 	defer v.Close()
-	var events []Event
+	var events []model.AuditEvent
 	collect := func(lookups bool) error {
 		enough := len(events) + q.Limit
 		return v.ScanBack(ringKey(q.Person, lookups), func(_ kv.Key, value []byte) error {
-			var e Event
+			var e model.AuditEvent
 			if json.Unmarshal(value, &e) != nil {
 				return model.ErrDamaged
 			}
@@ -176,6 +131,6 @@ func (l *Log) Events(ctx context.Context, q Query) ([]Event, error) {
 	if !q.ChangesOnly {
 		err = errors.Join(err, collect(true))
 	}
-	slices.SortStableFunc(events, func(a, b Event) int { return b.At.Compare(a.At) })
+	slices.SortStableFunc(events, func(a, b model.AuditEvent) int { return b.At.Compare(a.At) })
 	return events[:min(len(events), q.Limit)], err
 }

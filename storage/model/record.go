@@ -163,3 +163,6 @@ type Forward struct {
 	Digest  Digest
 	At      time.Time
 }
+
+// VersionLife is how long an earlier state of a document is kept.
+const VersionLife = 30 * 24 * time.Hour

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/net/html"
+	"inseam/indexer/outline"
 
-	"inseam/query"
+	"golang.org/x/net/html"
 )
 
 var written = Dialect{
@@ -22,7 +22,7 @@ var written = Dialect{
 func searched(opening, body string) Text {
 	t := Text{Opening: opening, Body: body, FirstLine: 1, Focus: -1}
 	for _, at := range regexp.MustCompile("otter").FindAllStringIndex(body, -1) {
-		t.Marks, t.Focus = append(t.Marks, query.Span{Start: at[0], End: at[1]}), at[0]
+		t.Marks, t.Focus = append(t.Marks, outline.Span{Start: at[0], End: at[1]}), at[0]
 	}
 	return t
 }

@@ -13,7 +13,7 @@ import (
 	"sort"
 	"strings"
 
-	"inseam/query"
+	"inseam/indexer/outline"
 )
 
 // Text is a stretch of a document. Its offsets count from the start of Body.
@@ -24,7 +24,7 @@ type Text struct {
 	// Opening is the first lines of the table or code block within which Body starts.
 	Opening string
 	// Marks are the matches, in order.
-	Marks []query.Span
+	Marks []outline.Span
 	// Focus, unless negative, is the place to scroll to. Its line or block gets the class
 	// "focus", and the id "hit" unless a match that follows on its line has that.
 	Focus int
@@ -63,7 +63,7 @@ func render(t Text, write func(*writer)) template.HTML {
 
 // Snippet is a short text with its matches marked. What signs matches, unless that is
 // nil, is left out, but for its first group and for any place that has a match.
-func Snippet(text string, marks []query.Span, signs *regexp.Regexp) template.HTML {
+func Snippet(text string, marks []outline.Span, signs *regexp.Regexp) template.HTML {
 	var found [][]int
 	if signs != nil {
 		found = signs.FindAllStringSubmatchIndex(text, -1)
@@ -71,7 +71,7 @@ func Snippet(text string, marks []query.Span, signs *regexp.Regexp) template.HTM
 	return render(Text{Body: text, Marks: marks, Focus: -1}, func(w *writer) {
 		from := 0
 		skip := func(start, end int) {
-			if !slices.ContainsFunc(marks, func(m query.Span) bool { return m.Start < end && m.End > start }) {
+			if !slices.ContainsFunc(marks, func(m outline.Span) bool { return m.Start < end && m.End > start }) {
 				w.text(from, start, asIs)
 				from = end
 			}

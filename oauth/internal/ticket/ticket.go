@@ -10,8 +10,6 @@ import (
 	"encoding/binary"
 	"strings"
 	"time"
-
-	"inseam/storage"
 )
 
 // Kind starts a ticket's text, and is the purpose that it is sealed for.
@@ -58,8 +56,15 @@ func HashOf(secret string) Hash {
 // Equal compares in constant time. An empty hash equals nothing.
 func (h Hash) Equal(other Hash) bool { return len(h) > 0 && subtle.ConstantTimeCompare(h, other) == 1 }
 
-// Mint returns a new ticket's text, and the hash to store.
-func Mint(store *storage.Store, kind Kind, t Ticket) (string, Hash) {
+// Sealer has the server's key and clock.
+type Sealer interface {
+	Seal(purpose string, plain []byte) []byte
+	Unseal(purpose string, sealed []byte) ([]byte, error)
+	Now() time.Time
+}
+
+// Mint returns a new ticket's text, and the hash to sealer.
+func Mint(sealer Sealer, kind Kind, t Ticket) (string, Hash) {
 	plain := make([]byte, ticketSize)
 	binary.BigEndian.PutUint64(plain, t.Owner)
 	binary.BigEndian.PutUint64(plain[8:], t.Row)
@@ -67,13 +72,13 @@ func Mint(store *storage.Store, kind Kind, t Ticket) (string, Hash) {
 		binary.BigEndian.PutUint64(plain[16:], uint64(t.Ends.UnixMilli()))
 	}
 	_, _ = rand.Read(plain[24:]) // It never fails.
-	text := string(kind) + ticketEncoding.EncodeToString(store.Seal(string(kind), plain))
+	text := string(kind) + ticketEncoding.EncodeToString(sealer.Seal(string(kind), plain))
 	return text, HashOf(text)
 }
 
 // Open reads a ticket that this server made and that has not ended. It is good
 // only if its hash is still stored.
-func Open(store *storage.Store, kind Kind, text string) (t Ticket, ok bool) {
+func Open(sealer Sealer, kind Kind, text string) (t Ticket, ok bool) {
 	encoded, ok := strings.CutPrefix(text, string(kind))
 	// The decoder skips line ends, which would give one ticket many hashes.
 	if !ok || len(text) > maxTicketText || strings.ContainsAny(text, "\r\n") {
@@ -83,7 +88,7 @@ func Open(store *storage.Store, kind Kind, text string) (t Ticket, ok bool) {
 	if err != nil {
 		return t, false
 	}
-	plain, err := store.Unseal(string(kind), sealed)
+	plain, err := sealer.Unseal(string(kind), sealed)
 	if err != nil || len(plain) != ticketSize {
 		return t, false
 	}
@@ -91,7 +96,7 @@ func Open(store *storage.Store, kind Kind, text string) (t Ticket, ok bool) {
 	if ends := binary.BigEndian.Uint64(plain[16:]); ends != 0 {
 		t.Ends = time.UnixMilli(int64(ends))
 	}
-	return t, !Passed(t.Ends, store.Now())
+	return t, !Passed(t.Ends, sealer.Now())
 }
 
 // Passed reports whether an end, which is zero for never, has come.
