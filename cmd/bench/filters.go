@@ -36,7 +36,7 @@ func measureFilters(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	if _, err := measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, engine.DocsHost, w.Docs) }); err != nil {
+	if _, err := measureSync(ctx, s, engine.DocsHost, w.Docs); err != nil {
 		return err
 	}
 	return timeFilters(t, s, w, []filtered{
@@ -108,7 +108,7 @@ func measureMail(ctx context.Context, t *trial) error {
 		if err != nil {
 			return err
 		}
-		sync, err := measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, "mail", dir) })
+		sync, err := measureSync(ctx, s, "mail", dir)
 		if err != nil {
 			return err
 		}

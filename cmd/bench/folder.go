@@ -45,7 +45,7 @@ func measureFolder(ctx context.Context, t *trial) error {
 	return errors.Join(
 		timePhrases(t, s, w, quiet),
 		timeGrep(ctx, t, s, w),
-		timeRescan(ctx, t, s, "Rescan with nothing changed", engine.DocsHost, w.Docs),
+		timeRescan(ctx, t, s, w.Docs),
 		timeSavedFile(ctx, t, s, w),
 		measureIdle(ctx, t, s))
 }
@@ -135,9 +135,9 @@ func timeGrep(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workl
 }
 
 // timeRescan times `host sync` beside find. Both times include the start of the command.
-func timeRescan(ctx context.Context, t *trial, s *engine.Inseam, name, host, dir string) error {
-	const rounds = 5
-	scans, err := timeCalls(rounds, func(int) error { return s.Sync(ctx, host) })
+func timeRescan(ctx context.Context, t *trial, s *engine.Inseam, dir string) error {
+	const name, rounds = "Rescan with nothing changed", 5
+	scans, err := timeCalls(rounds, func(int) error { return s.Sync(ctx, engine.DocsHost) })
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,11 @@ type baseline struct {
 }
 
 func measureBaseline(ctx context.Context, t *trial) (baseline, error) {
-	s, w, sync, err := t.serveStandard(ctx)
+	s, w, err := t.startEmpty(ctx)
+	if err != nil {
+		return baseline{}, err
+	}
+	sync, err := t.load(ctx, s, w)
 	if err != nil {
 		return baseline{}, err
 	}
@@ -47,7 +51,7 @@ func measureLarge(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	sync, err := measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, engine.DocsHost, w.Docs) })
+	sync, err := measureSync(ctx, s, engine.DocsHost, w.Docs)
 	if err != nil {
 		return err
 	}
@@ -61,7 +65,8 @@ func measureLarge(ctx context.Context, t *trial) error {
 		return err
 	}
 	compareSearches(t, search, "standard", base.search)
-	return errors.Join(timeGrep(ctx, t, s, w), timeTools(ctx, t, s, w), measureIdle(ctx, t, s), timeRestart(ctx, t, s, w), timePages(ctx, t, s, w))
+	return errors.Join(timeGrep(ctx, t, s, w), timeWorstQueries(t, s, w), timeCommand(ctx, t, s, w.Queries[0]),
+		measureIdle(ctx, t, s), timeRestart(ctx, t, s, w), timePages(ctx, t, s, w))
 }
 
 // timeRestart times a start until a search has hits, and measures the store while the server is down.
@@ -117,7 +122,7 @@ func measureManyHosts(ctx context.Context, t *trial) error {
 		return err
 	}
 	compareSearches(t, search, "one host", base.search, within(1.5))
-	return errors.Join(timeTool(t, s, "hosts", "hosts", engine.Args{}), measureIdle(ctx, t, s))
+	return measureIdle(ctx, t, s)
 }
 
 func rate(bytes int64, d time.Duration) float64 { return float64(bytes) / 1e6 / d.Seconds() }

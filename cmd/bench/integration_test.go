@@ -26,7 +26,7 @@ func TestBenchmarkMeasuresTheBinary(t *testing.T) {
 	var printed strings.Builder
 	err := run(t.Context(), []string{
 		"--inseam", inseamtest.Binary(t), "--workload", inseamtest.Folder(t, "workload", files), "--out", out,
-		"--parts", "search,folder,tools,kinds", "--peers", "fts5,tantivy", "--scale", "0.1", "--idle", "10ms",
+		"--parts", "search,folder", "--peers", "fts5,tantivy", "--scale", "0.1", "--idle", "10ms",
 	}, &printed)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &printed)
@@ -48,8 +48,7 @@ func TestBenchmarkMeasuresTheBinary(t *testing.T) {
 			}
 		}
 	}
-	const kinds = 6
-	if compared != 3+kinds || !strings.Contains(results.Chart(), "ripgrep") {
+	if compared != 3 || !strings.Contains(results.Chart(), "ripgrep") {
 		t.Errorf("lines are missing from\n%s", &printed)
 	}
 }

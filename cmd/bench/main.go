@@ -75,7 +75,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.relevance, "relevance", "", "a `directory` of judged collections in BEIR's layout")
 	flags.StringVar(&o.answers, "answers", "", "a `directory` of questions on long documents, with judged answers")
 	flags.StringVar(&o.prose, "prose", "scifact", "the `collection` that the parts prose and meaning time")
-	flags.StringVar(&o.documents, "documents", "", "a `directory` of sample documents in many formats")
+	flags.StringVar(&o.documents, "documents", "", "a `directory` with PDFs")
 	flags.StringVar(&o.parts, "parts", "", "the `parts` to run, with commas (default: each whose input is given)")
 	flags.StringVar(&o.peers, "peers", "fts5,tantivy,opensearch", "the `peers` to run and the paths of other builds of inseam, with commas, or none")
 	flags.StringVar(&o.serve, "serve", "", "further `flags` for inseam serve, with spaces")

@@ -34,13 +34,10 @@ var parts = []part{
 	{"best", "Answers with meaning, on held-out questions", needAnswers, false, measureBestAnswers},
 	{"meaning", "With meaning", needRelevance, false, measureMeaning},
 	{"yielding", "A first sync with meaning", needStandard, true, measureYielding},
-	{"formats", "Document formats", needDocuments, false, measureFormats},
+	{"pdf", "PDFs", needDocuments, false, measurePDFs},
 	{"prose", "Prose", needRelevance, false, measureProse},
-	{"tools", "Each tool and command", needStandard, false, measureTools},
 	{"log", "A 60 MB log", needStandard, false, measureLongLog},
-	{"files", "500,000 tiny files", needStandard, false, measureManyFiles},
-	{"link", "A linked device", needStandard, false, measureLink},
-	{"kinds", "Each kind of remote host", needStandard, false, measureKinds},
+	{"files", "200,000 tiny files", needStandard, false, measureManyFiles},
 }
 
 // input names the flags that a part cannot do without.
@@ -135,7 +132,7 @@ func (b *bench) runPart(ctx context.Context, p part) *report.Section {
 	start := time.Now()
 	for run := 1; run == 1 || p.repeated && run <= b.runs && ctx.Err() == nil; run++ {
 		fmt.Fprintf(os.Stderr, "%s %s, run %d\n", time.Now().Format(time.TimeOnly), p.name, run)
-		t := b.newTrial(section, run)
+		t := &trial{bench: b, section: section, run: run}
 		if err := errors.Join(p.run(ctx, t), t.close()); err != nil {
 			section.Errors = append(section.Errors, err.Error())
 		}

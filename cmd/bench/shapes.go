@@ -14,66 +14,29 @@ import (
 	"inseam/cmd/bench/workload"
 )
 
-// measureManyFiles fills one server with three hosts of one-line files, and then removes one.
+// measureManyFiles syncs and rescans one-line files.
 func measureManyFiles(ctx context.Context, t *trial) error {
 	s, w, err := t.startEmpty(ctx)
 	if err != nil {
 		return err
 	}
-	generator := workload.NewGenerator(w.Queries, t.seed)
-	for _, host := range []struct {
-		id, name         string
-		count, perFolder int
-	}{
-		{"tiny", "200,000 files", 200_000, 200},
-		{"flat", "One folder of 100,000", 100_000, 100_000},
-		{"more", "200,000 more", 200_000, 200},
-	} {
-		dir := t.newDir()
-		if err := generator.TinyFiles(dir, t.scaled(host.count), host.perFolder); err != nil {
-			return err
-		}
-		proc.Flush()
-		sync, err := measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, host.id, dir) })
-		if err != nil {
-			return err
-		}
-		t.record(own, host.name+": first sync", float64(t.scaled(host.count))/sync.Wall.Seconds(), report.PerSecond)
-		t.megabytes(own, host.name+": peak memory", sync.peak, bound(peakMemory))
-		if err := timeRescan(ctx, t, s, host.name+": rescan", host.id, dir); err != nil {
-			return err
-		}
+	dir, count := t.newDir(), t.scaled(200_000)
+	if err := workload.NewGenerator(w.Queries, t.seed).TinyFiles(dir, count, 200); err != nil {
+		return err
 	}
+	proc.Flush()
+	sync, err := measureSync(ctx, s, engine.DocsHost, dir)
+	if err != nil {
+		return err
+	}
+	t.record(own, "First sync, files", float64(count)/sync.Wall.Seconds(), report.PerSecond)
+	t.megabytes(own, "Memory at the peak of a sync", sync.peak, bound(peakMemory))
 	search, err := timeSearches(s, w)
 	if err != nil {
 		return err
 	}
 	t.millis(own, "Search, CPU a query", search.cpu)
-	t.millis(own, "Search, p99", search.percentile(99))
-	return errors.Join(
-		timeTool(t, s, "hosts", "hosts", engine.Args{}),
-		timeTool(t, s, "list, first 1,000", "list", engine.Args{"prefix": "", "limit": 1000}),
-		timeTool(t, s, "list, 1,000 from the middle", "list",
-			engine.Args{"prefix": "", "limit": 1000, "after": fmt.Sprintf("more/%04d/0", t.scaled(750))}),
-		timeTool(t, s, "list, shallow over 200,000", "list", engine.Args{"prefix": "tiny/", "limit": 1000, "shallow": true}),
-		timeTool(t, s, "list, shallow in the one folder", "list", engine.Args{"prefix": "flat/0000/", "limit": 1000, "shallow": true}),
-		removeHost(ctx, t, s, "tiny"))
-}
-
-func removeHost(ctx context.Context, t *trial, s *engine.Inseam, id string) error {
-	var command proc.Cost
-	cost, err := measureWork(ctx, s.Process(), func() (err error) {
-		if _, command, err = s.Command(ctx, "host", "remove", id); err != nil {
-			return err
-		}
-		return pause(ctx, t.idle) // The sweep starts a few seconds later.
-	})
-	if err == nil {
-		t.seconds(own, "Removing the host of 200,000", command.Wall)
-		t.seconds(own, "Removing it, CPU until it is off the disk", cost.CPU)
-		t.megabytes(own, "Removing it, peak memory", cost.peak, bound(peakMemory))
-	}
-	return err
+	return timeRescan(ctx, t, s, dir)
 }
 
 // measureLongLog compares a hit near the end of a long log with the same in a short one.
@@ -92,7 +55,7 @@ func measureLongLog(ctx context.Context, t *trial) error {
 		if err := workload.Save(filepath.Join(dir, "server.txt"), text); err != nil {
 			return err
 		}
-		sync, err := measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, log.host, dir) })
+		sync, err := measureSync(ctx, s, log.host, dir)
 		if err != nil {
 			return err
 		}
@@ -112,11 +75,9 @@ func measureLongLog(ctx context.Context, t *trial) error {
 			{"read, 50 lines near the end", "read", engine.Args{"address": address, "line": line, "lines": 50}},
 			{"grep, a rare word", "grep", engine.Args{"pattern": marker, "hosts": hosts}},
 		} {
-			times, err := call.time(s)
-			if err != nil {
+			if err := call.time(t, log.subject, s); err != nil {
 				return err
 			}
-			t.millis(log.subject, call.name, times.median())
 		}
 	}
 	return nil

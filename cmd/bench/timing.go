@@ -35,6 +35,11 @@ func measureWork(ctx context.Context, p *proc.Process, work func() error) (usage
 	return usage{proc.Cost{Wall: wall, CPU: p.CPU() - before}, peak()}, err
 }
 
+// measureSync makes dir a host, and measures the work until it is searchable.
+func measureSync(ctx context.Context, s *engine.Inseam, host, dir string) (usage, error) {
+	return measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, host, dir) })
+}
+
 // latencies are the times of single calls.
 type latencies []time.Duration
 
@@ -102,12 +107,6 @@ func warmUp(e engine.Engine, queries []string) error {
 		least = min(least, cost.cpu)
 	}
 	return nil
-}
-
-// checkSearchable fails if the first queries of w find nothing.
-func checkSearchable(e engine.Engine, w *workload.Workload) error {
-	_, err := timeSearches(e, &workload.Workload{Queries: w.Queries[:min(10, len(w.Queries))]})
-	return err
 }
 
 // throughput returns how many queries a second a number of clients get, taking the queries in turn.

@@ -28,10 +28,6 @@ type trial struct {
 	dirs    []string
 }
 
-func (b *bench) newTrial(section *report.Section, run int) *trial {
-	return &trial{bench: b, section: section, run: run}
-}
-
 func (t *trial) close() (err error) {
 	for _, stop := range t.stops {
 		err = errors.Join(err, stop())
@@ -79,16 +75,6 @@ func (t *trial) startEmpty(ctx context.Context) (*engine.Inseam, *workload.Workl
 	}
 	s, err := t.startInseam(ctx)
 	return s, w, err
-}
-
-// serveStandard returns a quiet server on which the standard workload is searchable, and the cost of its sync.
-func (t *trial) serveStandard(ctx context.Context) (*engine.Inseam, *workload.Workload, usage, error) {
-	s, w, err := t.startEmpty(ctx)
-	if err != nil {
-		return nil, nil, usage{}, err
-	}
-	cost, err := t.load(ctx, s, w)
-	return s, w, cost, err
 }
 
 // writesFolder is where, inside a workload, the benchmark's own files go.

@@ -39,11 +39,6 @@ func (s *Inseam) SignIn(ctx context.Context) (*Browser, error) {
 // Get returns the page at a path, which may have a query.
 func (b *Browser) Get(path string) (string, error) { return readPage(b.client.Get(b.origin + path)) }
 
-// Approve approves the device that shows a code.
-func (b *Browser) Approve(code string) error {
-	return b.submit("/activate?user_code="+url.QueryEscape(code), url.Values{"do": {"approve"}, "network": {"home"}, "duration": {"never"}})
-}
-
 func (b *Browser) submit(path string, form url.Values) error {
 	page, err := b.Get(path)
 	if err != nil {

@@ -63,12 +63,7 @@ func (s *Inseam) Command(ctx context.Context, args ...string) (string, proc.Cost
 
 // AddFolder makes dir a host, and returns when all of it is searchable.
 func (s *Inseam) AddFolder(ctx context.Context, id, dir string, flags ...string) error {
-	return s.AddHost(ctx, "folder", id, append([]string{dir}, flags...)...)
-}
-
-// AddHost is AddFolder for any kind, whose location is the first of args.
-func (s *Inseam) AddHost(ctx context.Context, kind, id string, args ...string) error {
-	if _, _, err := s.Command(ctx, append([]string{"host", "add", kind, id}, args...)...); err != nil {
+	if _, _, err := s.Command(ctx, append([]string{"host", "add", "folder", id, dir}, flags...)...); err != nil {
 		return err
 	}
 	return s.Sync(ctx, id)
@@ -112,9 +107,6 @@ func (s *Inseam) Optimise() error { return nil }
 func (s *Inseam) Write(name, text string) error {
 	return s.Call("write", Args{"address": DocsHost + "/" + name, "content": text}, nil)
 }
-
-// Address returns the host and port on which the server listens.
-func (s *Inseam) Address() string { return s.address }
 
 // Connect implements Engine.
 func (s *Inseam) Connect(context.Context) (Searcher, error) { return Agent{client: s.another()}, nil }
