@@ -82,11 +82,18 @@ func (s *Syncer) Problems(id model.HostID, access *model.Access) ([]status.Probl
 
 // Change applies op to a document, and waits a while for that to be searchable.
 func (s *Syncer) Change(ctx context.Context, t write.Target, op write.Op) (out write.Outcome, err error) {
+	partsRead := false
 	err = s.use(ctx, t.Host, func(w *worker) error {
 		out, err = op.Apply(ctx, w.writer, t)
 		// A move knows a folder by its documents, which a new one does not have yet.
 		if _, moving := op.(write.Move); moving && errors.Is(err, write.ErrFolder) && w.syncFolder(ctx, t.Path) {
 			out, err = op.Apply(ctx, w.writer, t)
+		}
+		if err == nil && out.Record.InParts() {
+			soon, cancel := context.WithTimeout(ctx, indexWait)
+			defer cancel()
+			_ = w.scanner.Scan(soon, scan.Requested, out.Record.Path) // A failure is in the host's status.
+			partsRead = w.fetcher.AwaitParts(soon, out.Record, out.Record.Version)
 		}
 		return err
 	})
@@ -96,6 +103,10 @@ func (s *Syncer) Change(ctx context.Context, t write.Target, op write.Op) (out w
 	ctx, cancel := context.WithTimeout(ctx, indexWait)
 	defer cancel()
 	seq, _ := s.store.Head(out.Record.Network)
+	if partsRead {
+		out.Searchable = s.index.Wait(ctx, out.Record.Network, seq) == nil
+		return out, nil
+	}
 	out.Searchable = s.index.WaitRecord(ctx, out.Record.Network, seq, out.Record.ID) == nil && (!out.Record.HasMembers || out.Record.Extractor != "")
 	return out, nil
 }

@@ -30,7 +30,7 @@ func storedText(view *storage.View, r *model.Record) ([]byte, blob.Label, error)
 // document describes a record to an engine.
 func (f *follower) document(view *storage.View, r *model.Record) Document {
 	d := Document{
-		ID: r.ID, Space: r.Space(), Path: r.Path, Modified: r.Modified,
+		ID: r.ID, Space: r.Space(), Path: model.WholePath(r.Path), Modified: r.Modified,
 		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: Stamp(r), Size: len(r.Path),
 	}
 	if r.HasText() {
@@ -61,10 +61,10 @@ func (f *follower) document(view *storage.View, r *model.Record) Document {
 
 // Title returns what is indexed as a record's title: its own, or its file's name without the extension.
 func Title(r *model.Record) string {
-	if r.Title != "" {
+	if r.Title != "" && model.PartAt(r.Path).Number <= 1 {
 		return r.Title
 	}
-	return strings.TrimSuffix(r.Name(), path.Ext(r.Path))
+	return strings.TrimSuffix(path.Base(r.Path), path.Ext(r.Path))
 }
 
 // analyze adds each passage of a text, with its document's names and its headings.
@@ -78,7 +78,7 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 	anyEncoded := false
 	a.AddTerm(analysis.Body, analysis.Shingled)
 	for _, p := range passages {
-		a.Add(analysis.Path, []byte(r.Path))
+		a.Add(analysis.Path, []byte(model.WholePath(r.Path)))
 		a.Add(analysis.Title, []byte(title))
 		fields.add(a, p)
 		headings = headings[:0]

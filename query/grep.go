@@ -75,6 +75,7 @@ func (s *Searcher) Grep(ctx context.Context, access *model.Access, request GrepR
 	if err != nil {
 		return nil, err
 	}
+	showWholeMatches(&page)
 	result := &GrepResult{Page: page}
 	if page.More {
 		result.Next = s.cursor(page.End)

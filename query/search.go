@@ -171,7 +171,7 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 	defer ranker.Close()
 	if byTime {
 		result.Hits, err = listHits(retriever, ranker, found, request)
-		return result, cmp.Or(err, ctx.Err())
+		return result, cmp.Or(err, showWholeHits(catalog, result.Hits), ctx.Err())
 	}
 	request.MaxChars = cmp.Or(request.MaxChars, CharsPerHit*request.TopK)
 	page, err := rankPage(ctx, retriever, ranker, models, found, request)
@@ -186,5 +186,5 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 		}
 	}
 	err = addSnippets(page.documents, result.Hits, request.MaxChars)
-	return result, cmp.Or(err, ctx.Err())
+	return result, cmp.Or(err, showWholeHits(catalog, result.Hits), ctx.Err())
 }

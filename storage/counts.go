@@ -52,7 +52,9 @@ func (n *Counts) Add(other Counts, sign int64) {
 func countsOf(r *model.Record) Counts {
 	n := Counts{Bytes: r.Size}
 	switch {
-	case r.HasText():
+	case model.IsPart(r.Path) && r.HasText():
+		return Counts{} // Its long text counts for it.
+	case r.ShowsText():
 		n.Indexed = 1
 	case strings.HasPrefix(r.Reason, "failed"):
 		n.Failed = 1

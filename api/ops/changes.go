@@ -144,7 +144,7 @@ func (f changeFeed) fill(ctx context.Context, out *ChangesResult, seq uint64, li
 // of sight is a creation or a deletion.
 func (f changeFeed) show(ch storage.Change) (*Change, error) {
 	host := f.directory.Host(ch.Host)
-	if ch.Kind == storage.Revised || host == nil || !f.prefix.hasHost(host) || !f.under(ch.Path) && !f.under(ch.MovedTo) {
+	if ch.Kind == storage.Revised || model.IsPart(ch.Path) || host == nil || !f.prefix.hasHost(host) || !f.under(ch.Path) && !f.under(ch.MovedTo) {
 		return nil, nil
 	}
 	if old, err := f.wasThereBefore(host, ch); old || err != nil {

@@ -47,7 +47,7 @@ func (s *Reader) Describe(ctx context.Context, c Caller, in GetInput) (*GetResul
 	if r.stored != nil {
 		r.addFields(schema.Shown(r.stored))
 		// The record is of use without its text, which the next read repairs.
-		if err := s.addStructure(ctx, r.stored, in.Section, &r.Structure); err != nil && !errors.Is(err, blob.ErrDamaged) {
+		if err := s.addStructure(ctx, r.stored, in.Section, &r.Structure); err != nil && !errors.Is(err, blob.ErrDamaged) && !errors.Is(err, model.Unavailable) {
 			return nil, err
 		}
 	}
@@ -74,16 +74,16 @@ func (out *Structure) addFields(fields model.Fields) {
 }
 
 func (s *Reader) addStructure(ctx context.Context, r *model.Record, section string, out *Structure) error {
-	if !r.HasText() {
+	if !r.ShowsText() {
 		return nil
 	}
 	v := s.store.View()
 	defer v.Close()
-	text, err := v.Blob(r.Text)
+	text, err := v.Text(r)
 	if err != nil {
 		return err
 	}
-	lines, linesErr := countLines(text)
+	lines, linesErr := text.Lines()
 	o, outlineErr := s.outline(ctx, r, text)
 	if err := cmp.Or(linesErr, outlineErr); err != nil {
 		return err
@@ -104,14 +104,6 @@ func (s *Reader) addStructure(ctx context.Context, r *model.Record, section stri
 	out.Outline = headings(o, r, first, end)
 	out.MoreSections = end - first - len(out.Outline)
 	return nil
-}
-
-// countLines does not count the empty line after a final line end.
-func countLines(text *blob.Reader) (int, error) {
-	if text.Size() == 0 {
-		return 0, nil
-	}
-	return lineAt(text, text.Size()-1)
 }
 
 func lastPage(label blob.Label) int {

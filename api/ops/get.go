@@ -144,14 +144,18 @@ func (s *Reader) placeOf(r *model.Record) (place, error) {
 }
 
 func details(host *model.Host, r *model.Record) *Details {
-	return &Details{
+	d := &Details{
 		Host: host.Name, Title: r.Name(), Mime: r.Mime, Size: r.ShownSize(), Modified: shown(r.Modified), SyncedAt: shown(r.SyncedAt),
 		Content: r.Content(), ETag: r.ETag(), Depth: depth(r), Reason: r.Reason,
 	}
+	if r.InParts() && !r.Expected {
+		d.Reason = ""
+	}
+	return d
 }
 
 func depth(r *model.Record) string {
-	if r.HasText() {
+	if r.ShowsText() {
 		return "text"
 	}
 	return "name"

@@ -30,8 +30,8 @@ func (s *Hosts) NameOnly(p *identity.Person, network model.NetworkID, name, afte
 		}
 		var r *model.Record
 		r, readErr = v.Record(stamp.ID)
-		if r != nil && !r.HasText() && !strings.HasPrefix(r.Reason, status.Failed) {
-			found = append(found, status.Problem{Path: r.Path, Outcome: status.NameOnly, Reason: r.Reason})
+		if r != nil && !r.ShowsText() && !strings.HasPrefix(r.Reason, status.Failed) {
+			found = append(found, status.Problem{Path: model.WholePath(r.Path), Outcome: status.NameOnly, Reason: r.Reason})
 		}
 		return readErr == nil && len(found) < limit
 	})

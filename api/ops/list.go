@@ -164,6 +164,9 @@ func (l *lister) walk(h *model.Host, root, start, from string) error {
 				return skipped < stepsBeforeSeek
 			}
 			skipping, skipped = "", 0
+			if model.IsPart(stamp.Path) {
+				return true
+			}
 			if space := h.Space(stamp.Path); !l.caller.Allows(model.Search, space) {
 				if space.Folder != "" {
 					skipping = model.AgentsFolder + space.Folder + "/"

@@ -21,11 +21,11 @@ const (
 // it goes on from the other. It returns -1 where there is no match.
 func (s *Reader) NextMatch(ctx context.Context, c Caller, in WindowInput, back bool) (int, error) {
 	record, err := s.recordToRead(ctx, c, in.Address, in.Version)
-	if err != nil || !record.HasText() {
+	if err != nil || !hasWindows(record, in) {
 		return -1, err
 	}
 	return storage.Look(s.store, func(v *storage.View) (int, error) {
-		text, err := v.Blob(record.Text)
+		text, err := v.Text(record)
 		if err != nil {
 			return -1, err
 		}

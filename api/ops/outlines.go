@@ -4,8 +4,9 @@ import (
 	"context"
 	"sync"
 
+	"inseam/indexer/extract"
 	"inseam/indexer/outline"
-	"inseam/storage/blob"
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -67,14 +68,14 @@ func outlineBytes(o *outline.Outline) int {
 }
 
 // outline returns the sections of a record's text.
-func (s *Reader) outline(ctx context.Context, r *model.Record, text *blob.Reader) (*outline.Outline, error) {
-	if syntax := outline.SyntaxOf(r.Mime); syntax == outline.Plain || syntax == outline.Delimited {
+func (s *Reader) outline(ctx context.Context, r *model.Record, text *storage.Text) (*outline.Outline, error) {
+	if syntax := outline.SyntaxOf(r.Mime); syntax == outline.Plain || syntax == outline.Delimited || text.Size() > extract.MaxText {
 		return new(outline.Outline), nil
 	}
 	if text.Size() <= smallText {
 		return makeOutline(r, text)
 	}
-	key := outlineKey{r.Text, r.Mime}
+	key := outlineKey{text.Key, r.Mime}
 	if o := s.outlines.get(key); o != nil {
 		return o, nil
 	}
@@ -93,8 +94,8 @@ func (s *Reader) outline(ctx context.Context, r *model.Record, text *blob.Reader
 	return o, err
 }
 
-func makeOutline(r *model.Record, text *blob.Reader) (*outline.Outline, error) {
-	all, err := text.Bytes()
+func makeOutline(r *model.Record, text *storage.Text) (*outline.Outline, error) {
+	all, err := text.Range(0, text.Size())
 	if err != nil {
 		return nil, err
 	}

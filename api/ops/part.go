@@ -12,6 +12,7 @@ import (
 
 	"inseam/indexer/outline"
 	"inseam/indexer/schema"
+	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
@@ -29,8 +30,8 @@ func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInpu
 	out = &ReadResult{Address: s.address(p), Mime: r.Mime, Source: "index", ETag: r.ETag(), SyncedAt: shown(r.SyncedAt), place: p}
 	unscanned := !r.HasText() && !r.Masked() && p.host.Masks(r.Path)
 	switch {
-	case r.HasMembers && r.Textual && in.Line != 0 && !in.Raw && in.Version == "":
-		return s.readLineInParts(ctx, p, r, in)
+	case r.InParts() && !in.Raw && in.Version == "":
+		return out, s.readText(ctx, r, in, out)
 	case r.HasMembers && !in.Raw && in.Version == "":
 		return out, s.readMembers(r, in, out)
 	case r.Hidden != 0:
@@ -54,7 +55,7 @@ func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInpu
 func (s *Reader) readText(ctx context.Context, r *model.Record, in ReadInput, out *ReadResult) error {
 	v := s.store.View()
 	defer v.Close()
-	text, err := v.Blob(r.Text)
+	text, err := v.Text(r)
 	if err != nil {
 		return err
 	}
@@ -74,6 +75,9 @@ func (s *Reader) readText(ctx context.Context, r *model.Record, in ReadInput, ou
 	if doubt := r.Fields.Get(schema.Encoding); doubt != "" {
 		out.Note = strings.TrimSpace(out.Note + " The file's encoding is " + doubt + ".")
 	}
+	if r.InParts() && r.Extractor == "" {
+		out.Note = strings.TrimSpace(out.Note + " The file has just changed and is still being read, so some of this may be its earlier text.")
+	}
 	asked, err := bounds(text, in, within)
 	if err != nil {
 		return err
@@ -91,7 +95,7 @@ func (s *Reader) readText(ctx context.Context, r *model.Record, in ReadInput, ou
 func (s *Reader) readSource(r *model.Record, in ReadInput, out *ReadResult) error {
 	v := s.store.View()
 	defer v.Close()
-	source, err := v.Blob(r.ShownSource())
+	source, err := v.BlobText(r.ShownSource())
 	if err != nil {
 		return err
 	}
@@ -150,7 +154,7 @@ func sectionSpan(o *outline.Outline, name string) (span outline.Span, note strin
 }
 
 // bounds returns the bytes that in asks for within a span, before any limit on size.
-func bounds(r *blob.Reader, in ReadInput, within outline.Span) (asked outline.Span, err error) {
+func bounds(r *storage.Text, in ReadInput, within outline.Span) (asked outline.Span, err error) {
 	if in.Offset > within.End {
 		return asked, pastEnd(in.Offset, within.End)
 	}
@@ -166,23 +170,13 @@ func bounds(r *blob.Reader, in ReadInput, within outline.Span) (asked outline.Sp
 }
 
 // characterStart moves an offset back to the start of the character that it is in.
-func characterStart(r *blob.Reader, offset int) (int, error) {
+func characterStart(r *storage.Text, offset int) (int, error) {
 	if offset == 0 {
 		return 0, nil
 	}
 	from := max(offset-utf8.UTFMax, 0)
 	around, err := r.Range(from, offset-from+1)
 	return from + characterAt(around, offset-from), err
-}
-
-// lineAt returns the line, counted from 1, that holds offset.
-func lineAt(r *blob.Reader, offset int) (int, error) {
-	if offset == 0 {
-		return 1, nil
-	}
-	start, line := r.Start(r.BlockAt(offset))
-	before, err := r.Range(start, offset-start)
-	return line + bytes.Count(before, []byte{r.LineEnd()}), err
 }
 
 // room is how much the content may take: bytes where the call names a limit, and
@@ -197,14 +191,14 @@ func (out *ReadResult) room(in ReadInput) int {
 	return max(resultBytes-in.reserved-jsonLen(out)-len(`,"line":1000000000,"next":1000000000000,"base64":""`), glimpse)
 }
 
-func (out *ReadResult) fillFrom(r *blob.Reader, in ReadInput, asked outline.Span, end int, textual bool) error {
+func (out *ReadResult) fillFrom(r *storage.Text, in ReadInput, asked outline.Span, end int, textual bool) error {
 	data, err := r.Range(asked.Start, min(asked.End-asked.Start, out.room(in)+utf8.UTFMax))
 	if err != nil {
 		return err
 	}
 	out.fill(data, in, asked.Start, end, textual)
 	if out.Text != nil {
-		out.Line, err = lineAt(r, asked.Start)
+		out.Line, err = r.LineAt(asked.Start)
 	}
 	return err
 }

@@ -141,7 +141,7 @@ func (s *Reader) ResearchFetch(ctx context.Context, c Caller, fetch FetchInput) 
 	if out.ID != in.Address {
 		out.Text = whereFrom(part.Line, part.Page, part.Section)
 	}
-	if record.HasMembers {
+	if record.HasMembers && !record.InParts() {
 		out.Text = "[" + part.Note + "]\n"
 	}
 	if part.Text != nil {

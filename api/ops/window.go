@@ -2,12 +2,14 @@ package ops
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"strings"
 	"unicode/utf8"
 
 	"inseam/indexer/outline"
 	"inseam/query"
+	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
@@ -72,7 +74,7 @@ func (s *Reader) Window(ctx context.Context, c Caller, in WindowInput) (*Window,
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{Details: details(p.host, record), Stored: !record.Source.IsZero(), HasText: record.HasText(), Fields: record.Fields}
+	w := &Window{Details: details(p.host, record), Stored: !record.Source.IsZero(), HasText: hasWindows(record, in), Fields: record.Fields}
 	if !w.HasText {
 		return w, nil
 	}
@@ -82,10 +84,15 @@ func (s *Reader) Window(ctx context.Context, c Caller, in WindowInput) (*Window,
 	return w, err
 }
 
+// hasWindows reports whether a record has text to show. Only the present state of a long text has parts.
+func hasWindows(r *model.Record, in WindowInput) bool {
+	return r.HasText() || r.InParts() && in.Version == ""
+}
+
 func (s *Reader) fillWindow(ctx context.Context, w *Window, record *model.Record, in WindowInput) error {
 	v := s.store.View()
 	defer v.Close()
-	text, err := v.Blob(record.Text)
+	text, err := v.Text(record)
 	if err == nil && in.Line > 0 {
 		in.Offset, err = text.LineOffset(in.Line)
 	}
@@ -101,7 +108,7 @@ func (s *Reader) fillWindow(ctx context.Context, w *Window, record *model.Record
 	return w.findOpening(text, outline.SyntaxOf(record.Mime))
 }
 
-func (w *Window) findOpening(text *blob.Reader, syntax outline.Syntax) error {
+func (w *Window) findOpening(text *storage.Text, syntax outline.Syntax) error {
 	switch syntax {
 	case outline.Delimited:
 		head, err := text.Range(0, min(w.Start, windowBytes))
@@ -131,12 +138,12 @@ func (s *Reader) recordToRead(ctx context.Context, c Caller, address, version st
 	return s.current(ctx, c, p, version)
 }
 
-func (w *Window) cut(text *blob.Reader, focus int, placing Placing) error {
+func (w *Window) cut(text *storage.Text, focus int, placing Placing) error {
 	w.Focus, w.Size, w.FirstLine, w.Sections = focus, text.Size(), 1, text.Label().Sections
 	if w.Size == 0 {
 		return nil
 	}
-	lines, err := countLines(text)
+	lines, err := text.Lines()
 	if err != nil {
 		return err
 	}
@@ -148,10 +155,11 @@ func (w *Window) cut(text *blob.Reader, focus int, placing Placing) error {
 		placing = AtEnd
 	}
 	lead, leadLines := windowBytes*int(placing)/int(AtEnd), windowLines*int(placing)/int(AtEnd)
-	// Lines are numbered from the start of a block.
-	base, line := text.Start(text.BlockAt(min(max(focus-lead, 0), w.Size-1)))
+	// A little more is read before the window, or its start would pass for the text's.
+	base := max(focus-lead-utf8.UTFMax, 0)
+	line, lineErr := text.LineAt(base)
 	data, err := text.Range(base, focus-base+windowBytes-lead+utf8.UTFMax)
-	if err != nil {
+	if err = cmp.Or(err, lineErr); err != nil {
 		return err
 	}
 	start := windowStart(data, focus-base, lead, leadLines, lineEnd)

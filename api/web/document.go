@@ -132,7 +132,7 @@ func (p documentPage) Container() string {
 
 // Members is the address of the folder that has the documents within this one, or "".
 func (p documentPage) Members() string {
-	if !p.Membership().HasMembers || p.Version != nil {
+	if !p.Membership().HasMembers || p.Version != nil || p.Depth == "text" {
 		return ""
 	}
 	return p.Address + model.MemberMark

@@ -59,7 +59,7 @@ func (m Members) Hides(p string) bool {
 
 // Skip returns why the member at p is excluded, or "", and whether no setting could change that.
 func (m Members) Skip(p string) (reason string, builtIn bool) {
-	rules := m.rules
+	rules, p := m.rules, model.WholePath(p)
 	for end := len(m.file) + 1; end <= len(p); end++ {
 		if end < len(p) && p[end] != '/' {
 			continue

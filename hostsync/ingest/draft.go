@@ -41,6 +41,10 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 	if prior != nil && prior.Digest == doc.Digest && (!doc.Partial || prior.Version == doc.Version) {
 		d.Record.KeptTag = prior.KeptTag
 	}
+	if d.Record.InParts() && d.Record.KeptTag == "" {
+		// Its parts may have secrets, a guess at which a digest would confirm.
+		d.Record.KeptTag = NewMaskTag()
+	}
 	d.Orphans = prior != nil && prior.HasMembers && !doc.Format.Members
 	var err error
 	if doc.Format.Members {

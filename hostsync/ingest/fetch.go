@@ -122,7 +122,7 @@ func (r *Reader) download(ctx context.Context, doc *Document, b *buffer, how Req
 	if how.format != nil && how.format.Mime == doc.Format.Mime {
 		doc.Format = *how.format
 	}
-	doc.Format = doc.Format.ForSize(doc.Path, doc.Size)
+	doc.Format = doc.Format.ForSize(doc.Size)
 	if doc.Size <= extract.MaxBytes && !doc.Format.Members && doc.Format.Lane == extract.Slow && how.Lane == extract.Plain {
 		return errSlow
 	}
@@ -181,7 +181,7 @@ func (r *Reader) settleByHead(doc *Document, head *source.Head, how Request) boo
 		return false
 	}
 	doc.Format, _ = extract.ForMime(head.Mime, r.ExtractOptions())
-	doc.Format = doc.Format.ForSize(doc.Path, doc.Size)
+	doc.Format = doc.Format.ForSize(doc.Size)
 	if r.needsAll(doc, how) {
 		return false
 	}
@@ -226,7 +226,7 @@ func (doc *Document) sum() {
 		doc.Size = max(doc.Size, int64(len(doc.Data)))
 		doc.Digest = doc.partialDigest(sha256.Sum256(doc.Data[:source.HeadSize]))
 	}
-	doc.Format = doc.Format.ForSize(doc.Path, doc.Size)
+	doc.Format = doc.Format.ForSize(doc.Size)
 }
 
 func (doc *Document) partialDigest(head [sha256.Size]byte) model.Digest {

@@ -7,6 +7,7 @@ import (
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/live"
 	"inseam/indexer/extract"
+	"inseam/indexer/extract/secret"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -34,7 +35,9 @@ func (d *Draft) awaitMembers(prior *model.Record) {
 
 // KeepMembers says that the members of old, which has the same bytes, will be the draft's.
 func (d *Draft) KeepMembers(old *model.Record) {
-	if r := &d.Record; r.HasMembers && r.Mime == old.Mime && old.Extractor != "" {
+	r := &d.Record
+	maskedAlike := !r.InParts() || secret.SyntaxOf(r.Path) == secret.SyntaxOf(old.Path)
+	if r.HasMembers && r.Mime == old.Mime && old.Extractor != "" && maskedAlike {
 		r.Extractor, r.Reason, r.Expected, d.Later = old.Extractor, old.Reason, old.Expected, nil
 	}
 }
@@ -77,6 +80,10 @@ func MoveMembers(ctx context.Context, host *live.Host, old, moved *model.Record,
 	return eachMember(ctx, host, old.Path, nil, func(tx *storage.Tx, r *model.Record) error {
 		to := *r
 		to.Path = moved.Path + r.Path[len(old.Path):]
+		if model.IsPart(to.Path) {
+			to.Path = model.PartAt(to.Path).Path(model.WholePath(to.Path))
+			to.Within = int64(len(to.Path) - len(moved.Path))
+		}
 		taken, err := tx.RecordAt(host.ID, to.Path)
 		switch {
 		case err != nil:

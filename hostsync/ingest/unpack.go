@@ -184,6 +184,9 @@ func (u *unpacking) visit(ctx context.Context, m *member, packed []exclude.Membe
 
 // takeRoom reports whether a member fits. One of unknown size counts as the most it may have.
 func (u *unpacking) takeRoom(m *member, prior *model.Record) bool {
+	if model.IsPart(m.path) {
+		return true // Its long text has taken the room.
+	}
 	growth := m.Size + padItemBytes
 	if m.Size < 0 {
 		growth = extract.MaxText
@@ -263,7 +266,7 @@ func (u *unpacking) commit(ctx context.Context, drafts []*Draft) (err error) {
 	var paths, excluded []string
 	for _, d := range drafts {
 		defer d.Release()
-		paths = append(paths, d.Record.Path)
+		paths = append(paths, model.WholePath(d.Record.Path))
 	}
 	if filter, ok := u.host.Source.(source.Filter); ok && len(paths) > 0 {
 		if excluded, err = filter.Excluded(ctx, paths); err != nil {
@@ -275,7 +278,7 @@ func (u *unpacking) commit(ctx context.Context, drafts []*Draft) (err error) {
 		switch {
 		case u.job.dropped.Load():
 			return errDropped
-		case slices.Contains(excluded, d.Record.Path):
+		case slices.Contains(excluded, model.WholePath(d.Record.Path)):
 			return tx.Forget(u.host.ID, d.Record.Path)
 		}
 		d.PutBlobs(tx)

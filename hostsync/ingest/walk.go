@@ -93,11 +93,15 @@ func (w *walk) enter(ctx context.Context, holder, mime string, content io.Reader
 		if w.count++; w.count > maxMembers {
 			return errTooMany
 		}
-		name := cleanName(found.Name)
-		if name == "" {
+		m := &member{Member: found}
+		switch name := cleanName(found.Name); {
+		case found.Part.Number > 0:
+			m.path = w.unique(found.Part.Path(holder))
+		case name == "":
 			return nil
+		default:
+			m.path = w.unique(holder + model.MemberMark + name)
 		}
-		m := &member{Member: found, path: w.unique(holder + model.MemberMark + name)}
 		if len(m.path) > model.MaxPath {
 			skipped = errLongName
 			return nil

@@ -56,9 +56,9 @@ func (c memberCheck) visit(member model.Stamp) {
 
 // tooLong reports whether a file that was taken as one text is now read in parts.
 func tooLong(stamp model.Stamp, e *source.Entry) bool {
-	if stamp.HasMembers || e.Size <= extract.MaxWholeLog {
+	if stamp.HasMembers || e.Size <= extract.MaxWholeText {
 		return false
 	}
 	format, _ := extract.ForMime(stamp.Mime, extract.Options{})
-	return format.ForSize(e.Path, e.Size).Members
+	return format.ForSize(e.Size).Members
 }

@@ -59,14 +59,12 @@ func (w *Writer) edit(ctx context.Context, t Target, size int, appending bool, p
 		case c.old == nil:
 		case !c.old.record.Textual && c.old.record.Size > 0:
 			return Outcome{}, model.Invalid.Errorf("%s is %s, not a text file, so it cannot be edited; write a new document", t.Path, c.old.record.Mime)
-		case c.old.record.HasMembers && !appending:
-			return Outcome{}, model.Invalid.Errorf("%s is so long that it is read in parts; it can be appended to, but not edited", t.Path)
 		default:
 			old, like = c.old.doc.Data, c.old.record
 		}
 		var replaced int
 		var changed []Excerpt
-		data, err := c.recode(old, func(text string) ([]secret.Replacement, error) {
+		data, err := c.recode(ctx, old, func(text string) ([]secret.Replacement, error) {
 			replacements, err := p(text)
 			replaced, changed = len(replacements), excerpts(text, replacements)
 			return replacements, err
@@ -83,7 +81,7 @@ func (w *Writer) edit(ctx context.Context, t Target, size int, appending bool, p
 	})
 }
 
-func (c *change) recode(data []byte, p plan) ([]byte, error) {
+func (c *change) recode(ctx context.Context, data []byte, p plan) ([]byte, error) {
 	text, encoding, err := extract.Decode(data)
 	if err != nil {
 		return nil, model.Invalid.Errorf("it cannot be edited as text: %w", err)
@@ -95,6 +93,11 @@ func (c *change) recode(data []byte, p plan) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// An append moves no cut between parts, and shows nothing but its own lines.
+	keepsParts := c.appending && c.old != nil && c.old.record.InParts()
+	if !keepsParts && !c.masksAlikeInParts(ctx, data) {
+		return nil, errMaskedInParts
+	}
 	replacements, err := p(editor.Masked)
 	if err != nil {
 		return nil, err
@@ -105,6 +108,9 @@ func (c *change) recode(data []byte, p plan) ([]byte, error) {
 	}
 	if data, err = encoding.Encode(edited); err != nil {
 		return nil, model.Invalid.Errorf("%w; leave that out, or use write to save the document as UTF-8", err)
+	}
+	if !keepsParts && editor.Masked != string(text) && !c.masksAlikeInParts(ctx, data) {
+		return nil, errMaskedInParts
 	}
 	return data, c.checkReadsAlike(data, edited)
 }

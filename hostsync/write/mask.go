@@ -2,9 +2,13 @@ package write
 
 import (
 	"bytes"
+	"context"
+	"io"
+	"slices"
 
 	"inseam/hostsync/ingest"
 	"inseam/indexer/extract"
+	"inseam/indexer/extract/archive"
 	"inseam/indexer/extract/secret"
 	"inseam/storage/model"
 )
@@ -34,6 +38,34 @@ func (c *change) checkReadsAlike(data, text []byte) error {
 		return model.Conflict.Errorf("%w", secret.ErrUnmasks)
 	}
 	return nil
+}
+
+var errMaskedInParts = model.Conflict.Errorf("this text is so long that it is masked in parts, and the edit could show a secret; append to it, or go on in another document")
+
+// masksAlikeInParts reports whether bytes that are long enough to be read in parts have
+// the same secrets masked in those as in the whole.
+func (c *change) masksAlikeInParts(ctx context.Context, data []byte) bool {
+	if len(data) <= extract.MaxWholeText || c.old == nil || !c.host.Masks(c.Path) {
+		return true
+	}
+	doc := c.reader.NewDocument(c.Path, data, c.old.record)
+	if !doc.Format.Members {
+		return true
+	}
+	secretsIn := func(data []byte) (values []string) {
+		text, _, _ := extract.Decode(data) // What is no text is not shown.
+		for _, span := range secret.Find(text, secret.SyntaxOf(c.Path)) {
+			values = append(values, string(text[span.Start:span.End]))
+		}
+		return values
+	}
+	var inParts []string
+	err := extract.Unpacker{}.Walk(ctx, c.Path, doc.Format.Mime, bytes.NewReader(data), func(part archive.Member) error {
+		content, err := io.ReadAll(part.Content)
+		inParts = append(inParts, secretsIn(content)...)
+		return err
+	})
+	return err == nil && slices.Equal(inParts, secretsIn(data))
 }
 
 func readAlike(r *model.Record, doc *ingest.Document) bool {

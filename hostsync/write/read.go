@@ -46,6 +46,10 @@ func (f *Fetcher) Refresh(ctx context.Context, path string) error {
 	}
 	e, err := f.statSoon(ctx, path)
 	switch {
+	case err == nil && e.Version != "" && r.InParts():
+		soon, cancel := context.WithTimeout(ctx, refreshWait)
+		defer cancel()
+		f.AwaitParts(soon, r, e.Version)
 	case err == nil && e.Version == r.Version:
 	case err == nil && e.Version != "" && r.HasMembers:
 		f.writer.schedule.Mark(path) // A lock would start a long reading of it afresh.
@@ -60,6 +64,29 @@ func (f *Fetcher) Refresh(ctx context.Context, path string) error {
 		_ = f.writer.scanner.Scan(soon, scan.Requested, path) // A failure is in the host's status.
 	}
 	return ctx.Err()
+}
+
+// AwaitParts has a long text read again, unless its parts are those of this version of the
+// file, and reports whether that ended before ctx did.
+func (f *Fetcher) AwaitParts(ctx context.Context, r *model.Record, version string) bool {
+	if r.Version == version && r.Extractor != "" {
+		return true
+	}
+	if r.Version != version {
+		f.writer.schedule.Mark(r.Path)
+	}
+	for {
+		_, changed := f.host.Store.Head(r.Network)
+		now, err := f.host.RecordAt(r.Path)
+		if now == nil || now.Extractor != "" && *now != *r {
+			return err == nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 // statSoon gives up on a disk that hangs, as a network mount can. The call itself

@@ -101,13 +101,16 @@ func (c *change) put(ctx context.Context, doc *ingest.Document, restored *model.
 			d.Record.MaskTag = restored.MaskTag
 		}
 	}
+	if d.Record.InParts() {
+		d.Record.KeptTag = ingest.NewMaskTag()
+	}
 	if restored != nil {
 		keepETag(&d.Record, restored)
 	}
 	out.Record = &d.Record
 	defer c.followUp(d)
 	return out, c.commit(ctx, steps{
-		keep:  c.old != nil && (c.old.doc.Digest != doc.Digest || prior.ETag() != d.Record.ETag() && prior.Masked()),
+		keep:  c.old != nil && (c.old.doc.Digest != doc.Digest || prior.ETag() != d.Record.ETag() && (prior.Masked() || prior.InParts())),
 		blobs: d,
 		host: func(ctx context.Context) error {
 			e, err := c.send(ctx, doc.Data)

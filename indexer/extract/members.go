@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -30,18 +29,16 @@ var holders = map[string]bool{mimeZip: true, mimeTar: true, mimeSevenZip: true, 
 
 var decompressors = map[string]decompressor{mimeGzip: gunzip, mimeBzip2: bunzip2, mimeXz: unxz, mimeZstd: unzstd}
 
-// MaxWholeLog is the size above which a log or a table is read in parts, so that an append
-// to it costs only the last one, and many of them at once take little memory.
-const MaxWholeLog = 8 << 20
+// MaxWholeText is the size above which plain text is read in parts, so that an append to
+// it costs only the last one, and many such files at once take little memory.
+const MaxWholeText = 8 << 20
 
 // HasFolders reports whether a type with members is an archive, whose members have names of their own.
 func HasFolders(mime string) bool { return holders[mime] && mime != mimeMbox }
 
-// ForSize returns the format of a file of this name and size. Plain text that is too long
-// for one document is read in parts.
-func (f Format) ForSize(name string, size int64) Format {
-	long := size > int64(MaxText+len("\ufeff")) || size > MaxWholeLog && slices.Contains([]string{"log", "jsonl", "ndjson", "csv", "tsv"}, extension(name))
-	if f.Lane == Plain && f.Textual && long {
+// ForSize returns the format of a file of this size.
+func (f Format) ForSize(size int64) Format {
+	if f.Lane == Plain && f.Textual && size > MaxWholeText {
 		f.Extractor, f.Members, f.Expected = MembersExtractor, true, false
 	}
 	return f
@@ -101,11 +98,8 @@ func (u Unpacker) Walk(ctx context.Context, name, mime string, r io.Reader, visi
 		}
 		return archive.Zip(file, info.Size(), u.Allowance, visit)
 	}
-	return archive.Parts(narrowed(r), path.Ext(name), mime, IsTable(mime), visit)
+	return archive.Parts(narrowed(r), mime, mime == mimeCSV || mime == mimeTSV, visit)
 }
-
-// IsTable reports whether each part of a long text of this type starts with its header.
-func IsTable(mime string) bool { return mime == mimeCSV || mime == mimeTSV }
 
 func (u Unpacker) walkCompressed(ctx context.Context, name string, r io.Reader, visit archive.Visit) error {
 	walkContent := func(content io.Reader) error {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"inseam/indexer"
@@ -140,7 +141,7 @@ func (p *pager) document(ctx context.Context, first bool) error {
 		}
 		return nil
 	}
-	p.End.Line = max(p.End.Line, 1)
+	p.End.Line = max(p.End.Line, 1+model.PartAt(r.Path).Header)
 	began := p.End.Line
 	err = p.search(ctx, r)
 	switch {
@@ -161,8 +162,8 @@ func (p *pager) document(ctx context.Context, first bool) error {
 
 // add puts a match on the page, or sets More if that is full.
 func (p *pager) add(m Match) {
-	if last := len(p.Files) - 1; last >= 0 && p.Files[last].Record == m.Record {
-		p.Files[last].Count++
+	if f := p.fileOf(m.Record); f != nil {
+		f.Count++
 		return
 	}
 	size := entryBytes + len(m.Record.Path)
@@ -179,6 +180,19 @@ func (p *pager) add(m Match) {
 	default:
 		p.Matches = append(p.Matches, m)
 	}
+}
+
+// fileOf returns the page's entry for a record or, if that is a part, for its long text.
+func (p *pager) fileOf(r *model.Record) *File {
+	for i, f := range slices.Backward(p.Files) {
+		if f.Record == r || f.Record.Host == r.Host && model.WholePath(f.Record.Path) == model.WholePath(r.Path) {
+			return &p.Files[i]
+		}
+		if !model.IsPart(r.Path) {
+			break
+		}
+	}
+	return nil
 }
 
 // encodedLen returns about how many bytes some lines take as JSON.

@@ -40,20 +40,41 @@ type Passage struct {
 
 // hasCopies reports whether a record's digest tells its copies. Empty files
 // are all alike, but nobody means them as copies.
-func hasCopies(r *model.Record) bool { return !r.Partial && r.Size > 0 }
+func hasCopies(r *model.Record) bool { return !r.Partial && r.Size > 0 && !model.IsPart(r.Path) }
+
+// wholeKey names a long text.
+type wholeKey struct {
+	host model.HostID
+	path string
+}
+
+// admitted returns the document that stands for a record: itself, a copy, or another
+// part of the same long text. It is nil if there is none yet.
+func (r *Retriever) admitted(record *model.Record) *Document {
+	if model.IsPart(record.Path) {
+		return r.wholes[wholeKey{record.Host, model.WholePath(record.Path)}]
+	}
+	if d := r.seen[record.Digest]; d != nil && (d.Record.ID == record.ID || hasCopies(record)) {
+		return d
+	}
+	return nil
+}
 
 // Admit returns a hit's document, or nil if it fails a check or is a copy of one that
 // was admitted before. Of the excluded words it checks only those that the index was
 // not asked about.
 func (r *Retriever) Admit(ctx context.Context, hit indexer.Hit) (*Document, error) {
 	record, err := r.catalog.Record(hit.ID)
-	if err != nil || !r.scope.Holds(record) || r.seen[record.Digest] != nil && hasCopies(record) {
+	if err != nil || !r.scope.Holds(record) || r.admitted(record) != nil {
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	return r.admit(ctx, hit, record)
 }
 
 func (r *Retriever) admit(ctx context.Context, hit indexer.Hit, record *model.Record) (*Document, error) {
+	if record.InParts() {
+		return nil, ctx.Err() // Its parts have its name too.
+	}
 	d := &Document{Record: record, Score: hit.Score, Language: hit.Language, PhraseAt: -1, alone: hit.Alone}
 	d.encoded = hit.Layout != nil && hit.Layout.Encoded()
 	passes, err := r.checkWords(ctx, d)
@@ -63,7 +84,11 @@ func (r *Retriever) admit(ctx context.Context, hit indexer.Hit, record *model.Re
 	if !passes {
 		return nil, cmp.Or(err, ctx.Err())
 	}
-	r.seen[record.Digest] = d
+	if model.IsPart(record.Path) {
+		r.wholes[wholeKey{record.Host, model.WholePath(record.Path)}] = d
+	} else {
+		r.seen[record.Digest] = d
+	}
 	if hit.Stamp == indexer.Stamp(record) && hit.Layout != nil {
 		d.Layout, d.Passages = hit.Layout, make([]Passage, len(hit.Passages))
 		for i, p := range hit.Passages {

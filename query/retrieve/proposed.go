@@ -52,8 +52,8 @@ func (r *Retriever) Each(ctx context.Context, ids []model.RecordID, visit func(m
 		if !r.scope.Holds(record) || hit.Stamp != indexer.Stamp(record) {
 			continue
 		}
-		d := r.seen[record.Digest]
-		if d == nil || d.Record.ID != record.ID && !hasCopies(record) {
+		d := r.admitted(record)
+		if d == nil {
 			d, err = r.admit(ctx, hit, record)
 		}
 		if err != nil || d != nil && !visit(hit.ID, d) {

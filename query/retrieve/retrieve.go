@@ -27,19 +27,21 @@ type Retriever struct {
 	// Incomplete says that some candidates could not be checked.
 	Incomplete bool
 
-	scope    *Scope
-	index    indexer.View
-	catalog  *storage.View
-	ranking  *indexer.Ranking
-	filter   indexer.Filter // the scope's, with the phrases and excluded words
-	seen     map[model.Digest]*Document
+	scope   *Scope
+	index   indexer.View
+	catalog *storage.View
+	ranking *indexer.Ranking
+	filter  indexer.Filter // the scope's, with the phrases and excluded words
+	seen    map[model.Digest]*Document
+	// wholes has the admitted part of each long text.
+	wholes   map[wholeKey]*Document
 	phrases  match.PhraseFinder
 	excluded *excludedPrefixes // nil while the index checks all excluded words
 }
 
 // New returns a retriever over views that stay open while it and its documents are used.
 func New(scope *Scope, index indexer.View, catalog *storage.View) *Retriever {
-	return &Retriever{scope: scope, index: index, catalog: catalog, seen: map[model.Digest]*Document{}}
+	return &Retriever{scope: scope, index: index, catalog: catalog, seen: map[model.Digest]*Document{}, wholes: map[wholeKey]*Document{}}
 }
 
 // effort is how much of a search's prefixes the index is asked about.

@@ -61,7 +61,7 @@ func (s *Scope) Spaces() []model.Space {
 func (s *Scope) Holds(r *model.Record) bool {
 	return r != nil && r.Network == s.access.Network && s.access.Allows(s.need, r.Space()) &&
 		(s.hosts == nil || s.hosts[r.Host]) && s.directory.Host(r.Host) != nil &&
-		s.Filter.PassesTime(r.Modified) && s.Filter.PassesPath(r.Path) && (s.Passes == nil || s.Passes(r))
+		s.Filter.PassesTime(r.Modified) && s.Filter.PassesPath(model.WholePath(r.Path)) && (s.Passes == nil || s.Passes(r))
 }
 
 // PathMisses reports whether there is a path that no document in the index matches.

@@ -84,5 +84,5 @@ func (d *Directory) Address(host HostID, path string) string {
 	if h == nil || d.networks[h.Network] == nil {
 		return ""
 	}
-	return Address{Network: d.networks[h.Network].Name, Host: h.Name, Path: path}.String()
+	return Address{Network: d.networks[h.Network].Name, Host: h.Name, Path: WholePath(path)}.String()
 }

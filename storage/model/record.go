@@ -41,8 +41,9 @@ type Record struct {
 	Partial bool
 	// Version is the host's own mark of these bytes.
 	Version string
-	// KeptTag, if not empty, is the etag that these bytes had as a Partial document,
-	// before we moved or restored them and so changed what it was made from.
+	// KeptTag, if not empty, is the random etag of a text in parts. Otherwise it is the
+	// etag that these bytes had as a Partial document, before we moved or restored them
+	// and so changed what it was made from.
 	KeptTag string
 
 	// Extractor read the text, and Reason says why there is none. It starts with
@@ -115,9 +116,9 @@ func (r *Record) ComparedText() BlobKey {
 	return r.Text
 }
 
-// Content names the bytes, or is "" where they were never fetched whole or are masked.
+// Content names the bytes, or is "" where they were never fetched whole or may be masked.
 func (r *Record) Content() string {
-	if r.Partial || r.Masked() {
+	if r.Partial || r.Masked() || r.InParts() {
 		return ""
 	}
 	return "sha256:" + hex.EncodeToString(r.Digest[:])

@@ -7,6 +7,8 @@ import (
 	"io"
 	"time"
 
+	"inseam/storage/model"
+
 	"inseam/indexer/extract/markdown"
 )
 
@@ -14,6 +16,8 @@ import (
 type Member struct {
 	// Name is as the archive has it, which may be anything.
 	Name string
+	// Part is set, in place of Name, for a part of a long text.
+	Part model.Part
 	// Size is -1 where it is not known in advance, and Modified is zero.
 	Size     int64
 	Modified time.Time

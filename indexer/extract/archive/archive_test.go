@@ -11,16 +11,17 @@ import (
 	"unicode/utf8"
 
 	"inseam/indexer/extract/extracttest"
+	"inseam/storage/model"
 )
 
-func partsOf(t *testing.T, text string, table bool) (names, parts []string) {
+func partsOf(t *testing.T, text string, table bool) (names []model.Part, parts []string) {
 	t.Helper()
-	err := Parts(strings.NewReader(text), ".txt", "text/plain", table, func(m Member) error {
+	err := Parts(strings.NewReader(text), "text/plain", table, func(m Member) error {
 		part, err := io.ReadAll(m.Content)
 		if len(part) > partSize || int64(len(part)) != m.Size {
-			t.Errorf("%s has %d bytes, and says %d", m.Name, len(part), m.Size)
+			t.Errorf("%v has %d bytes, and says %d", m.Part, len(part), m.Size)
 		}
-		names, parts = append(names, m.Name), append(parts, string(part))
+		names, parts = append(names, m.Part), append(parts, string(part))
 		return err
 	})
 	if err != nil {
@@ -44,8 +45,8 @@ func TestPartsMakeUpTheTextAndStayAsItGrows(t *testing.T) {
 		}
 		line := 1
 		for i, part := range parts {
-			if !utf8.ValidString(part) || part[0] == ' ' || strings.Count(part, "-----BEGIN") != strings.Count(part, "-----END") || FirstLine(names[i]) != line {
-				t.Errorf("%q: %s starts with %.20q in line %d", pieces, names[i], part, line)
+			if !utf8.ValidString(part) || part[0] == ' ' || strings.Count(part, "-----BEGIN") != strings.Count(part, "-----END") || names[i].Line != line {
+				t.Errorf("%q: %v starts with %.20q in line %d", pieces, names[i], part, line)
 			}
 			line += max(strings.Count(part, "\n"), strings.Count(part, "\r"))
 		}

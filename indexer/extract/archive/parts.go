@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
 	"inseam/storage/blob"
+	"inseam/storage/model"
 )
 
 const (
@@ -17,13 +17,12 @@ const (
 	maxHeader = 32 << 10
 )
 
-// Parts walks a long text as parts of whole lines, each named by its first line. Where
-// a part ends depends on nothing after it, so an append changes only the last one.
-// Each part of a table starts with its header.
-func Parts(r io.Reader, extension, mime string, table bool, visit Visit) error {
+// Parts walks a long text as parts of whole lines. Where a part ends depends on nothing
+// after it, so an append changes only the last one. Each part of a table starts with its header.
+func Parts(r io.Reader, mime string, table bool, visit Visit) error {
 	text := bufio.NewReaderSize(r, partSize)
 	var header []byte
-	for line := 1; ; {
+	for at := (model.Part{Number: 1, Line: 1}); ; at.Number++ {
 		ahead, err := text.Peek(partSize - maxHeader)
 		ended := errors.Is(err, io.EOF)
 		if err != nil && !ended {
@@ -37,25 +36,18 @@ func Parts(r io.Reader, extension, mime string, table bool, visit Visit) error {
 			part = ahead[:partEnd(ahead, lineEnd, table)]
 		}
 		err = visit(Member{
-			Name: fmt.Sprintf("line-%09d%s", line, extension), Mime: mime, Size: int64(len(header) + len(part)),
+			Part: at, Mime: mime, Size: int64(len(header) + len(part)),
 			Content: io.MultiReader(bytes.NewReader(header), bytes.NewReader(part)),
 		})
 		if err != nil {
 			return err
 		}
-		if end := bytes.IndexByte(part, lineEnd); table && line == 1 && end < maxHeader {
-			header = bytes.Clone(part[:end+1])
+		if end := bytes.IndexByte(part, lineEnd); table && at.Number == 1 && end >= 0 && end < maxHeader {
+			header, at.Header = bytes.Clone(part[:end+1]), 1
 		}
-		line += bytes.Count(part, []byte{lineEnd})
+		at.Line += bytes.Count(part, []byte{lineEnd})
 		_, _ = text.Discard(len(part)) // They were peeked at.
 	}
-}
-
-// FirstLine returns the line of a text at which the part of this name starts, or 0 if
-// it goes on with the line of the one before.
-func FirstLine(name string) (line int) {
-	_, _ = fmt.Sscanf(name, "line-%d", &line) // Failing that, it is 0.
-	return line
 }
 
 // partEnd returns the best place to cut in the second half of text. It divides nothing

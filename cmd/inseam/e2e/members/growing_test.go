@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"inseam/cmd/inseam/inseamtest"
-	"inseam/indexer/extract/secret/secrettest"
 )
 
 // changedBy returns the paths that change during do.
@@ -44,32 +43,6 @@ func TestEachMailOfAnMboxIsADocument(t *testing.T) {
 	}
 	s.save("Inbox", strings.Replace(second, "Subject:", "Status: RO\nSubject:", 1))
 	s.lists("Inbox", "Inbox", rent)
-}
-
-func TestAnAppendToALongLogChangesOnlyItsLastPart(t *testing.T) {
-	var log strings.Builder
-	const lines = 100_000
-	for i := 1; i <= lines; i++ {
-		fmt.Fprintf(&log, "%d %s\n", i, strings.Repeat("-", 80))
-	}
-	s := newScene(t, files{"app.log": "key " + secrettest.Token("a") + " " + log.String()})
-	if got := s.Must("read", args{"address": "notes/app.log", "line": 77_777, "lines": 1}).Get("text"); !strings.HasPrefix(got, "77777 -") {
-		t.Errorf("line 77777 is %q", got)
-	}
-	changed := s.changedBy(func() {
-		s.Must("edit", args{"address": "notes/app.log", "append": "a heron landed\n"})
-		s.sync()
-	})
-	if last := paths(s.Search("heron")); len(changed) != 2 || !changed[last] || !strings.HasPrefix(last, "app.log!/line-0000") {
-		t.Errorf("an append changes %v, and is found at %s", changed, last)
-	}
-	for _, raw := range []bool{false, true} {
-		if got := s.Must("read", args{"address": "notes/app.log!/line-000000001.log", "raw": raw}).Get("text"); !strings.HasPrefix(got, "key [secret] 1 ") {
-			t.Errorf("the first part starts with %.80q", got)
-		}
-	}
-	s.Fails("forbidden", "move", args{"address": "notes/app.log", "to": "notes/app.txt"})
-	s.Fails("conflict", "write", args{"address": "notes/app.log", "content": "key [secret]"})
 }
 
 func TestAKillWhileMembersAreReadLosesNone(t *testing.T) {

@@ -108,6 +108,7 @@ func TestLargeFilesSyncInBoundedMemory(t *testing.T) {
 		next                func(file int, random *rand.Rand) string
 	}{
 		{"csv", 6, 60e6, 60, 60e6, func(_ int, random *rand.Rand) string { return csvRow(random) }},
+		{"txt", 6, 60e6, 60, 60e6, func(_ int, random *rand.Rand) string { return csvRow(random) }},
 		// Every other mailbox has attachments that are all text, which costs the most.
 		{"mbox", 2, 40e6, 40, 232e6, func(file int, random *rand.Rand) string {
 			return mail(random, strings.Repeat([]string{"\x00\x01\xff", "an "}[file%2], 19))
