@@ -252,7 +252,7 @@ linters:
           deny:
             - {pkg: inseam/storage, desc: imports point only down}
         storage-model:
-          files: ["${config-path}/storage/model/**", "${config-path}/storage/chunk/**"]
+          files: ["${config-path}/storage/model/**", "${config-path}/storage/chunk/**", "${config-path}/storage/durable/**", "${config-path}/storage/wait/**"]
           deny:
             - {pkg: inseam/, desc: the vocabulary imports nothing of ours}
         # Only the packages that open the store, take snapshots or commit may import it.

@@ -11,6 +11,7 @@ import (
 
 	"inseam/storage"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const minRetry, maxRetry = 100 * time.Millisecond, 5 * time.Second
@@ -60,9 +61,7 @@ func (f *follower) run(ctx context.Context) {
 		if time.Since(began) > time.Minute {
 			pause = minRetry
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if wait.For(ctx, pause) != nil {
 			return
 		}
 	}

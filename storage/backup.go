@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"inseam/storage/backup"
+	"inseam/storage/durable"
 	"inseam/storage/kv"
 	"inseam/storage/model"
 )
@@ -72,7 +73,7 @@ func makeStore(dir string, h backup.Header, fill func(db string, disk kv.Disk) e
 	if err := fill(filepath.Join(dir, badgerDir), func() (uint64, error) { return kv.FreeSpace(dir) }); err != nil {
 		return err
 	}
-	if err := writeDurably(filepath.Join(dir, secretFile), h.Secret); err != nil {
+	if err := durable.WriteFile(filepath.Join(dir, secretFile), h.Secret); err != nil {
 		return err
 	}
 	return writeFormat(dir, h.Format)

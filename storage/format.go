@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"inseam/storage/durable"
 	"inseam/storage/kv"
 	"inseam/storage/model"
 )
@@ -114,7 +114,7 @@ func checkFormat(what string, format int) error {
 }
 
 func writeFormat(dir string, format int) error {
-	return writeDurably(filepath.Join(dir, formatFile), []byte(strconv.Itoa(format)+"\n"))
+	return durable.WriteFile(filepath.Join(dir, formatFile), []byte(strconv.Itoa(format)+"\n"))
 }
 
 func migrate(s *Store, from int) error {
@@ -128,24 +128,4 @@ func migrate(s *Store, from int) error {
 		}
 	}
 	return nil
-}
-
-// writeDurably replaces a small private file atomically.
-func writeDurably(name string, data []byte) error {
-	f, err := os.OpenFile(name+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), name); err != nil || runtime.GOOS == "windows" {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(name))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -17,6 +17,7 @@ import (
 
 	"inseam/storage/audit"
 	"inseam/storage/blobstore"
+	"inseam/storage/durable"
 	"inseam/storage/kv"
 	"inseam/storage/model"
 
@@ -146,7 +147,7 @@ func loadSecrets(dir string, create bool) (secrets, error) {
 	if create && errors.Is(err, fs.ErrNotExist) {
 		root = make([]byte, secretSize)
 		_, _ = rand.Read(root) // It never fails.
-		err = writeDurably(name, root)
+		err = durable.WriteFile(name, root)
 	}
 	if err != nil {
 		return secrets{}, fmt.Errorf("read the store's secret: %w", err)

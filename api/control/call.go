@@ -39,12 +39,18 @@ type Call[In, Out any] struct{ name string }
 // None is the input or result of a call that has none.
 type None struct{}
 
-func define[In, Out any](name string, repeatable bool, run func(context.Context, *Backend, In) (Out, error)) Call[In, Out] {
+func register[In any](name string, repeatable bool, run func(context.Context, *Backend, In, peer) error) {
 	calls[name] = &handler{repeatable, func(ctx context.Context, b *Backend, input []byte, p peer) error {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {
 			return err
 		}
+		return run(ctx, b, in, p)
+	}}
+}
+
+func define[In, Out any](name string, repeatable bool, run func(context.Context, *Backend, In) (Out, error)) Call[In, Out] {
+	register(name, repeatable, func(ctx context.Context, b *Backend, in In, p peer) error {
 		out, err := run(ctx, b, in)
 		if err != nil {
 			return err
@@ -52,7 +58,7 @@ func define[In, Out any](name string, repeatable bool, run func(context.Context,
 		encoder := json.NewEncoder(p.out)
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(out)
-	}}
+	})
 	return Call[In, Out]{name}
 }
 
@@ -83,13 +89,7 @@ func (call Call[In, Out]) Do(ctx context.Context, c *Client, in In) (out Out, er
 type Stream[In any] struct{ name string }
 
 func defineStream[In any](name string, run func(context.Context, *Backend, In, peer) error) Stream[In] {
-	calls[name] = &handler{once, func(ctx context.Context, b *Backend, input []byte, p peer) error {
-		var in In
-		if err := json.Unmarshal(input, &in); err != nil {
-			return err
-		}
-		return run(ctx, b, in, p)
-	}}
+	register(name, once, run)
 	return Stream[In]{name}
 }
 

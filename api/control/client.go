@@ -15,6 +15,7 @@ import (
 
 	"inseam/storage"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -121,7 +122,7 @@ func (c *Client) reach(ctx context.Context) (*line, error) {
 		case time.Now().After(deadline):
 			return nil, model.Unavailable.Errorf("another inseam has the store in %s open, and does not answer: %w", c.dir, err)
 		case !first:
-			if err := pause(ctx); err != nil {
+			if err := wait.For(ctx, retryPause); err != nil {
 				return nil, err
 			}
 		}
@@ -162,15 +163,6 @@ func (l *line) exchange(ctx context.Context, req request, body []byte, out io.Wr
 		return ctx.Err()
 	}
 	return errCut
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-time.After(retryPause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 func serverLockOf(dir string) *flock.Flock { return flock.New(filepath.Join(dir, runDir, serverLock)) }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 // requestWait is how long a client may take to say what it wants.
@@ -58,7 +59,7 @@ func (h *Holder) accept() {
 	for h.leaving.Err() == nil {
 		conn, err := h.listener.Accept()
 		if err != nil {
-			_ = pause(h.leaving) // Out of descriptors, or closed, which the loop sees.
+			_ = wait.For(h.leaving, retryPause) // Out of descriptors, or closed, which the loop sees.
 			continue
 		}
 		h.running.Go(func() { h.answer(conn) })

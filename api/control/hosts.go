@@ -5,6 +5,7 @@ import (
 
 	"inseam/api/ops"
 	"inseam/hostsync/kinds/folder"
+	"inseam/oauth/identity"
 	"inseam/storage/model"
 )
 
@@ -42,28 +43,23 @@ var (
 	HostStatus = defineAs("host status", repeatable, func(_ context.Context, a actor, in Named) (ops.HostInfo, error) {
 		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
 	})
-	HostSync = defineAs("host sync", repeatable, func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
-		if err := a.Ops.Hosts.Sync(ctx, a.person, a.network.ID, in.Name); err != nil {
-			return ops.HostInfo{}, err
-		}
-		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
-	})
-	HostMeaning = defineAs("host meaning", repeatable, func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
-		if err := a.Ops.Hosts.AwaitMeaning(ctx, a.person, a.network.ID, in.Name); err != nil {
-			return ops.HostInfo{}, err
-		}
-		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
-	})
-	HostConfirm = defineAs("host confirm", once, func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
-		if err := a.Ops.Hosts.Confirm(ctx, a.person, a.network.ID, in.Name); err != nil {
-			return ops.HostInfo{}, err
-		}
-		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
-	})
-	HostRemove = defineAs("host remove", once, func(ctx context.Context, a actor, in Named) (None, error) {
+	HostSync    = defineAs("host sync", repeatable, thenStatus((*ops.Hosts).Sync))
+	HostMeaning = defineAs("host meaning", repeatable, thenStatus((*ops.Hosts).AwaitMeaning))
+	HostConfirm = defineAs("host confirm", once, thenStatus((*ops.Hosts).Confirm))
+	HostRemove  = defineAs("host remove", once, func(ctx context.Context, a actor, in Named) (None, error) {
 		return None{}, a.Ops.Hosts.Remove(ctx, a.person, a.network.ID, in.Name)
 	})
 )
+
+// thenStatus makes a call that does something to a host, and answers with its status.
+func thenStatus(do func(*ops.Hosts, context.Context, *identity.Person, model.NetworkID, string) error) func(context.Context, actor, Named) (ops.HostInfo, error) {
+	return func(ctx context.Context, a actor, in Named) (ops.HostInfo, error) {
+		if err := do(a.Ops.Hosts, ctx, a.person, a.network.ID, in.Name); err != nil {
+			return ops.HostInfo{}, err
+		}
+		return a.Ops.Hosts.Status(a.person, a.network.ID, in.Name)
+	}
+}
 
 // AddFolders makes folders hosts for a server that is starting. A folder that is a
 // host already stays in its network, unless as names another. The caller is for

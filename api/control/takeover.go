@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"inseam/storage"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 // TakeOver opens the store for a server. A command that holds it is asked to
@@ -42,10 +42,6 @@ func askToLeave(ctx context.Context, dir string) error {
 			return model.Conflict.Errorf("a server already runs on %s, at %s; add a folder to it with `inseam host add folder ID PATH`", dir, l.Server)
 		}
 	}
-	select {
-	case <-time.After(retryPause):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	_ = wait.For(ctx, retryPause) // The cause says more.
+	return context.Cause(ctx)
 }

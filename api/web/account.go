@@ -49,24 +49,16 @@ func (s *accountPages) confirm(v *visit) error {
 	return s.logins.Confirm(v.ctx, v.caller, v.person, v.form.Get("current"))
 }
 
-// accountChanged ends an action of the account page.
-func accountChanged(v *visit, err error, notice string) error {
-	if err != nil {
-		return err
-	}
-	return v.done(accountPath, notice)
-}
-
 func (s *accountPages) changePassword(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
 	err := s.logins.ChangePassword(v.ctx, v.person.ID, v.session.secret, v.form.Get("password"))
-	return accountChanged(v, err, "Your password is changed, and your other browsers are signed out.")
+	return v.finish(err, accountPath, "Your password is changed, and your other browsers are signed out.")
 }
 
 func (s *accountPages) signOutOthers(v *visit) error {
-	return accountChanged(v, s.logins.SignOutOthers(v.ctx, v.person.ID, v.session.secret), "Your other browsers are signed out.")
+	return v.finish(s.logins.SignOutOthers(v.ctx, v.person.ID, v.session.secret), accountPath, "Your other browsers are signed out.")
 }
 
 func (s *accountPages) showTOTP(v *visit) error {
@@ -108,7 +100,7 @@ func (s *accountPages) removeTOTP(v *visit) error {
 	if err := s.confirm(v); err != nil {
 		return err
 	}
-	return accountChanged(v, s.logins.DisableTOTP(v.ctx, v.person.ID), "Signing in no longer asks for a code.")
+	return v.finish(s.logins.DisableTOTP(v.ctx, v.person.ID), accountPath, "Signing in no longer asks for a code.")
 }
 
 // beginPasskey asks for the password, so addPasskey, which needs its challenge, need not.
@@ -124,7 +116,7 @@ func (s *accountPages) beginPasskey(v *visit) error {
 }
 
 func (s *accountPages) addPasskey(v *visit) error {
-	return accountChanged(v, s.passkeys.Add(v.ctx, v.caller, v.person, v.form.Get("label"), []byte(v.form.Get("credential"))), "The passkey is added.")
+	return v.finish(s.passkeys.Add(v.ctx, v.caller, v.person, v.form.Get("label"), []byte(v.form.Get("credential"))), accountPath, "The passkey is added.")
 }
 
 func (s *accountPages) removePasskey(v *visit) error {
@@ -132,5 +124,5 @@ func (s *accountPages) removePasskey(v *visit) error {
 	if err != nil {
 		return model.Invalid.Errorf("that is no passkey's id")
 	}
-	return accountChanged(v, s.passkeys.Remove(v.ctx, v.person.ID, id), "The passkey is removed.")
+	return v.finish(s.passkeys.Remove(v.ctx, v.person.ID, id), accountPath, "The passkey is removed.")
 }

@@ -81,10 +81,8 @@ func describePick(p *identity.Person, d *model.Directory, pick identity.Pick) st
 }
 
 func (s *agentPages) revoke(v *visit) error {
-	if err := s.grants.Revoke(v.ctx, v.person.ID, model.GrantID(v.form.id("grant"))); err != nil {
-		return err
-	}
-	return v.done(agentsPath, "Revoked. It reaches nothing from now on.")
+	err := s.grants.Revoke(v.ctx, v.person.ID, model.GrantID(v.form.id("grant")))
+	return v.finish(err, agentsPath, "Revoked. It reaches nothing from now on.")
 }
 
 func (s *agentPages) showNewToken(v *visit) error {

@@ -57,10 +57,8 @@ func (s *enrolPages) join(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if err := s.invitations.Join(v.ctx, v.pathVar("secret"), v.person.ID); err != nil {
-		return err
-	}
-	return v.done(start, "You have joined the network.")
+	err = s.invitations.Join(v.ctx, v.pathVar("secret"), v.person.ID)
+	return v.finish(err, start, "You have joined the network.")
 }
 
 func (s *enrolPages) joinAsNew(v *visit) error {

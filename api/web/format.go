@@ -26,7 +26,7 @@ var functions = template.FuncMap{
 	"document":    ops.DocumentLink,
 	"folder":      folderLink,
 	"hostPath":    hostPath,
-	"short":       shortAddress,
+	"short":       model.ShortAddress,
 	"base":        path.Base,
 	"badge":       badge,
 	"crumbs":      crumbs,
@@ -47,15 +47,9 @@ func several(n int64, noun string) string {
 	return humanize.Comma(n) + " " + noun
 }
 
-// shortAddress leaves out the network.
-func shortAddress(address string) string {
-	_, short, _ := strings.Cut(strings.TrimPrefix(address, model.Scheme), "/")
-	return short
-}
-
 // hostOf is the host's id in a full address.
 func hostOf(address string) string {
-	host, _, _ := strings.Cut(shortAddress(address), "/")
+	host, _, _ := strings.Cut(model.ShortAddress(address), "/")
 	return host
 }
 
@@ -99,7 +93,7 @@ type crumb struct{ Name, Address string }
 
 // crumbs lists the host and the folders above a full address.
 func crumbs(address string) (trail []crumb) {
-	rest := shortAddress(address)
+	rest := model.ShortAddress(address)
 	for {
 		name, below, found := strings.Cut(rest, "/")
 		if !found {

@@ -112,17 +112,13 @@ func (s *hostPages) showNameOnly(v *visit) (err error) {
 }
 
 func (s *hostPages) syncHost(v *visit) error {
-	if err := s.hosts.Sync(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
-		return err
-	}
-	return v.done(visitedHost(v), "Synced. The index is up to date.")
+	err := s.hosts.Sync(v.ctx, v.person, v.in.ID, v.pathVar("host"))
+	return v.finish(err, visitedHost(v), "Synced. The index is up to date.")
 }
 
 func (s *hostPages) confirmDeletion(v *visit) error {
-	if err := s.hosts.Confirm(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
-		return err
-	}
-	return v.done(visitedHost(v), "Confirmed. The documents that vanished are out of the index.")
+	err := s.hosts.Confirm(v.ctx, v.person, v.in.ID, v.pathVar("host"))
+	return v.finish(err, visitedHost(v), "Confirmed. The documents that vanished are out of the index.")
 }
 
 // removal is the dot of the page that asks before a host is removed.
@@ -141,10 +137,8 @@ func (s *hostPages) showHostRemoval(v *visit) error {
 }
 
 func (s *hostPages) removeHost(v *visit) error {
-	if err := s.hosts.Remove(v.ctx, v.person, v.in.ID, v.pathVar("host")); err != nil {
-		return err
-	}
-	return v.done(hostsPath, removedNotice)
+	err := s.hosts.Remove(v.ctx, v.person, v.in.ID, v.pathVar("host"))
+	return v.finish(err, hostsPath, removedNotice)
 }
 
 const removedNotice = "The host is removed. Its files were not touched."

@@ -180,10 +180,8 @@ func (s *memberPages) invite(v *visit) error {
 }
 
 func (s *memberPages) withdraw(v *visit) error {
-	if err := s.members.Withdraw(v.ctx, v.person, v.in, v.form.id("invitation")); err != nil {
-		return err
-	}
-	return v.done(membersPath, "Withdrawn. Its link no longer works.")
+	err := s.members.Withdraw(v.ctx, v.person, v.in, v.form.id("invitation"))
+	return v.finish(err, membersPath, "Withdrawn. Its link no longer works.")
 }
 
 // member returns the one that the path names.
@@ -214,10 +212,8 @@ func (s *memberPages) changeMember(v *visit) error {
 	if err := errors.Join(memberErr, roleErr); err != nil {
 		return err
 	}
-	if err := s.members.SetRole(v.ctx, v.person, v.in, p.ID, role); err != nil {
-		return err
-	}
-	return v.done(membersPath, "Saved. From now on "+p.Name+" "+s.showRole(v, p.ID, role).String()+".")
+	err := s.members.SetRole(v.ctx, v.person, v.in, p.ID, role)
+	return v.finish(err, membersPath, "Saved. From now on "+p.Name+" "+s.showRole(v, p.ID, role).String()+".")
 }
 
 func (s *memberPages) removeMember(v *visit) error {

@@ -60,7 +60,7 @@ var extension = regexp.MustCompile(`^\.?(\w{1,8})$`)
 // likeliest first: a name or a pattern, an address as results show it, or an extension.
 func pathReadings(in ops.SearchInput, hosts []string) []ops.SearchInput {
 	if strings.HasPrefix(in.Path, model.Scheme) {
-		in.Path = shortAddress(in.Path)
+		in.Path = model.ShortAddress(in.Path)
 	}
 	readings, typed := []ops.SearchInput{in}, in.Path
 	if host, rest, _ := strings.Cut(typed, "/"); slices.Contains(hosts, host) && (len(in.Hosts) == 0 || slices.Contains(in.Hosts, host)) {

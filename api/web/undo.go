@@ -35,7 +35,7 @@ func (s *activityPages) undo(v *visit) error {
 	case e.After == "":
 		outcome = "is back"
 	}
-	return v.done(v.r.URL.RequestURI(), "Undone: "+shortAddress(e.Address)+" "+outcome+".")
+	return v.done(v.r.URL.RequestURI(), "Undone: "+model.ShortAddress(e.Address)+" "+outcome+".")
 }
 
 func (s *activityPages) undoPicked(v *visit) error {

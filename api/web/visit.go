@@ -64,6 +64,14 @@ func (v *visit) done(location, text string) error {
 	return v.redirect(location)
 }
 
+// finish is done for an action whose last step returned err.
+func (v *visit) finish(err error, location, text string) error {
+	if err != nil {
+		return err
+	}
+	return v.done(location, text)
+}
+
 // warn is done for an action that was not carried out, or not in full.
 func (v *visit) warn(location, text string) error {
 	notice{Text: text, Warning: true}.leave(v.cookies)

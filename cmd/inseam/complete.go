@@ -53,7 +53,7 @@ func (a *app) completeAddresses() cobra.CompletionFunc {
 		offers := addresses(result)
 		if !strings.HasPrefix(start, model.Scheme) {
 			for i, address := range offers {
-				_, offers[i], _ = strings.Cut(strings.TrimPrefix(address, model.Scheme), "/")
+				offers[i] = model.ShortAddress(address)
 			}
 		}
 		return offers

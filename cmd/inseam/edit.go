@@ -19,13 +19,8 @@ func editCommand(a *app) *cobra.Command {
 		Example: "  inseam edit notes/plan.md --find Bob --replace Eve --all\n  inseam edit notes/plan.md --restore ETAG",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeAddresses(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			given := func(flag string) *string {
-				if !cmd.Flags().Changed(flag) {
-					return nil
-				}
-				return new(cmd.Flag(flag).Value.String())
-			}
-			in.Address, in.Append, in.Find, in.Replace = args[0], given("append"), given("find"), given("replace")
+			text := func(flag string) *string { return given(cmd.Flags(), flag, cmd.Flag(flag).Value.String()) }
+			in.Address, in.Append, in.Find, in.Replace = args[0], text("append"), text("find"), text("replace")
 			return a.change(cmd.Context(), "edit", in)
 		},
 	}

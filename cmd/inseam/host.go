@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -20,11 +19,7 @@ func hostCommand(a *app) *cobra.Command {
 		&cobra.Command{
 			Use: "list", Short: "List hosts and their state", Example: "  inseam host list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				result, err := control.HostList.Do(cmd.Context(), a.client, a.as)
-				if err != nil {
-					return err
-				}
-				return a.print(result, func(p *page) {
+				return show(cmd.Context(), a, control.HostList, a.as, func(p *page, result *ops.HostsResult) {
 					p.row("ID", "KIND", "STATE", "DOCUMENTS", "SEARCHABLE", "MEANING", "WRITABLE", "")
 					for _, h := range result.Hosts {
 						p.row(h.ID, h.Kind, h.State, h.Items, percent(h.Coverage), embedded(h), h.Writable, h.Reason)
@@ -36,11 +31,7 @@ func hostCommand(a *app) *cobra.Command {
 			},
 		},
 		a.onHost("show", "Show a host, with what was skipped or failed and why", func(ctx context.Context, host control.Named) error {
-			detail, err := control.HostShow.Do(ctx, a.client, host)
-			if err != nil {
-				return err
-			}
-			return a.print(detail, func(p *page) { showHost(p, detail) })
+			return show(ctx, a, control.HostShow, host, showHost)
 		}),
 		hostSyncCommand(a),
 		a.onHost("confirm", "Accept a mass deletion that is held", func(ctx context.Context, host control.Named) error {
@@ -73,9 +64,7 @@ func hostSyncCommand(a *app) *cobra.Command {
 
 // syncWith makes a call that syncs a host, and shows its progress meanwhile.
 func (a *app) syncWith(ctx context.Context, call control.Call[control.Named, ops.HostInfo], host control.Named, meaning bool) error {
-	watch, stop := context.WithCancel(ctx)
-	var watching sync.WaitGroup
-	watching.Go(func() {
+	stop := meanwhile(ctx, func(watch context.Context) {
 		a.showProgress(watch, func() []ops.HostInfo {
 			info, err := control.HostStatus.Do(watch, a.client, host)
 			if err != nil {
@@ -86,7 +75,6 @@ func (a *app) syncWith(ctx context.Context, call control.Call[control.Named, ops
 	})
 	info, err := call.Do(ctx, a.client, host)
 	stop()
-	watching.Wait()
 	if err == nil && meaning {
 		info, err = a.awaitMeaning(ctx, host)
 	}

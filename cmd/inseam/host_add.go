@@ -99,11 +99,7 @@ func hostAddCommand(a *app) *cobra.Command {
 				return err
 			}
 			a.node.Create = true
-			detail, err := control.HostAdd.Do(cmd.Context(), a.client, control.HostChange{As: a.as, HostSpec: spec})
-			if err != nil {
-				return err
-			}
-			return a.print(detail, func(p *page) {
+			return show(cmd.Context(), a, control.HostAdd, control.HostChange{As: a.as, HostSpec: spec}, func(p *page, detail *ops.HostDetail) {
 				p.line("Added %s. A running server syncs it now; `inseam host sync %[1]s` does so in any case, and waits.", detail.ID)
 			})
 		},
@@ -133,11 +129,7 @@ func hostSetCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			detail, err := control.HostSet.Do(cmd.Context(), a.client, control.HostChange{As: a.as, HostSpec: spec})
-			if err != nil {
-				return err
-			}
-			return a.print(detail, func(p *page) { p.line("Changed %s.", detail.ID) })
+			return show(cmd.Context(), a, control.HostSet, control.HostChange{As: a.as, HostSpec: spec}, func(p *page, detail *ops.HostDetail) { p.line("Changed %s.", detail.ID) })
 		},
 	}
 	flags.add(cmd)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -63,15 +62,12 @@ func (a *app) relay(ctx context.Context, grant control.NewGrant) error {
 	if err != nil {
 		return err
 	}
-	var staying sync.WaitGroup
-	defer staying.Wait()
-	stay, leave := context.WithCancel(ctx)
-	defer leave()
-	staying.Go(func() {
+	leave := meanwhile(ctx, func(stay context.Context) {
 		if _, err := control.Stay.Do(stay, a.client, control.None{}); stay.Err() == nil {
 			a.log.Error("hosts are not kept in sync until the next call", "error", err)
 		}
 	})
+	defer leave()
 	return mcp.Relay(ctx, os.Stdin, a.out, func(ctx context.Context, message []byte, out io.Writer) error {
 		return control.MCP.Do(ctx, a.client, ref, message, out)
 	})

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"sync"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -13,6 +11,7 @@ import (
 	"inseam/api/ops"
 	"inseam/cmd/inseam/node"
 	"inseam/indexer/meaning"
+	"inseam/storage/wait"
 )
 
 // meaningFromEnvironment is the choice of a command that has no flags for models.
@@ -55,15 +54,8 @@ func stepOf(state ops.MeaningState, hosts []ops.HostInfo) meaningStep {
 // Embedding can take hours, so without a terminal it gets a line for each tenth.
 func (a *app) showMeaning(ctx context.Context, next func() (step meaningStep, more bool)) {
 	terminal := isTerminal(os.Stderr) && !a.logJSON
-	ticker := time.NewTicker(3 * barEvery)
-	defer ticker.Stop()
 	defer stderr.removeBar()
-	for last := (meaningStep{}); ; {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	for last := (meaningStep{}); wait.For(ctx, 3*barEvery) == nil; {
 		step, more := next()
 		if !more {
 			return
@@ -102,16 +94,13 @@ func (a *app) watchMeaning(ctx context.Context, n *node.Node, caller ops.Caller)
 
 // awaitMeaning waits for a host's vectors, and shows their progress meanwhile.
 func (a *app) awaitMeaning(ctx context.Context, host control.Named) (ops.HostInfo, error) {
-	watch, stop := context.WithCancel(ctx)
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	defer stop()
-	watching.Go(func() {
+	stop := meanwhile(ctx, func(watch context.Context) {
 		a.showMeaning(watch, func() (meaningStep, bool) {
 			info, err := control.HostStatus.Do(watch, a.client, host)
 			return stepOf(info.MeaningState, []ops.HostInfo{info}), err == nil
 		})
 	})
+	defer stop()
 	return control.HostMeaning.Do(ctx, a.client, host)
 }
 

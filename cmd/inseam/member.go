@@ -11,16 +11,8 @@ func memberCommand(a *app) *cobra.Command {
 		&cobra.Command{
 			Use: "list", Short: "List a network's members", Example: "  inseam member list --network work", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				members, err := control.MemberList.Do(cmd.Context(), a.client, a.as)
-				if err != nil {
-					return err
-				}
-				return a.print(map[string]any{"members": members}, func(p *page) {
-					p.row("NAME", "OWNER", "SEES", "WRITES")
-					for _, m := range members {
-						p.row(m.Name, m.Owner, m.Hosts, m.Write)
-					}
-				})
+				return showAll(cmd.Context(), a, control.MemberList, a.as, "members", []any{"NAME", "OWNER", "SEES", "WRITES"},
+					func(m control.Member) []any { return []any{m.Name, m.Owner, m.Hosts, m.Write} })
 			},
 		},
 		&cobra.Command{
@@ -46,11 +38,7 @@ func memberAddCommand(a *app) *cobra.Command {
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: a.completeUsers(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in.Named, in.Owner = a.named(args[0]), given(cmd.Flags(), "owner", owner)
-			member, err := control.MemberAdd.Do(cmd.Context(), a.client, in)
-			if err != nil {
-				return err
-			}
-			return a.print(member, func(p *page) {
+			return show(cmd.Context(), a, control.MemberAdd, in, func(p *page, member control.Member) {
 				p.line("%s sees %s and writes %s.", member.Name, describe(member.Hosts), describe(member.Write))
 			})
 		},

@@ -22,26 +22,14 @@ func networkCommand(a *app) *cobra.Command {
 			Use: "add ID", Short: "Add a network", Example: "  inseam network add work",
 			Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: func(cmd *cobra.Command, args []string) error {
-				network, err := control.NetworkAdd.Do(cmd.Context(), a.client, a.named(args[0]))
-				if err != nil {
-					return err
-				}
-				return a.print(network, func(p *page) { p.line("Added %s.", network.ID) })
+				return show(cmd.Context(), a, control.NetworkAdd, a.named(args[0]), func(p *page, network control.Network) { p.line("Added %s.", network.ID) })
 			},
 		},
 		&cobra.Command{
 			Use: "list", Short: "List networks", Example: "  inseam network list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				networks, err := control.NetworkList.Do(cmd.Context(), a.client, control.None{})
-				if err != nil {
-					return err
-				}
-				return a.print(map[string]any{"networks": networks}, func(p *page) {
-					p.row("ID", "HOSTS", "MEMBERS")
-					for _, n := range networks {
-						p.row(n.ID, n.Hosts, n.Members)
-					}
-				})
+				return showAll(cmd.Context(), a, control.NetworkList, control.None{}, "networks", []any{"ID", "HOSTS", "MEMBERS"},
+					func(n control.Network) []any { return []any{n.ID, n.Hosts, n.Members} })
 			},
 		},
 	)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
+
+	"inseam/api/control"
 
 	"golang.org/x/term"
 )
@@ -65,6 +68,29 @@ func (a *app) print(result any, forPeople func(*page)) error {
 		}
 	}
 	return nil
+}
+
+// show makes a call and prints its result.
+func show[In, Out any](ctx context.Context, a *app, call control.Call[In, Out], in In, forPeople func(*page, Out)) error {
+	result, err := call.Do(ctx, a.client, in)
+	if err != nil {
+		return err
+	}
+	return a.print(result, func(p *page) { forPeople(p, result) })
+}
+
+// showAll makes a call and prints the items that it gives: as a table, or in JSON under key.
+func showAll[In, Item any](ctx context.Context, a *app, call control.Call[In, []Item], in In, key string, header []any, cells func(Item) []any) error {
+	items, err := call.Do(ctx, a.client, in)
+	if err != nil {
+		return err
+	}
+	return a.print(map[string]any{key: items}, func(p *page) {
+		p.row(header...)
+		for _, item := range items {
+			p.row(cells(item)...)
+		}
+	})
 }
 
 func (a *app) printJSON(result any) error {

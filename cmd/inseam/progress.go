@@ -10,6 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"inseam/api/ops"
+	"inseam/storage/wait"
 )
 
 // How often progress is shown: on a terminal, and as plain lines.
@@ -57,6 +58,17 @@ func (s *errorStream) removeBar() {
 	}
 }
 
+// meanwhile runs work until stop is called.
+func meanwhile(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var working sync.WaitGroup
+	working.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		working.Wait()
+	}
+}
+
 // showProgress shows how the hosts that syncing returns come along, until it
 // returns none or ctx ends.
 func (a *app) showProgress(ctx context.Context, syncing func() []ops.HostInfo) {
@@ -64,15 +76,8 @@ func (a *app) showProgress(ctx context.Context, syncing func() []ops.HostInfo) {
 	if terminal {
 		every = barEvery
 	}
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
 	defer stderr.removeBar()
-	for last := ""; ; {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	for last := ""; wait.For(ctx, every) == nil; {
 		hosts := syncing()
 		if len(hosts) == 0 {
 			return

@@ -13,16 +13,10 @@ func tokenCommand(a *app) *cobra.Command {
 		&cobra.Command{
 			Use: "list", Short: "List tokens and approved agents", Example: "  inseam token list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				tokens, err := control.TokenList.Do(cmd.Context(), a.client, a.as)
-				if err != nil {
-					return err
-				}
-				return a.print(map[string]any{"tokens": tokens}, func(p *page) {
-					p.row("NAME", "KIND", "SCOPES", "HOSTS", "WRITES", "EXPIRES", "LAST USED")
-					for _, t := range tokens {
-						p.row(t.Name, t.Kind, t.Scopes, t.Hosts, t.Write, t.Expires, t.Used)
-					}
-				})
+				return showAll(cmd.Context(), a, control.TokenList, a.as, "tokens", []any{"NAME", "KIND", "SCOPES", "HOSTS", "WRITES", "EXPIRES", "LAST USED"},
+					func(t control.Token) []any {
+						return []any{t.Name, t.Kind, t.Scopes, t.Hosts, t.Write, t.Expires, t.Used}
+					})
 			},
 		},
 		&cobra.Command{
@@ -48,11 +42,7 @@ func tokenCreateCommand(a *app) *cobra.Command {
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			grant.Named, grant.Life = a.named(args[0]), time.Duration(life)
-			token, err := control.TokenCreate.Do(cmd.Context(), a.client, grant)
-			if err != nil {
-				return err
-			}
-			return a.print(token, func(p *page) { p.row(token.Token) })
+			return show(cmd.Context(), a, control.TokenCreate, grant, func(p *page, token control.Token) { p.row(token.Token) })
 		},
 	}
 	a.addGrantFlags(cmd, &grant)

@@ -15,16 +15,8 @@ func userCommand(a *app) *cobra.Command {
 		&cobra.Command{
 			Use: "list", Short: "List people", Example: "  inseam user list", Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error {
-				users, err := control.UserList.Do(cmd.Context(), a.client, control.None{})
-				if err != nil {
-					return err
-				}
-				return a.print(map[string]any{"users": users}, func(p *page) {
-					p.row("NAME", "ADMIN", "CAN SIGN IN", "NETWORKS")
-					for _, u := range users {
-						p.row(u.Name, u.Admin, !u.Unclaimed, u.Networks)
-					}
-				})
+				return showAll(cmd.Context(), a, control.UserList, control.None{}, "users", []any{"NAME", "ADMIN", "CAN SIGN IN", "NETWORKS"},
+					func(u control.User) []any { return []any{u.Name, u.Admin, !u.Unclaimed, u.Networks} })
 			},
 		},
 		&cobra.Command{

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"inseam/storage/durable"
 )
 
 // HistoryFile is the name under which a host's history is kept.
@@ -69,15 +71,7 @@ func (h *history) save() error {
 	if err := os.MkdirAll(filepath.Dir(h.file), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.OpenFile(h.file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	err = os.Rename(temp.Name(), h.file)
+	err = durable.WriteFile(h.file, data)
 	h.dirty = err != nil
 	return err
 }

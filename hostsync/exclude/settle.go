@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"inseam/hostsync/source"
+	"inseam/storage/wait"
 )
 
 const (
@@ -47,10 +48,8 @@ func (s *Survey) Settle(ctx context.Context) (again bool, err error) {
 	err = h.save()
 	waiting := s.unsettled
 	for end := time.Now().Add(settleTime); len(waiting) > 0 && time.Now().Before(end); {
-		select {
-		case <-time.After(poll):
-		case <-ctx.Done():
-			return false, ctx.Err()
+		if err := wait.For(ctx, poll); err != nil {
+			return false, err
 		}
 		waiting = slices.DeleteFunc(waiting, func(u unsettled) bool {
 			text, err := u.read(ctx)

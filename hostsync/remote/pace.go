@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -132,11 +133,11 @@ func (p *Pacer) count(n int) {
 
 func (p *Pacer) awaitTurn(ctx context.Context, limit time.Time) error {
 	for {
-		wait, err := p.takeTurn(limit)
-		if wait <= 0 {
+		delay, err := p.takeTurn(limit)
+		if delay <= 0 {
 			return err
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := wait.For(ctx, delay); err != nil {
 			return err
 		}
 	}
@@ -216,17 +217,8 @@ func Retry(ctx context.Context, call func() error) error {
 		if try == maxTries {
 			return fault.error // without the mark, so that an outer Retry stops too
 		}
-		if err := sleep(ctx, time.Duration(try-1)*firstPause); err != nil {
+		if err := wait.For(ctx, time.Duration(try-1)*firstPause); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

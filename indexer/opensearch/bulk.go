@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -93,9 +94,7 @@ func patiently(ctx context.Context, try func(context.Context) error) error {
 		if r, ok := errors.AsType[*refusal](err); !ok || !r.temporary() {
 			return err
 		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause)):
-		case <-limited.Done():
+		if wait.For(limited, pause/2+rand.N(pause)) != nil {
 			return errors.Join(err, ctx.Err())
 		}
 	}

@@ -83,3 +83,9 @@ func CheckName(what, name string) error {
 	}
 	return nil
 }
+
+// ShortAddress returns a full address without its network.
+func ShortAddress(address string) string {
+	_, short, _ := strings.Cut(strings.TrimPrefix(address, Scheme), "/")
+	return short
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 // clientID is known to every server, and needs no registration.
@@ -66,7 +67,7 @@ func (c *Client) awaitToken(ctx context.Context, started oauthReply) (string, er
 	form := url.Values{"grant_type": {"urn:ietf:params:oauth:grant-type:device_code"}, "device_code": {started.DeviceCode}}
 	interval := time.Duration(max(started.Interval, 1)) * time.Second
 	for ends := time.Now().Add(time.Duration(started.ExpiresIn) * time.Second); time.Now().Before(ends); {
-		if !pause(ctx, interval) {
+		if wait.For(ctx, interval) != nil {
 			return "", ctx.Err()
 		}
 		switch reply, err := c.post(ctx, "/oauth/token", form); {

@@ -17,6 +17,7 @@ import (
 	"inseam/hostsync/kinds/folder"
 	"inseam/hostsync/source"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 // After a failure the device dials again at doubling intervals between these. A
@@ -138,7 +139,7 @@ func (c *Client) header(l *link) http.Header {
 // keep connects a folder again and again, until ctx ends or the server refuses it.
 func (c *Client) keep(ctx context.Context, l *link) error {
 	log, linked, told := c.Log.With("folder", l.Folder), false, ""
-	for wait := firstRedial; ; wait = min(2*wait, lastRedial) {
+	for delay := firstRedial; ; delay = min(2*delay, lastRedial) {
 		disk, err := folder.New(l.root, c.DataDir)
 		if err != nil {
 			return err
@@ -153,7 +154,7 @@ func (c *Client) keep(ctx context.Context, l *link) error {
 			start := time.Now()
 			err = (&share{folder: disk, rules: l.rules, writable: c.Writable}).serve(ctx, conn)
 			if linked, told = true, ""; time.Since(start) > lastRedial {
-				wait = firstRedial
+				delay = firstRedial
 			}
 			err = errors.Join(fmt.Errorf("the connection ended: %w", err), disk.Close())
 		}
@@ -167,18 +168,8 @@ func (c *Client) keep(ctx context.Context, l *link) error {
 			told = err.Error()
 			log.Warn("not connected; will keep trying", "reason", err)
 		}
-		if !pause(ctx, wait/2+rand.N(wait/2)) {
+		if wait.For(ctx, delay/2+rand.N(delay/2)) != nil {
 			return nil
 		}
-	}
-}
-
-// pause reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-time.After(wait):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"inseam/storage/durable"
 	"inseam/storage/model"
 )
 
@@ -68,15 +69,7 @@ func (c *credential) save() error {
 	if err != nil {
 		return err
 	}
-	staged, err := os.CreateTemp(filepath.Dir(c.file), "*.key")
-	if err != nil {
-		return err
-	}
-	_, err = staged.Write(data)
-	if err = errors.Join(err, staged.Sync(), staged.Close()); err != nil {
-		return errors.Join(err, os.Remove(staged.Name()))
-	}
-	return os.Rename(staged.Name(), c.file)
+	return durable.WriteFile(c.file, data)
 }
 
 // inUse reports whether any folder still has this token.

@@ -22,6 +22,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/hostsync/sourcetest"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 // pair is both ends of a link, which comes back when it breaks. The server's end
@@ -52,7 +53,7 @@ func newPair(t *testing.T, writable bool, excluded ...string) *pair {
 		}
 	})
 	ends.Go(func() {
-		for pause(t.Context(), time.Millisecond) {
+		for wait.For(t.Context(), time.Millisecond) == nil {
 			if conn, err := p.wire.Dial(t.Context(), "tcp", listener.Addr().String()); err == nil {
 				_ = p.hub.Attach(t.Context(), p.host, conn)
 			}
@@ -73,7 +74,7 @@ func (p *pair) awaitLink() {
 	ctx, cancel := context.WithTimeout(p.t.Context(), time.Minute)
 	defer cancel()
 	for !p.stopped.Load() {
-		if _, err := p.Stat(ctx, ""); !errors.Is(err, errOff) || !pause(ctx, time.Millisecond) {
+		if _, err := p.Stat(ctx, ""); !errors.Is(err, errOff) || wait.For(ctx, time.Millisecond) != nil {
 			return
 		}
 	}
