@@ -31,11 +31,12 @@ func TestTheReferenceFollowsTheDefinitions(t *testing.T) {
 	var page strings.Builder
 	introduction, _, _ := strings.Cut(string(present), marker)
 	page.WriteString(introduction + marker)
+	results := map[reflect.Type]string{}
 	for _, tool := range tools.All(new(ops.Service)) {
-		describe(&page, tool.Name, tool)
+		describe(&page, tool.Name, tool, results)
 	}
 	for _, tool := range tools.Research(new(ops.Service)) {
-		describe(&page, tool.Name+" at /mcp/research", tool)
+		describe(&page, tool.Name+" at /mcp/research", tool, results)
 	}
 	if *update {
 		if err := os.WriteFile(referenceFile, []byte(page.String()), 0o600); err != nil {
@@ -46,22 +47,34 @@ func TestTheReferenceFollowsTheDefinitions(t *testing.T) {
 	}
 }
 
-func describe(page *strings.Builder, heading string, tool *tools.Tool) {
+// describe writes a tool's section. results has the first tool with each type of result.
+func describe(page *strings.Builder, heading string, tool *tools.Tool, results map[reflect.Type]string) {
 	fmt.Fprintf(page, "\n## %s\n\n%s\n\n", heading, tool.Description)
-	if len(tool.Parameters) > 0 {
-		page.WriteString("| Argument | Takes | |\n|---|---|---|\n")
-		for _, p := range tool.Parameters {
-			takes := p.Expects()
-			if p.Required {
-				takes += "; required"
-			} else if p.Default != "" {
-				takes += "; default " + string(p.Default)
-			}
-			fmt.Fprintf(page, "| `%s` | %s | %s |\n", p.Name, takes, strings.ReplaceAll(cmp.Or(p.Description, " "), "*", `\*`))
+	for _, p := range tool.Parameters {
+		var facts []string
+		switch {
+		case p.Type == "integer":
+			facts = append(facts, string(p.Minimum+"–"+p.Maximum))
+		case p.Type != "string":
+			facts = append(facts, p.Type)
 		}
-		page.WriteString("\n")
+		if p.Required {
+			facts = append(facts, "required")
+		} else if p.Default != "" {
+			facts = append(facts, "default "+string(p.Default))
+		}
+		line := "- `" + p.Name + "`"
+		if facts != nil {
+			line += " (" + strings.Join(facts, ", ") + ")"
+		}
+		fmt.Fprintln(page, strings.TrimSuffix(line+": "+strings.ReplaceAll(p.Description, "*", `\*`), ": "))
 	}
-	fmt.Fprintf(page, "Result: `%s`\n", shape(tool.Result))
+	if first, known := results[tool.Result]; known {
+		fmt.Fprintf(page, "\nResult: as of `%s`.\n", first)
+		return
+	}
+	results[tool.Result] = tool.Name
+	fmt.Fprintf(page, "\nResult: `%s`\n", shape(tool.Result))
 }
 
 func TestDefinitionsAreSmallAndPlain(t *testing.T) {
