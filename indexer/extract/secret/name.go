@@ -17,6 +17,8 @@ const (
 	credential
 	// password names have one that a person may have chosen.
 	password
+	// numeric names, such as "PIN", have one if the value is a number.
+	numeric
 )
 
 // maxName bounds the part of a name on either side of its keyword.
@@ -193,6 +195,8 @@ func (f *valueFinder) separator(n name) (separator, bool) {
 		return separator{}, false
 	case f.at(at) == '|':
 		return found('|', at+1)
+	case f.syntax == Prose && f.dashEnd(at) > at:
+		return found(':', f.dashEnd(at))
 	case f.has(at, "is:"), f.has(at, "ist:"):
 		return found(':', f.skip(at, letter, 3)+1)
 	case f.has(at, "is now "):
@@ -210,6 +214,16 @@ func (f *valueFinder) separator(n name) (separator, bool) {
 		return separator{'|', at}, true
 	}
 	return separator{' ', at}, isFlag || f.syntax == Config && f.startsLine(n.start) || f.has(n.start-len("ENV "), "ENV ")
+}
+
+// dashEnd returns the end of the dash or arrow that stands alone at i, or else i.
+func (f *valueFinder) dashEnd(i int) int {
+	for _, dash := range []string{"- ", "-- ", "– ", "— ", "-> ", "→ "} {
+		if f.has(i, dash) {
+			return i + len(dash)
+		}
+	}
+	return i
 }
 
 // skipDecoration passes over blanks, and the emphasis and tags around a label.

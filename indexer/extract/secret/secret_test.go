@@ -55,7 +55,13 @@ var (
 		"n.md user: ann\npw: «swordfish»\nann / PW: «hunter22» (old)\nDB_PW=«swordfish»\n",
 		"s.xlsx | Our logins | |\n| --- | --- |\n| User | Password |\n| ann | «swordfish» |\n",
 		"s.xlsx | Password | «c3llc3ll» |\n| --- | --- |\n\n| Service | API key |\n| --- | --- |\n| a | «" + random("q", 32) + "» |\n| b | none yet |\n",
-		"s.pdf System User Password\nrouter admin «swordfish»\nmain nas ann «hunter22»\nThat is all that we have of them for now.\n",
+		"s.pdf System User Password\nrouter admin «swordfish»\nmain nas «ann hunter22»\nwifi guest «correct horse staple»\nThat is all for now.\n",
+		"n.md PASSWORD - «swordfish»\nWi-Fi password – «hunter22» (guests)\npw -> «swordfish»\npassword - the word that you chose\npassword - required\n",
+		"n.md PIN: «4821»\nMy card's PIN is «482107».\nPIN «4821», PUK - «1234 5678»\nThe PIN for the door: «4821» 2nd floor\n**Pin code:** «4821»\n| SIM PIN | «4821» |\n",
+		`c.json {"simPin": "«4821»", "card_pin": «4821», "pin": 13}`,
+		`a.py pin = "«4821»"; led_pin = 1024`,
+		"c.csv card,PIN,note\nvisa,«4821»,2024\nspare,none,2025\n",
+		"n.md pin: 13\nPIN 10-12\nspin: 1200\nPin 2048 pages\nPune, PIN code: 411001\npin = 0x1234\npin: 1200.5\n| Chip | Pin |\n|---|---|\n| a | 12 |\n",
 		"s.tsv Password\t«c3llc3ll»\nUser\tann\n",
 		"m.eml token: it\n## Attachment: a.csv\n\nsite,password\na,«swordfish»\n\n## Attachment: a.yml\n\ntoken: «swordfish»\n## Attachment: .env.local\n\n# a\nA=«b»\n",
 		`k.txt {"kty":"EC","x":"` + random("m", 43) + `","d":"«` + random("n", 43) + `»"}`,
@@ -200,7 +206,7 @@ func BenchmarkFind(b *testing.B) {
 		string(source), "password=", "password: \"", "password=${", "key:|\n ", "secret:|\n", "sk-", "eyJ.", "://a:", "BEGIN PRIVATE KEY ", "token is ",
 		"<key>", "key=\"\"\"", "bearer ", "\npassword: $A", `"d":"` + random("d", 40), "IBAAKBgQ", "key",
 		"a\tpassword\n", ",password", "|password\n", "kind: Secret\n", "kind: Secret\n---\n", "curl ", "mysql",
-		"tokens:\n ", "tokens:[", "- tokens:\n", "machine ", " pw:", "# Attachment: a.yml\n", "User Password\n",
+		"tokens:\n ", "tokens:[", "- tokens:\n", "machine ", " pw:", "# Attachment: a.yml\n", "User Password\n", "PIN 1 ", ",pin", "pw - ",
 	} {
 		text := bytes.Repeat([]byte(unit), 1<<20/len(unit))
 		b.Run(unit[:min(len(unit), 12)], func(b *testing.B) {

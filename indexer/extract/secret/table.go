@@ -120,6 +120,9 @@ func columnStrength(name []byte) strength {
 			return password
 		}
 	}
+	if words[n-1] == "pin" || words[n-1] == "puk" {
+		return numeric
+	}
 	if last := words[n-1]; last == "token" || last == "secret" || last == "apikey" || last == "key" && n > 1 && slices.Contains(keyKinds, words[n-2]) {
 		return credential
 	}
@@ -127,7 +130,7 @@ func columnStrength(name []byte) strength {
 }
 
 // spacedColumn masks a table whose cells only blanks part, as in a PDF, if its header is
-// text[start:end]. A cell may have several words, so all from the column on are looked at.
+// text[start:end]. A cell may have several words, so each that may lie in the column is masked.
 func (f *tableFinder) spacedColumn(start, end int) {
 	names := bytes.Fields(f.text[start:end])
 	index := slices.IndexFunc(names, func(name []byte) bool { return columnStrength(name) == password })
@@ -143,8 +146,11 @@ func (f *tableFinder) spacedColumn(start, end int) {
 		if len(words) <= index || len(words) > len(names)+maxExtraWords {
 			return
 		}
-		for i, w := range words[index:] {
-			if i == 0 && len(words) == len(names) || looksLikePassword(f.text[w.Start:w.End]) {
+		if extra := len(words) - len(names); extra == 0 || extra > 0 && f.at(words[len(words)-1].End-1) != '.' { // or it is a sentence
+			f.maskCell(words[index].Start, words[index+extra].End, ' ', password)
+		}
+		for _, w := range words[index:] {
+			if looksLikePassword(f.text[w.Start:w.End]) {
 				f.maskCell(w.Start, w.End, ' ', password)
 			}
 		}
@@ -185,7 +191,8 @@ func (f *tableFinder) maskCell(start, end int, delimiter byte, s strength) {
 		lineEnd := f.skip(start, withinLine, end-start)
 		from, to := trimCell(f.text, start, lineEnd)
 		value := f.text[from:to]
-		if !isPlaceholder(value) && !isSetting(value) && !isSentence(value) && (s == password || len(value) >= 12 && isRandom(value) && looksLikePassword(value)) {
+		fits := s == password || s == numeric && isPIN(value) || s == credential && len(value) >= 12 && isRandom(value) && looksLikePassword(value)
+		if fits && !isPlaceholder(value) && !isSetting(value) && !isSentence(value) {
 			f.add(from, to, rule{kind: cellValue, quote: delimiter})
 		}
 		start = lineEnd + 1
