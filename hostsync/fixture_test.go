@@ -84,8 +84,13 @@ func (f *fixture) open() {
 	kind := folder.Kind
 	kind.Name, kind.Open = "probed", func(c source.Config) (source.Source, error) {
 		inner, err := folder.New(c.Location, c.DataDir)
-		return probed{inner, f}, err
+		p := probed{inner, f}
+		if c.Options["flat"] != "" {
+			return flat{p, p, p}, err
+		}
+		return p, err
 	}
+	kind.Settings = []source.Setting{{Name: "flat"}}
 	syncer := New(store, pool, Options{Index: instantIndex{}, Kinds: []source.Kind{kind}, PadQuota: 1 << 20})
 	f.Syncer, f.stop = syncer, func() {
 		syncer.Close()
@@ -161,6 +166,27 @@ func (p probed) Write(ctx context.Context, path string, data []byte, version str
 		return source.Entry{}, err
 	}
 	return p.Folder.Write(ctx, path, data, version)
+}
+
+// flat is a probed source that cannot rename a folder, and moves a file as S3 does.
+type flat struct {
+	source.Source
+	source.Writer
+	probed probed
+}
+
+func (s flat) Move(ctx context.Context, from, to, version string) (source.Entry, error) {
+	if err := s.probed.hook("copy", from); err != nil {
+		return source.Entry{}, err
+	}
+	e, err := s.Write(ctx, to, []byte(s.probed.f.onDisk(from)), "")
+	if err == nil {
+		err = s.probed.hook("copied", from)
+	}
+	if err != nil {
+		return e, err
+	}
+	return e, s.Remove(ctx, from, version)
 }
 
 // on runs do at each such call of the source, in place of any earlier hook.

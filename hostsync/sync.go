@@ -42,9 +42,11 @@ func (s *Syncer) sync(ctx context.Context, w *worker, trigger scan.Trigger) erro
 	defer cancel()
 	err := w.scanner.Scan(ctx, trigger, "")
 	if err == nil {
+		w.writer.FinishMoves(ctx)
 		err = w.queue.Wait(ctx)
 	}
 	if err == nil {
+		w.trimCache(ctx)
 		w.tracker.Save(false)
 		seq, _ := s.store.Head(w.host.Network)
 		err = s.index.Wait(ctx, w.host.Network, seq)

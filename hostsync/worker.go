@@ -26,6 +26,7 @@ type worker struct {
 	queue    *ingest.Queue
 	writer   *write.Writer
 	fetcher  *write.Fetcher
+	upkeep   upkeep
 
 	starting, stopping sync.Once
 	// stopped is closed when another worker can take this one's place.
@@ -76,7 +77,7 @@ func (w *worker) start() {
 			w.host.Go(func() { watcher.Watch(w.host.Ctx, w.schedule.Mark) })
 		}
 		w.host.Go(func() { w.host.Rules.WatchOuter(w.host.Ctx, func() { w.schedule.Mark("") }) })
-		w.schedule.Start(func() { _ = w.scanner.Scan(w.host.Ctx, scan.Background) }) // A failure is in the host's status.
+		w.schedule.Start(func() { w.afterScan(w.scanner.Scan(w.host.Ctx, scan.Background)) })
 	})
 }
 

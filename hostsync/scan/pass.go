@@ -95,6 +95,22 @@ func (s *Scanner) Scan(ctx context.Context, trigger Trigger, paths ...string) er
 	}
 }
 
+// WhenIdle runs do between two passes, once all that they queued is read.
+func (s *Scanner) WhenIdle(ctx context.Context, do func() error) error {
+	// The long wait holds no pass up.
+	if err := s.queue.Wait(ctx); err != nil {
+		return err
+	}
+	if err := s.awaitTurn(ctx); err != nil {
+		return err
+	}
+	defer func() { <-s.running }()
+	if err := s.queue.Wait(ctx); err != nil {
+		return err
+	}
+	return do()
+}
+
 func (s *Scanner) awaitTurn(ctx context.Context) error {
 	s.waiting.Add(1)
 	defer s.waiting.Add(-1)

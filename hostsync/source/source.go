@@ -137,6 +137,13 @@ type Filter interface {
 	Excluded(ctx context.Context, paths []string) ([]string, error)
 }
 
+// Cacher is a Source that keeps files' bytes in its CacheDir.
+type Cacher interface {
+	// Trim removes the bytes of all but the files that keep accepts, and asks the host
+	// nothing. The files are listed as before, and Open downloads one again.
+	Trim(ctx context.Context, keep func(path, version string) bool) error
+}
+
 // Prefetcher is a Source to which a round trip is dear, and many requests at once
 // are not.
 type Prefetcher interface {

@@ -3,7 +3,6 @@ package write
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,10 +11,6 @@ import (
 	"inseam/storage"
 	"inseam/storage/model"
 )
-
-// maxCopiedFolder is the most documents that are moved one by one, on a host that
-// cannot rename a folder.
-const maxCopiedFolder = 1000
 
 // documentsIn returns the paths of the files below dir, unless dir is itself one.
 func (w *Writer) documentsIn(dir string) (paths []string, err error) {
@@ -65,7 +60,7 @@ func (w *Writer) moveFolder(ctx context.Context, t Target, to string, paths []st
 		out.MadeFolder = w.firstMissingFolder(ctx, to)
 		out.Record, err = w.renameFolder(ctx, mover, t.Path, to, paths, targets)
 	} else {
-		out.Record, err = w.moveEach(ctx, t, paths, targets)
+		out.Record, err = w.moveEach(ctx, t, to, paths, targets)
 	}
 	out.Moved = len(paths)
 	if err == nil {
@@ -120,34 +115,6 @@ func (w *Writer) renameFolder(ctx context.Context, mover source.FolderMover, fro
 		return recordMove(tx, path, last)
 	})
 	return last, err
-}
-
-// moveEach moves the documents one by one, and back again if one of them cannot be.
-func (w *Writer) moveEach(ctx context.Context, t Target, paths, targets []string) (last *model.Record, err error) {
-	if len(paths) > maxCopiedFolder {
-		return nil, model.TooLarge.Errorf("%s has %d documents, and this kind of host moves them one by one, %d at most; move its subfolders", t.Path, len(paths), maxCopiedFolder)
-	}
-	if _, err := w.writerFor(ctx, slices.Concat(paths, targets)); err != nil {
-		return nil, err
-	}
-	ctx = context.WithoutCancel(ctx)
-	move := func(from, to string) (Outcome, error) {
-		return w.moveDocument(ctx, Target{Host: t.Host, Path: from, By: t.By}, to)
-	}
-	for i := range paths {
-		out, err := move(paths[i], targets[i])
-		last = out.Record
-		if err == nil {
-			continue
-		}
-		for i--; i >= 0; i-- {
-			if _, backErr := move(targets[i], paths[i]); backErr != nil {
-				return nil, fmt.Errorf("%w; the documents up to %s were moved, and could not be moved back", err, paths[i])
-			}
-		}
-		return nil, err
-	}
-	return last, nil
 }
 
 // firstMissingFolder returns the outermost folder that a new entry at path makes, or "".

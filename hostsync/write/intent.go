@@ -29,7 +29,11 @@ func DeleteIntents(tx *storage.Tx, host model.HostID) error {
 	for _, path := range paths {
 		intentTable.Delete(tx, intentKey(host, path))
 	}
-	return err
+	moves, movesErr := stepwiseMoves(tx.View, host)
+	for key := range moves {
+		stepwiseTable.Delete(tx, key)
+	}
+	return errors.Join(err, movesErr)
 }
 
 // Recover clears up after changes that were cut short, and returns their paths.

@@ -146,17 +146,22 @@ func (Delete) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
 		if c.old == nil {
 			return Outcome{}, c.notFound()
 		}
-		defer c.dropMembers(ctx)
-		return Outcome{Record: c.old.record, Before: c.old.record.ETag()}, c.commit(ctx, steps{
-			keep: true,
-			host: func(ctx context.Context) error { return c.dest.Remove(ctx, t.Path, c.version()) },
-			catalog: func(tx *storage.Tx) error {
-				r, err := tx.RecordAt(t.Host, t.Path)
-				if r != nil {
-					tx.DeleteRecord(r)
-				}
-				return err
-			},
-		})
+		return c.remove(ctx, true)
+	})
+}
+
+// remove deletes the document. keep says that its bytes become a version.
+func (c *change) remove(ctx context.Context, keep bool) (Outcome, error) {
+	defer c.dropMembers(ctx)
+	return Outcome{Record: c.old.record, Before: c.old.record.ETag()}, c.commit(ctx, steps{
+		keep: keep,
+		host: func(ctx context.Context) error { return c.dest.Remove(ctx, c.Path, c.version()) },
+		catalog: func(tx *storage.Tx) error {
+			r, err := tx.RecordAt(c.host.ID, c.Path)
+			if r != nil {
+				tx.DeleteRecord(r)
+			}
+			return err
+		},
 	})
 }

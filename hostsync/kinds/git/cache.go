@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,7 +15,7 @@ import (
 )
 
 const (
-	// headFile names the commit whose objects are all there.
+	// headFile names the commit whose trees are all there.
 	headFile = "head"
 	// maxEntries and maxDepth bound a commit, whose trees may name each other many times.
 	maxEntries = 2_000_000
@@ -28,13 +29,19 @@ type cache struct {
 	root  node // of head, once read
 	when  time.Time
 	trees map[plumbing.Hash]map[string]node
+	// trimmed is the content of trimmedFile, once read.
+	trimmed map[plumbing.Hash]int64
 }
 
 func openCache(dir string, room func() error) *cache {
 	c := &cache{objects: objects{filepath.Join(dir, "git"), room}}
+	c.loadHead()
+	return c
+}
+
+func (c *cache) loadHead() {
 	head, _ := os.ReadFile(c.path(headFile)) // without it, all is fetched
 	c.turnTo(plumbing.NewHash(string(head)))
-	return c
 }
 
 func (c *cache) turnTo(head plumbing.Hash) {
@@ -53,18 +60,21 @@ func (c *cache) clear() error {
 // After a failure it has the commit that it had before, or none.
 func (c *cache) receive(ctx context.Context, pack io.Reader, head plumbing.Hash) error {
 	before := c.head
+	whole := before.IsZero()
 	err := unpack(ctx, pack, c.objects)
-	if err == nil {
-		err = c.keepOnly(head)
+	// What differs from a trimmed blob is left out, until its file is opened.
+	if err == nil || !whole && errors.Is(err, errNoBase) {
+		err = c.keepOnly(head, whole)
 	}
-	if err != nil && (before.IsZero() || c.keepOnly(before) != nil) {
+	if err != nil && (whole || c.keepOnly(before, false) != nil) {
 		return errors.Join(err, c.clear())
 	}
 	return err
 }
 
 // keepOnly names the commit last, so that no crash leaves deleted content behind it.
-func (c *cache) keepOnly(head plumbing.Hash) error {
+// whole says that no blob may be missing.
+func (c *cache) keepOnly(head plumbing.Hash, whole bool) error {
 	c.turnTo(head)
 	root, err := c.top()
 	if err != nil {
@@ -82,8 +92,12 @@ func (c *cache) keepOnly(head plumbing.Hash) error {
 			}
 		}
 	}
-	if err := c.sweep(live); err != nil {
+	missing, err := c.sweep(live)
+	switch {
+	case err != nil:
 		return err
+	case missing > 0 && whole:
+		return damaged(fs.ErrNotExist)
 	}
 	return os.WriteFile(c.path(headFile), []byte(head.String()), 0o600)
 }

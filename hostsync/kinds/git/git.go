@@ -1,7 +1,8 @@
 // Package git is the kind of host that is one branch of a repository.
 //
 // The cache holds the branch's latest commit and no history. A file's version
-// is its blob's id, so only what a commit changed is downloaded or read.
+// is its blob's id, so only what a commit changed is downloaded or read. Blobs
+// that were trimmed come back only with the whole commit.
 package git
 
 import (
@@ -130,11 +131,7 @@ func (h *host) readDir(ctx context.Context, dir string) (entries []source.Entry,
 			return err
 		}
 		for name, child := range children {
-			entry, err := c.describe(source.Join(dir, name), child)
-			if err != nil {
-				return err
-			}
-			entries = append(entries, entry)
+			entries = append(entries, c.describe(source.Join(dir, name), child))
 		}
 		return nil
 	})
@@ -143,14 +140,22 @@ func (h *host) readDir(ctx context.Context, dir string) (entries []source.Entry,
 
 func (h *host) Stat(ctx context.Context, path string) (entry source.Entry, err error) {
 	err = h.find(ctx, path, func(c *cache, n node) error {
-		entry, err = c.describe(path, n)
-		return err
+		entry = c.describe(path, n)
+		return nil
 	})
 	return entry, err
 }
 
 func (h *host) Open(ctx context.Context, path string) (file io.ReadCloser, err error) {
 	err = h.find(ctx, path, func(c *cache, n node) error {
+		if n.isFile() && c.kindOf(n.id) == plumbing.InvalidObject {
+			if err = h.fetchWhole(ctx, c); err == nil {
+				n, err = c.find(path)
+			}
+			if err != nil {
+				return err
+			}
+		}
 		if !n.isFile() {
 			return remote.NoDocument(source.Entry{Path: path, Skip: n.skip()})
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -151,15 +150,15 @@ func (c *checked) Read(p []byte) (int, error) {
 	n, err := c.ReadCloser.Read(p)
 	_, _ = c.sum.Write(p[:n]) // a hash takes everything
 	if errors.Is(err, io.EOF) && c.sum.Sum() != c.id {
-		// The next look misses it, and fetches all again.
+		// The next Open misses it, and fetches all again.
 		err = remote.Explain(errors.Join(errDamaged, os.Remove(c.name)))
 	}
 	return n, err
 }
 
-// sweep removes all but the live objects, and fails if one of those is missing.
-func (o objects) sweep(live map[plumbing.Hash]bool) error {
-	missing := len(live)
+// sweep removes all but the live objects, and counts those that are missing.
+func (o objects) sweep(live map[plumbing.Hash]bool) (missing int, err error) {
+	missing = len(live)
 	for _, kind := range kinds {
 		files, err := os.ReadDir(o.path(kind.String()))
 		for _, file := range files {
@@ -170,11 +169,8 @@ func (o objects) sweep(live map[plumbing.Hash]bool) error {
 			}
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
-	if missing > 0 {
-		return damaged(fs.ErrNotExist)
-	}
-	return os.RemoveAll(o.path(scratchDir))
+	return missing, os.RemoveAll(o.path(scratchDir))
 }

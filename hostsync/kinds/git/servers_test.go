@@ -118,6 +118,21 @@ func TestDownloadsOnlyChangesAndForgetsWhatWasDeleted(t *testing.T) {
 		t.Errorf("a damaged cache gives %v", err)
 	}
 	syncs("after damage", 400_000, true)
+
+	// A change to a trimmed file costs no whole fetch, unless the file is opened.
+	trimmed := files["edited.txt"]
+	delete(files, "edited.txt")
+	sourcetest.Must(t, repo.Source.(source.Cacher).Trim(t.Context(), func(path, _ string) bool { return path != "edited.txt" }))
+	if e, err := repo.Source.Stat(t.Context(), "edited.txt"); err != nil || e.Size != int64(len(trimmed)) {
+		t.Errorf("a trimmed file is %+v (%v)", e, err)
+	}
+	repo.Put(sourcetest.Files{"edited.txt": trimmed + "more\n"})
+	syncs("an edit of a trimmed file", 5000, false)
+	if left, _ := os.ReadDir(blobs); len(left) != 1 {
+		t.Errorf("the cache has %v", left)
+	}
+	files["edited.txt"] = trimmed + "more\n"
+	syncs("opening it", 400_000, true)
 }
 
 func TestAFileTooLargeForItsTextIsFetchedAndChangedInLittleMemory(t *testing.T) {

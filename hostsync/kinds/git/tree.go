@@ -124,11 +124,10 @@ func parseTree(data []byte) (map[string]node, error) {
 }
 
 // describe gives every file the head commit's time: its own would need the history.
-func (c *cache) describe(path string, n node) (entry source.Entry, err error) {
-	entry = source.Entry{Path: path, Dir: n.mode == modeTree, Modified: c.when, Skip: n.skip()}
+func (c *cache) describe(path string, n node) source.Entry {
+	entry := source.Entry{Path: path, Dir: n.mode == modeTree, Modified: c.when, Skip: n.skip()}
 	if n.isFile() {
-		entry.Version = n.id.String()
-		entry.Size, err = c.size(plumbing.BlobObject, n.id)
+		entry.Version, entry.Size = n.id.String(), c.blobSize(n.id)
 	}
-	return entry, err
+	return entry
 }

@@ -24,6 +24,8 @@ const (
 	maxObjects = 2_000_000
 )
 
+var errNoBase = errors.New("a delta lacks its base")
+
 // base names an object by its offset in the pack, or else by its id.
 type base struct {
 	offset int64
@@ -81,7 +83,7 @@ func (u *unpacker) readAll(pack *packfile.Scanner) error {
 		_, err = pack.Checksum()
 	}
 	if err == nil && len(u.waiting) > 0 {
-		err = errors.New("a delta lacks its base")
+		err = errNoBase
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"inseam/hostsync/remote"
@@ -18,8 +17,6 @@ import (
 type cache struct {
 	dir  string
 	room func() error
-	// damaged says that a thread's file was found lost.
-	damaged atomic.Bool
 
 	loading sync.Once
 	// mu guards Threads and Complete. Only a look changes the state.
@@ -52,8 +49,10 @@ type summary struct {
 
 func (c *cache) stateFile() string { return filepath.Join(c.dir, "state") }
 
+func (c *cache) threadsDir() string { return filepath.Join(c.dir, "threads") }
+
 func (c *cache) threadFile(number int) string {
-	return filepath.Join(c.dir, "threads", strconv.Itoa(number))
+	return filepath.Join(c.threadsDir(), strconv.Itoa(number))
 }
 
 func (c *cache) load() {
@@ -77,7 +76,12 @@ func (c *cache) reset(repository string) error {
 
 // thread returns an empty one if it has none.
 func (c *cache) thread(number int) *thread {
-	t, _ := remote.Load[thread](c.threadFile(number))
+	t, found := remote.Load[thread](c.threadFile(number))
+	if !found {
+		c.mu.Lock()
+		_, t.Partial = c.Threads[number]
+		c.mu.Unlock()
+	}
 	for _, comments := range []*map[int64]comment{&t.Comments, &t.LineComments, &t.Reviews} {
 		if *comments == nil {
 			*comments = map[int64]comment{}
@@ -89,17 +93,20 @@ func (c *cache) thread(number int) *thread {
 // change applies edit to a thread, and stores it if that changed its document or progress.
 func (c *cache) change(number int, edit func(*thread) error) error {
 	t := c.thread(number)
-	before := fmt.Sprint(t.entry(), t.Issue.Comments, t.Reviewed.Unix(), len(t.Comments))
+	digest := func(e source.Entry) string {
+		return fmt.Sprint(e, t.Issue.Comments, t.Reviewed.Unix(), len(t.Comments), t.Partial)
+	}
+	before := digest(t.entry())
 	if err := edit(t); err != nil {
 		return err
 	}
 	entry := t.entry()
-	if before != fmt.Sprint(entry, t.Issue.Comments, t.Reviewed.Unix(), len(t.Comments)) {
+	if before != digest(entry) {
 		if err := remote.Save(c.threadFile(number), t); err != nil {
 			return err
 		}
 	}
-	if t.Issue.Number != 0 {
+	if t.Issue.Number != 0 && !t.Partial {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.Threads[number] = summary{entry, t.Issue.State == "open", len(t.Comments)}
@@ -112,6 +119,27 @@ func (c *cache) remove(number int) {
 	defer c.mu.Unlock()
 	delete(c.Threads, number)
 	_ = os.Remove(c.threadFile(number)) // It may have none.
+}
+
+// trim removes the files of threads that are not to be kept. Their summaries stay.
+func (c *cache) trim(keep func(path, version string) bool) error {
+	files, _ := os.ReadDir(c.threadsDir()) // There may be none yet.
+	for _, file := range files {
+		e, listed := c.Threads[numberOf(file.Name())]
+		if !listed && c.Look != nil || listed && keep(e.Entry.Path, e.Entry.Version) {
+			continue
+		}
+		if c.Look != nil && !c.Look.Trimmed {
+			c.Look.Trimmed = true
+			if err := c.save(); err != nil {
+				return err
+			}
+		}
+		if err := os.Remove(filepath.Join(c.threadsDir(), file.Name())); err != nil {
+			return remote.Explain(err)
+		}
+	}
+	return nil
 }
 
 func (c *cache) list() *source.Flat {

@@ -17,7 +17,6 @@ import (
 
 	"inseam/hostsync/remote"
 	"inseam/hostsync/source"
-	"inseam/storage/model"
 )
 
 const example = "https://github.com/owner/repo"
@@ -92,9 +91,39 @@ func (h *host) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 		return nil, remote.NoDocument(entry)
 	}
 	t := h.cache.thread(numberOf(path))
+	if t.Partial {
+		if t, err = h.fetchAgain(ctx, numberOf(path)); err != nil {
+			return nil, err
+		}
+	}
 	if t.Issue.Number == 0 {
-		h.cache.damaged.Store(true)
-		return nil, model.Unavailable.Errorf("its cached copy is damaged; the next look fetches it again")
+		return nil, remote.Missing(path)
 	}
 	return io.NopCloser(bytes.NewReader(t.render())), nil
+}
+
+// fetchAgain gets a thread that the cache no longer has.
+func (h *host) fetchAgain(ctx context.Context, number int) (*thread, error) {
+	if err := h.looking.Acquire(ctx, 1); err != nil {
+		return nil, remote.Explain(err)
+	}
+	defer h.looking.Release(1)
+	// A new process has yet to learn which API the forge has.
+	if len(h.dialects) > 1 {
+		if _, err := h.repository(ctx); err != nil {
+			return nil, err
+		}
+	}
+	err := h.settle(ctx, new(look), number)
+	return h.cache.thread(number), err
+}
+
+// Trim implements source.Cacher.
+func (h *host) Trim(ctx context.Context, keep func(path, version string) bool) error {
+	if err := h.looking.Acquire(ctx, 1); err != nil {
+		return remote.Explain(err)
+	}
+	defer h.looking.Release(1)
+	h.cache.load()
+	return h.cache.trim(keep)
 }

@@ -185,3 +185,27 @@ func TestLocationsAsPeopleHaveThem(t *testing.T) {
 		}
 	}
 }
+
+func TestTrimmedThreadsLeaveTheDiskAndComeBackWhole(t *testing.T) {
+	g := newGitHub(t)
+	bug, pull := g.open(object{"body": "walrus"}), g.open(object{"body": "narwhal", "pull_request": object{}})
+	g.say(&g.comments, pull, object{"body": "badger"})
+	g.say(&g.lineComments, pull, object{"body": "otter", "path": "main.go"})
+	g.say(&g.reviews, pull, object{"body": "heron", "state": "APPROVED"})
+	cfg := g.config(t, new(sourcetest.Wire))
+	src := sourcetest.Open(t, Kind, cfg)
+	first, _ := syncAll(t, src)
+	for i, change := range []func(){func() {}, func() { g.skew += fullPeriod }, func() { g.say(&g.comments, pull, object{"body": "weasel"}) }} {
+		sourcetest.Must(t, src.(source.Cacher).Trim(t.Context(), func(path, _ string) bool { return path == pathOf(bug) }))
+		if left, _ := os.ReadDir(cfg.CacheDir + "/threads"); len(left) != 1 {
+			t.Errorf("the cache has %v", left)
+		}
+		g.with(func() { change(); g.skew += 5 * time.Minute })
+		src = sourcetest.Open(t, Kind, cfg)
+		entries, text := syncAll(t, src)
+		says(t, text, "walrus", "narwhal", "badger", "otter", "heron")
+		if same := entries[pathOf(pull)].Version == first[pathOf(pull)].Version; same != (i < 2) || same == strings.Contains(text, "weasel") {
+			t.Errorf("after change %d it has the same version: %v", i, same)
+		}
+	}
+}

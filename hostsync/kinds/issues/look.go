@@ -44,6 +44,8 @@ type look struct {
 	// Seen has the comments that a full look met. Cut says that it was not shown all.
 	Seen map[commentKey]bool
 	Cut  bool
+	// Trimmed says that some of what the feeds gave has left the cache again.
+	Trimmed bool
 }
 
 type commentKey struct {
@@ -85,7 +87,7 @@ func (h *host) begin(ctx context.Context) error {
 		}
 	}
 	if c.Look == nil || !c.Look.Full {
-		c.Look = h.newLook(r, c.damaged.Swap(false) || r.now.Sub(c.FullAt).Abs() > fullPeriod)
+		c.Look = h.newLook(r, r.now.Sub(c.FullAt).Abs() > fullPeriod)
 	}
 	return nil
 }

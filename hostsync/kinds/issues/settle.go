@@ -31,6 +31,14 @@ func (h *host) settle(ctx context.Context, l *look, number int) error {
 			}
 			t.Comments = comments
 		}
+		if t.Partial && t.Issue.Pull != nil && !h.isGitea() && (!l.Full || l.Cut || l.Trimmed) {
+			comments, err := h.comments(ctx, fmt.Sprintf("/pulls/%d/comments", number))
+			if err != nil && !errors.Is(err, model.Forbidden) { // A token may reach issues alone.
+				return err
+			}
+			maps.Copy(t.LineComments, comments)
+		}
+		t.Partial = false
 		if t.Issue.Pull == nil || t.Reviewed.Equal(t.Issue.Updated) {
 			return nil
 		}

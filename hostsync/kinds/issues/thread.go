@@ -82,6 +82,8 @@ type thread struct {
 	Comments, LineComments, Reviews map[int64]comment
 	// Reviewed is the time of the change up to which Reviews are known.
 	Reviewed time.Time
+	// Partial says that the thread's file was trimmed or lost, and it was not settled since.
+	Partial bool
 }
 
 // numberOf reads the number at the end of a thread's URL or path, or returns 0.

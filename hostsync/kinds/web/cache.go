@@ -22,6 +22,8 @@ const (
 	resumeTime = 24 * time.Hour
 	// bodyTime is how long a download waits at least for the sync to read it.
 	bodyTime = time.Hour
+	// partPrefix starts the name of a download that is under way.
+	partPrefix = "part"
 )
 
 // document is an entry of the listing, with where it came from.
@@ -136,7 +138,7 @@ func (c *cache) keepBody(body io.Reader) (digest string, size int64, err error) 
 	if err := errors.Join(c.room(), os.MkdirAll(c.bodyFile(""), 0o700)); err != nil {
 		return "", 0, diskError{err}
 	}
-	file, err := os.CreateTemp(c.bodyFile(""), "part")
+	file, err := os.CreateTemp(c.bodyFile(""), partPrefix)
 	if err != nil {
 		return "", 0, diskError{err}
 	}

@@ -12,6 +12,8 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -144,4 +146,10 @@ func (h *host) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 		return file, remote.Explain(err)
 	}
 	return nil, model.Forbidden.Errorf("the site no longer gives the page (HTTP %d)", p.Status)
+}
+
+// Trim implements source.Cacher. It keeps no body, since no crawl needs an earlier one.
+func (h *host) Trim(context.Context, func(path, version string) bool) error {
+	h.cache.prune("bodies", func(file string, _ time.Time) bool { return !strings.HasPrefix(filepath.Base(file), partPrefix) })
+	return nil
 }

@@ -20,6 +20,9 @@ func onDisk(t *testing.T, dir, value string) (found bool) {
 			data, err = os.ReadFile(name)
 			found = found || bytes.Contains(data, []byte(value))
 		}
+		if errors.Is(err, fs.ErrNotExist) && name != dir { // A running server removes files.
+			return nil
+		}
 		return err
 	})
 	if err != nil {
