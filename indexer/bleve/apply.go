@@ -99,6 +99,7 @@ func (x *Index) addSegment(ctx context.Context, batch indexer.Batch, built *buil
 		if batch.Persisted != nil {
 			batch.Persisted()
 		}
+		x.persister.noteUnusedFiles()
 		close(onDisk)
 	})
 	if built != nil {
@@ -117,6 +118,7 @@ func (x *Index) addSegment(ctx context.Context, batch indexer.Batch, built *buil
 			case <-ctx.Done():
 			}
 			x.lastLarge = onDisk
+			defer x.persister.hurry()
 		}
 	}
 	return x.introduce(ops, onDisk)

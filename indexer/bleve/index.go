@@ -18,12 +18,10 @@ import (
 )
 
 const (
-	// persistPause lets single writes share a file and its fsyncs.
-	persistPause = 100 * time.Millisecond
 	// Under steady writes, scorch removes merged files only once it has this many.
 	maxFiles = 200
-	// closeWait bounds the wait for the last batch to reach the disk. What does
-	// not is replayed at the next start.
+	// closeWait bounds the wait for the last batch to reach the disk, and for merged
+	// files to leave it. What is not done by then is done at the next start.
 	closeWait = 2 * time.Second
 	// errorPause paces scorch, which retries at once, as when the disk is full.
 	errorPause = 2 * time.Second
@@ -50,6 +48,7 @@ type Index struct {
 	// introducingLarge is held, before introducing, for a large segment.
 	introducingLarge sync.Mutex
 	lastLarge        chan struct{}
+	persister        persister
 
 	snapshots snapshots
 	cache     cache
@@ -63,7 +62,7 @@ type Index struct {
 func openIndex(path string, log *slog.Logger, priority *cores.Priority) (*Index, error) {
 	x := &Index{path: path, log: log, priority: priority, queue: index.NewAnalysisQueue(1), damaged: make(chan struct{}), used: make(chan struct{}, 1)}
 	x.closing, x.stop = context.WithCancel(context.Background())
-	x.lastBatch = make(chan struct{})
+	x.lastBatch, x.persister = make(chan struct{}), newPersister(x.closing.Done())
 	x.lastLarge = x.lastBatch
 	close(x.lastBatch)
 	openIndexes.Store(path, x)
@@ -90,13 +89,15 @@ func (x *Index) start() (err error) {
 		"forceSegmentVersion":    layout,
 		"segmentConfig":          map[string]any{ownerKey: x},
 		"asyncErrorCallbackName": pluginType,
-		"scorchPersisterOptions": map[string]any{"PersisterNapTimeMSec": persistPause.Milliseconds(), "PersisterNapUnderNumFiles": maxFiles},
+		"eventCallbackName":      pluginType,
+		"scorchPersisterOptions": map[string]any{"PersisterNapTimeMSec": 0, "PersisterNapUnderNumFiles": maxFiles},
 		"scorchMergePlanOptions": mergeOptions,
 	}, x.queue)
 	if err != nil {
 		return err
 	}
 	x.scorch = opened.(*scorch.Scorch)
+	openIndexes.Store(x.scorch, x)
 	return x.scorch.Open()
 }
 
@@ -188,10 +189,14 @@ func (x *Index) Stamps(ctx context.Context) (stamps map[model.RecordID]uint64, e
 func (x *Index) Close() error {
 	x.stop()
 	x.maintaining.Wait()
-	select {
-	case <-x.lastBatch:
-	case <-x.damaged:
-	case <-time.After(closeWait):
+	limit, cancel := context.WithTimeout(context.Background(), closeWait)
+	defer cancel()
+	for _, step := range []chan struct{}{x.lastBatch, x.persister.cleaned} {
+		select {
+		case <-step:
+		case <-x.damaged:
+		case <-limit.Done():
+		}
 	}
 	defer x.release()
 	return x.scorch.Close()
@@ -201,4 +206,5 @@ func (x *Index) release() {
 	x.stop()
 	x.queue.Close()
 	openIndexes.CompareAndDelete(x.path, x)
+	openIndexes.Delete(x.scorch)
 }

@@ -26,15 +26,11 @@ const (
 var deletedSinceKey = []byte("deleted-since")
 
 // mergeOptions budget segments by their size on disk, and loosely enough that a
-// first sync of moderate size needs no merge.
-var mergeOptions = map[string]any{"FloorSegmentFileSize": 2 << 20, "FloorSegmentSize": 100, "MaxSegmentsPerTier": 12, "TierGrowth": 4.0}
+// first sync of moderate size needs no merge. The first tier is small, since an index
+// gets one segment for each such size, and without a spare one each write rewrites another.
+var mergeOptions = map[string]any{"FloorSegmentFileSize": 128 << 10, "FloorSegmentSize": 10, "MaxSegmentsPerTier": 8, "TierGrowth": 9.0}
 
-func (x *Index) touch() {
-	select {
-	case x.used <- struct{}{}:
-	default:
-	}
-}
+func (x *Index) touch() { signal(x.used) }
 
 // maintain frees memory when the index falls idle, and purges deleted documents.
 func (x *Index) maintain() {

@@ -32,9 +32,15 @@ func init() {
 			x.(*Index).backgroundError(err)
 		}
 	}
+	scorch.RegistryEventCallbacks[pluginType] = func(e scorch.Event) (goOn bool) {
+		if x, ok := openIndexes.Load(e.Scorch); ok {
+			x.(*Index).persister.handle(e.Kind)
+		}
+		return true
+	}
 }
 
-// openIndexes leads from the path in scorch's callback to its index.
+// openIndexes leads to an index from the path or the Scorch that a callback is given.
 var openIndexes sync.Map
 
 // plugin is zap, except that it takes segments that are built already, and
