@@ -24,7 +24,8 @@ const (
 	trickle = 512 << 10
 	// worthReturning is how much must have been allocated since memory was last returned.
 	worthReturning = 8 << 20
-	// So long after that, the index has dropped its caches, and hosts their connections.
+	// So long after that, the index has dropped its caches; then hosts their connections,
+	// and Badger its buffers.
 	cachesGone, connectionsGone = 4 * time.Second, 24 * time.Second
 )
 
@@ -37,8 +38,8 @@ type pacer struct {
 	timer *time.Timer
 	// seen and returned are the bytes allocated at the last look, and at the last return.
 	seen, returned uint64
-	// again, unless zero, is when one more return is due; last, when the last is.
-	again, last time.Time
+	// later is when further returns are due.
+	later []time.Time
 }
 
 var paceCollector = sync.OnceFunc(func() {
@@ -69,23 +70,15 @@ func (p *pacer) look() {
 	case allocated-before > trickle:
 		p.timer.Reset(quiet)
 	case allocated-p.returned >= worthReturning:
-		p.returned, p.again, p.last = allocated, time.Now().Add(cachesGone), time.Now().Add(connectionsGone)
+		p.returned, p.later = allocated, []time.Time{time.Now().Add(cachesGone), time.Now().Add(connectionsGone)}
 		runtime.GC() // Pools let go over two collections.
 		debug.FreeOSMemory()
-	case p.again.IsZero():
-	case time.Now().Before(p.again):
-		p.timer.Reset(time.Until(p.again))
+	case len(p.later) == 0:
+	case time.Now().Before(p.later[0]):
+		p.timer.Reset(time.Until(p.later[0]))
 	default:
-		live := metric("/gc/heap/live:bytes")
+		p.later = p.later[1:]
 		debug.FreeOSMemory()
-		switch now := time.Now(); {
-		case metric("/gc/heap/live:bytes")+worthReturning/2 < live: // Badger lets go of its buffers one by one.
-			p.again = now.Add(cachesGone)
-		case now.Before(p.last):
-			p.again = p.last
-		default:
-			p.again = time.Time{}
-		}
 	}
 }
 
