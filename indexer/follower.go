@@ -30,11 +30,11 @@ type follower struct {
 	// that was put back to an earlier state may pass its index's checkpoint anew.
 	reachable uint64
 
-	mu      sync.Mutex // guards state and changed
-	state   status
-	changed chan struct{}
-	hurry   chan struct{}
-	users   sync.WaitGroup
+	mu       sync.Mutex // guards state and changed
+	state    status
+	changed  chan struct{}
+	flushNow chan struct{}
+	users    sync.WaitGroup
 
 	claims  claims
 	backlog backlog
@@ -44,7 +44,7 @@ func newFollower(x *Indexer, network model.NetworkID) *follower {
 	head, _ := x.store.Head(network)
 	return &follower{
 		store: x.store, engine: x.engine, log: x.log.With("network", uint64(network)), network: network,
-		changed: make(chan struct{}), hurry: make(chan struct{}, 1), reachable: head,
+		changed: make(chan struct{}), flushNow: make(chan struct{}, 1), reachable: head,
 	}
 }
 

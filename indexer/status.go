@@ -73,7 +73,7 @@ func (f *follower) await(ctx context.Context, done func(*status) bool) error {
 			return s.down
 		}
 		select {
-		case f.hurry <- struct{}{}:
+		case f.flushNow <- struct{}{}:
 		default:
 		}
 		select {

@@ -84,7 +84,7 @@ func (w *walk) step(ctx context.Context) error {
 	}
 	w.backlog.advance(seq, scanned, w.at.Building)
 	select {
-	case <-w.hurry: // Whoever still waits after the update asks again.
+	case <-w.flushNow: // Whoever still waits after the update asks again.
 	default:
 	}
 	w.update(func(s *status) {
@@ -116,7 +116,7 @@ func (w *walk) gather(ctx context.Context, l *load) error {
 		}
 		select {
 		case <-time.After(minQuiet):
-		case <-w.hurry:
+		case <-w.flushNow:
 			return nil
 		case <-ctx.Done():
 			return nil

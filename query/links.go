@@ -12,7 +12,7 @@ type Move = filter.Move
 
 // BrokenBy returns the paths of the notes whose links a move broke, among those that access may search.
 func (s *Searcher) BrokenBy(ctx context.Context, access *model.Access, move Move) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience*s.budget)
+	ctx, cancel := context.WithTimeout(ctx, namedModeFactor*s.budget)
 	defer cancel()
 	var spaces []model.Space
 	for _, space := range access.Spaces(model.Search) {

@@ -23,8 +23,8 @@ const (
 	Best   Mode = "best"
 )
 
-// patience is how many times the usual time a search gets that names its mode.
-const patience = 20
+// namedModeFactor is how many times the usual time a search gets that names its mode.
+const namedModeFactor = 20
 
 // turns bounds the searches that run a model at once. A search that names its mode
 // waits for its turn, and any other steps down.
@@ -71,7 +71,7 @@ func (s *Searcher) startMeaning(ctx context.Context, network model.NetworkID, re
 	}
 	m := &byMeaning{query: fuse.Parse(request.Q), mode: Hybrid, turns: s.turns, budget: s.budget}
 	if request.Mode != "" {
-		m.budget *= patience
+		m.budget *= namedModeFactor
 	}
 	if !m.query.HasMeaning() {
 		return nil

@@ -13,14 +13,14 @@ import (
 	"inseam/storage/model"
 )
 
-// mender makes a catalog with gaps consistent. Most facts are stored twice, so the
+// catalogRepair makes a catalog with gaps consistent. Most facts are stored twice, so the
 // one that is left tells what was lost, or brings it back.
-type mender struct {
+type catalogRepair struct {
 	Repaired
 	store *Store
 }
 
-func (m *mender) mend(ctx context.Context, format int) error {
+func (m *catalogRepair) mend(ctx context.Context, format int) error {
 	for _, migrate := range migrations[format-1:] {
 		if err := migrate(ctx, m.store); err != nil {
 			return err
@@ -35,7 +35,7 @@ func (m *mender) mend(ctx context.Context, format int) error {
 }
 
 // noteGaps tells of the losses that nothing else is left to name.
-func (m *mender) noteGaps(gaps []kv.Gap) {
+func (m *catalogRepair) noteGaps(gaps []kv.Gap) {
 	note := func(kind byte, what string) {
 		if slices.ContainsFunc(gaps, func(g kv.Gap) bool { return g.Touches(kv.NewKey(kind)) }) {
 			m.Lost = append(m.Lost, what)
@@ -46,7 +46,7 @@ func (m *mender) noteGaps(gaps []kv.Gap) {
 	note(kv.Table, "perhaps some people, grants or settings, or the latest changes to them, revocations among them: check them all")
 }
 
-func (m *mender) lose(host model.HostID, path, what string) {
+func (m *catalogRepair) lose(host model.HostID, path, what string) {
 	if address := m.store.Directory().Address(host, path); address != "" {
 		m.Lost = append(m.Lost, address+": "+what)
 	}
@@ -54,7 +54,7 @@ func (m *mender) lose(host model.HostID, path, what string) {
 
 // mendHosts gives a stand-in to each lost host and network that something names.
 // It also moves the counter of ids past them all, and renews the epoch.
-func (m *mender) mendHosts(ctx context.Context) error {
+func (m *catalogRepair) mendHosts(ctx context.Context) error {
 	return m.store.Commit(ctx, Control, func(tx *Tx) error {
 		named, pads, last := map[model.HostID]model.NetworkID{}, map[model.HostID]bool{}, uint64(0)
 		_, hosts := tx.directory.Maps()
@@ -104,7 +104,7 @@ func (m *mender) mendHosts(ctx context.Context) error {
 }
 
 // mendChanges keeps of each change log the part after its last gap.
-func (m *mender) mendChanges(ctx context.Context) (err error) {
+func (m *catalogRepair) mendChanges(ctx context.Context) (err error) {
 	for _, n := range m.store.Directory().Networks() {
 		var cut trimMark
 		err = errors.Join(err, m.store.Commit(ctx, Control, func(tx *Tx) error {
@@ -145,7 +145,7 @@ func sound(tx *Tx, keys ...model.BlobKey) bool {
 }
 
 // mendPads drops the pad's files whose bytes are lost.
-func (m *mender) mendPads(ctx context.Context) (err error) {
+func (m *catalogRepair) mendPads(ctx context.Context) (err error) {
 	for _, n := range m.store.Directory().Networks() {
 		pad := m.store.Directory().HostNamed(n.ID, model.Pad).ID
 		files, readErr := collect(m.store, func(v *View, add func(*PadFile)) error {
@@ -164,7 +164,7 @@ func (m *mender) mendPads(ctx context.Context) (err error) {
 
 // mendRecords drops the records whose blobs are lost, and makes anew all that is
 // derived from the others.
-func (m *mender) mendRecords(ctx context.Context) error {
+func (m *catalogRepair) mendRecords(ctx context.Context) error {
 	// A pad's record is made again from its file, and mendPads has named those lost.
 	lose := func(host model.HostID, path string) {
 		if h := m.store.Directory().Host(host); h != nil && h.Kind != model.Pad {
@@ -226,7 +226,7 @@ func restorePadFile(tx *Tx, r *model.Record) error {
 }
 
 // mendVersions does for versions what mendRecords does for records.
-func (m *mender) mendVersions(ctx context.Context) error {
+func (m *catalogRepair) mendVersions(ctx context.Context) error {
 	const lost = "an earlier version is lost"
 	err := m.store.db.Rewrite(ctx, kv.NewKey(kv.VersionOf), func(tx *kv.Tx, k kv.Key, at []byte) {
 		if _, err := tx.Get(at); err != nil {

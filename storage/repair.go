@@ -44,7 +44,7 @@ func Repair(ctx context.Context, from, to string) (*Repaired, error) {
 	}
 	from = filepath.Join(from, badgerDir)
 	damage, _ := errors.AsType[kv.Damage](kv.CheckClosed(from))
-	m := &mender{Repaired: Repaired{Damage: append([]string{}, damage...), Lost: []string{}}}
+	m := &catalogRepair{Repaired: Repaired{Damage: append([]string{}, damage...), Lost: []string{}}}
 	// The new store gets its format file last, so that one cut short is not used.
 	return &m.Repaired, makeStore(to, backup.Header{Format: Format(), Secret: secret}, func(db string, disk kv.Disk) (err error) {
 		gaps, err := kv.Salvage(ctx, from, db, disk)

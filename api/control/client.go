@@ -20,9 +20,9 @@ import (
 
 const (
 	retryPause = 10 * time.Millisecond
-	// patience is how long a store may stay locked with nobody answering for it.
-	patience = 2 * time.Minute
-	makeWay  = "make way"
+	// lockTimeout is how long a store may stay locked with nobody answering for it.
+	lockTimeout = 2 * time.Minute
+	makeWay     = "make way"
 )
 
 // Opener opens the store and all that works on it, or fails with storage.ErrLocked.
@@ -111,7 +111,7 @@ func connect(ctx context.Context, dir string) (*line, error) {
 }
 
 func (c *Client) reach(ctx context.Context) (*line, error) {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(lockTimeout)
 	for first := true; ; first = false {
 		l, err := connect(ctx, c.dir)
 		switch {

@@ -17,7 +17,7 @@ func TakeOver(ctx context.Context, dir string, open Opener) (b *Backend, closeAl
 	if err := makeRunDir(dir); err != nil {
 		return nil, nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, model.Unavailable.Errorf("another inseam keeps the store in %s open", dir))
+	ctx, cancel := context.WithTimeoutCause(ctx, lockTimeout, model.Unavailable.Errorf("another inseam keeps the store in %s open", dir))
 	defer cancel()
 	lock := serverLockOf(dir)
 	for err == nil {

@@ -31,12 +31,12 @@ type Diff struct {
 
 // Diff compares the states of a document that have these etags. An empty etag
 // stands for no document.
-func (s *Reader) Diff(ctx context.Context, c Caller, address, before, after string) (*Diff, error) {
+func (s *Viewer) Diff(ctx context.Context, c Caller, address, before, after string) (*Diff, error) {
 	p, err := s.locate(c, "read", model.Read, address)
 	if err != nil {
 		return nil, err
 	}
-	release, err := s.wholeTexts.Take(ctx, 2*maxCompared)
+	release, err := s.reader.wholeTexts.Take(ctx, 2*maxCompared)
 	if err != nil {
 		return nil, err
 	}
@@ -64,13 +64,13 @@ func withLineFeeds(text []byte) string {
 
 var errNotKept = model.NotFound.Errorf("the text from that time is no longer kept")
 
-func (s *Reader) textAt(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
+func (s *Viewer) textAt(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
 	if etag == "" {
 		return nil, nil
 	}
-	r, err := s.readable(c, p, "")
+	r, err := s.reader.readable(c, p, "")
 	if err != nil || r.ETag() != etag {
-		r, err = s.version(v, c, p, etag)
+		r, err = s.reader.version(v, c, p, etag)
 	}
 	switch {
 	case err != nil && model.KindOf(err) == model.NotFound:

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -21,7 +20,7 @@ const (
 // Download sends the original bytes of a document, or of one of its versions, over
 // conn. It calls start for the writer once it has the first bytes, so an error before
 // that can still be shown. A nil writer ends the download.
-func (s *Reader) Download(ctx context.Context, c Caller, conn Conn, address, version string, start func(*model.Record) io.Writer) error {
+func (s *Viewer) Download(ctx context.Context, c Caller, conn Conn, address, version string, start func(*model.Record) io.Writer) error {
 	t := s.Limits.Transfers.Start(ctx, c, conn)
 	defer t.End()
 	r, err := s.recordToRead(t.Context, c, address, version)
@@ -64,19 +63,13 @@ func (s *Reader) Download(ctx context.Context, c Caller, conn Conn, address, ver
 }
 
 // storedPiece holds no snapshot of the store while the client takes the piece.
-func (s *Reader) storedPiece(t *Transfer, _ Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
-	piece, err := storage.Look(s.store, func(v *storage.View) ([]byte, error) {
-		stored, err := v.Blob(r.Source)
-		if err != nil {
-			return nil, err
-		}
-		return stored.Range(int(offset), storedPiece)
-	})
+func (s *Viewer) storedPiece(t *Transfer, _ Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
+	piece, err := s.reader.original(t.Context, r, int(offset), storedPiece)
 	t.Hold(cap(piece))
 	return io.NopCloser(bytes.NewReader(piece)), err
 }
 
-func (s *Reader) fetchedPiece(t *Transfer, c Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
+func (s *Viewer) fetchedPiece(t *Transfer, c Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
 	size := int(min(fetchedPiece, r.Size-offset))
 	release, err := s.fetchedPieces.Take(t.Context, size)
 	if err != nil {

@@ -27,6 +27,12 @@ type HitFields struct {
 	Tags   []string `json:"tags,omitempty"`
 }
 
+// AllPassages returns the one of the snippet, and then the further ones.
+func (h Hit) AllPassages() []Passage {
+	m := h.Meta
+	return append([]Passage{{h.Snippet, m.Line, m.Page, m.Section, m.Header, m.ReadAt, h.Marks, h.Offset}}, h.Passages...)
+}
+
 func hitFields(fields model.Fields) HitFields {
 	short := func(value string) string { return fmt.Sprintf("%.*s", valueShown, value) }
 	out := HitFields{From: short(fields.Get(schema.From)), Thread: short(fields.Get(schema.Thread)), Author: short(fields.Get(schema.Author))}

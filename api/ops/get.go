@@ -6,7 +6,6 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"inseam/indexer/outline"
 	"inseam/storage"
 	"inseam/storage/model"
 )
@@ -20,9 +19,6 @@ type Reader struct {
 	outlines *outlineCache
 	// wholeTexts is for documents that are in memory whole.
 	wholeTexts *Budget
-	// fetchedPieces is for downloads from hosts, which downloads also limits for each person.
-	fetchedPieces *Budget
-	downloads     *Gate
 	// originals is for the files whose pages are being drawn, or that are searched for secrets.
 	originals *Budget
 	// verdicts says of some documents whether their bytes are refused.
@@ -31,7 +27,7 @@ type Reader struct {
 
 func newReader(c *core) *Reader {
 	verdicts, _ := lru.New[verdictKey, bool](verdictsKept) // Only a size of 0 fails.
-	return &Reader{c, &outlineCache{kept: map[outlineKey]*outline.Outline{}}, NewBudget(64 << 20), NewBudget(fetchedPiece), NewGate(downloadsAtOnce), NewBudget(maxDrawn), verdicts}
+	return &Reader{c, newOutlineCache(), NewBudget(64 << 20), NewBudget(maxDrawn), verdicts}
 }
 
 // GetInput names one document.
@@ -135,7 +131,7 @@ func (s *Reader) Get(_ context.Context, c Caller, in GetInput) (*GetResult, erro
 	return &GetResult{out}, err
 }
 
-func (s *Reader) placeOf(r *model.Record) (place, error) {
+func (s *core) placeOf(r *model.Record) (place, error) {
 	host := s.store.Directory().Host(r.Host)
 	if host == nil {
 		return place{}, model.NotFound.Errorf("the document's host was just removed")

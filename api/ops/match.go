@@ -19,7 +19,7 @@ const (
 // NextMatch returns the offset of the first match of a query at or after an offset of a
 // document's text, or with back that of the last match before it. At one end of the text
 // it goes on from the other. It returns -1 where there is no match.
-func (s *Reader) NextMatch(ctx context.Context, c Caller, in WindowInput, back bool) (int, error) {
+func (s *Viewer) NextMatch(ctx context.Context, c Caller, in WindowInput, back bool) (int, error) {
 	record, err := s.recordToRead(ctx, c, in.Address, in.Version)
 	if err != nil || !hasWindows(record, in) {
 		return -1, err

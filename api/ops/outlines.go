@@ -2,7 +2,10 @@ package ops
 
 import (
 	"context"
-	"sync"
+	"math"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"inseam/indexer/extract"
 	"inseam/indexer/outline"
@@ -22,9 +25,8 @@ const (
 // outlineCache keeps the outlines of long texts, so that a read of one part does
 // not go through the whole each time. A blob never changes, so none goes stale.
 type outlineCache struct {
-	mu    sync.Mutex
-	kept  map[outlineKey]*outline.Outline
-	bytes int
+	kept  *lru.Cache[outlineKey, *outline.Outline]
+	bytes atomic.Int64
 }
 
 type outlineKey struct {
@@ -32,31 +34,24 @@ type outlineKey struct {
 	mime string
 }
 
-func (c *outlineCache) get(key outlineKey) *outline.Outline {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.kept[key]
+func newOutlineCache() *outlineCache {
+	c := new(outlineCache)
+	// It is bounded by bytes and not by count, and fails only on a size below 1.
+	c.kept, _ = lru.NewWithEvict(math.MaxInt, func(_ outlineKey, o *outline.Outline) { c.bytes.Add(-outlineBytes(o)) })
+	return c
 }
 
-// put makes room by dropping outlines at random.
+// put makes room by dropping the outlines that were used longest ago.
 func (c *outlineCache) put(key outlineKey, o *outline.Outline) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.kept[key] != nil {
-		return
+	if known, _ := c.kept.ContainsOrAdd(key, o); !known {
+		c.bytes.Add(outlineBytes(o))
 	}
-	c.bytes += outlineBytes(o)
-	for other, dropped := range c.kept {
-		if c.bytes <= outlineCacheBytes {
-			break
-		}
-		c.bytes -= outlineBytes(dropped)
-		delete(c.kept, other)
+	for c.bytes.Load() > outlineCacheBytes && c.kept.Len() > 1 {
+		c.kept.RemoveOldest()
 	}
-	c.kept[key] = o
 }
 
-func outlineBytes(o *outline.Outline) int {
+func outlineBytes(o *outline.Outline) int64 {
 	size := 4 * sectionBytes
 	for _, section := range o.Sections {
 		size += sectionBytes + len(section.Title)
@@ -64,7 +59,7 @@ func outlineBytes(o *outline.Outline) int {
 	for _, definition := range o.Definitions {
 		size += sectionBytes + len(definition.Name)
 	}
-	return size
+	return int64(size)
 }
 
 // outline returns the sections of a record's text.
@@ -76,7 +71,7 @@ func (s *Reader) outline(ctx context.Context, r *model.Record, text *storage.Tex
 		return makeOutline(r, text)
 	}
 	key := outlineKey{text.Key, r.Mime}
-	if o := s.outlines.get(key); o != nil {
+	if o, ok := s.outlines.kept.Get(key); ok {
 		return o, nil
 	}
 	release, err := s.wholeTexts.Take(ctx, text.Size())
@@ -84,7 +79,7 @@ func (s *Reader) outline(ctx context.Context, r *model.Record, text *storage.Tex
 		return nil, err
 	}
 	defer release()
-	if o := s.outlines.get(key); o != nil {
+	if o, ok := s.outlines.kept.Get(key); ok {
 		return o, nil // Another call made it while this one waited.
 	}
 	o, err := makeOutline(r, text)

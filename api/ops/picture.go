@@ -14,7 +14,7 @@ func CanDraw(mime string, size int64) bool { return mime == "application/pdf" &&
 
 // PagePicture returns a page of a PDF's original, counted from 1, as a JPEG. Like a
 // download it shows secrets, and so is for people alone.
-func (s *Reader) PagePicture(ctx context.Context, c Caller, address, version string, page int) ([]byte, error) {
+func (s *Viewer) PagePicture(ctx context.Context, c Caller, address, version string, page int) ([]byte, error) {
 	r, err := s.recordToRead(ctx, c, address, version)
 	if err != nil {
 		return nil, err
@@ -22,12 +22,12 @@ func (s *Reader) PagePicture(ctx context.Context, c Caller, address, version str
 	if !CanDraw(r.Mime, r.Size) || page < 1 {
 		return nil, model.Invalid.Errorf("only the pages of a PDF of up to %d MiB are drawn", maxDrawn>>20)
 	}
-	release, err := s.originals.Take(ctx, int(r.Size))
+	release, err := s.reader.originals.Take(ctx, int(r.Size))
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	data, err := s.original(ctx, r, 0, int(r.Size))
+	data, err := s.reader.original(ctx, r, 0, int(r.Size))
 	if err != nil {
 		return nil, err
 	}

@@ -61,8 +61,7 @@ func (s *Finder) ResearchSearch(ctx context.Context, c Caller, in ResearchQuery)
 // a passage has a page or a section, or is not the first, a line before it says where it is.
 func researchText(hit Hit) string {
 	var parts []string
-	best := Passage{Snippet: hit.Snippet, Line: hit.Meta.Line, Page: hit.Meta.Page, Section: hit.Meta.Section, Header: hit.Meta.Header}
-	for i, p := range append([]Passage{best}, hit.Passages...) {
+	for i, p := range hit.AllPassages() {
 		text := p.Snippet
 		if p.Header != "" && !strings.HasPrefix(text, p.Header) {
 			text = p.Header + "\n" + text

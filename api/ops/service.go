@@ -1,5 +1,5 @@
-// Package ops holds the operations, and is the one place that checks access.
-// MCP, the pages and the command line are adapters over it.
+// Package ops holds the operations, each of which first checks access, by the rules
+// in oauth/identity/rights.go. MCP, the pages and the command line are adapters over it.
 //
 // An operation on documents takes a Caller, whose Access says what it reaches; one
 // that manages hosts or members takes the acting person. No answer, error or count tells of
@@ -35,6 +35,7 @@ type Service struct {
 	*core
 	Finder   *Finder
 	Reader   *Reader
+	Viewer   *Viewer
 	Writer   *Writer
 	Activity *Activity
 	Hosts    *Hosts
@@ -60,9 +61,9 @@ type core struct {
 func New(c Config) *Service {
 	shared := &core{store: c.Store, auth: c.Auth, syncer: c.Syncer, index: c.Index, meaning: c.Meaning, query: c.Query, pool: c.Pool}
 	shared.Limits = newLimits(shared)
-	writer, hosts := &Writer{shared}, &Hosts{shared}
+	reader, writer, hosts := newReader(shared), &Writer{shared}, &Hosts{shared}
 	return &Service{
-		core: shared, Finder: &Finder{shared}, Reader: newReader(shared), Writer: writer, Activity: &Activity{shared, writer},
+		core: shared, Finder: &Finder{shared}, Reader: reader, Viewer: newViewer(reader), Writer: writer, Activity: &Activity{shared, writer},
 		Hosts: hosts, Requests: &Requests{core: shared, hosts: hosts}, Members: &Members{shared}, Upkeep: &Upkeep{shared},
 	}
 }

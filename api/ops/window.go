@@ -65,7 +65,7 @@ type Window struct {
 
 // Window returns the text around a place. Once the document's outline is made, its
 // cost does not grow with the document.
-func (s *Reader) Window(ctx context.Context, c Caller, in WindowInput) (*Window, error) {
+func (s *Viewer) Window(ctx context.Context, c Caller, in WindowInput) (*Window, error) {
 	record, err := s.recordToRead(ctx, c, in.Address, in.Version)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func hasWindows(r *model.Record, in WindowInput) bool {
 	return r.HasText() || r.InParts() && in.Version == ""
 }
 
-func (s *Reader) fillWindow(ctx context.Context, w *Window, record *model.Record, in WindowInput) error {
+func (s *Viewer) fillWindow(ctx context.Context, w *Window, record *model.Record, in WindowInput) error {
 	v := s.store.View()
 	defer v.Close()
 	text, err := v.Text(record)
@@ -99,7 +99,7 @@ func (s *Reader) fillWindow(ctx context.Context, w *Window, record *model.Record
 	if err != nil {
 		return err
 	}
-	if w.Outline, err = s.outline(ctx, record, text); err != nil {
+	if w.Outline, err = s.reader.outline(ctx, record, text); err != nil {
 		return err
 	}
 	if err := w.cut(text, min(max(in.Offset, 0), text.Size()), in.Placing); err != nil || w.Start == 0 {
@@ -128,14 +128,6 @@ func (w *Window) findOpening(text *storage.Text, syntax outline.Syntax) error {
 		return err
 	}
 	return nil
-}
-
-func (s *Reader) recordToRead(ctx context.Context, c Caller, address, version string) (*model.Record, error) {
-	p, err := s.locate(c, "read", model.Read, address)
-	if err != nil {
-		return nil, err
-	}
-	return s.current(ctx, c, p, version)
 }
 
 func (w *Window) cut(text *storage.Text, focus int, placing Placing) error {

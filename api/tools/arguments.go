@@ -88,7 +88,7 @@ func (t *Tool) decode(arguments any, input reflect.Value) error {
 		delete(given, p.Name)
 		switch {
 		case value != nil && !p.store(value, input.Field(p.field)):
-			return model.Invalid.Errorf("%s must be %s", p.Name, p.Expects())
+			return model.Invalid.Errorf("%s must be %s", p.Name, p.expects())
 		case value == nil && p.Required:
 			missing = p.Name
 		}
@@ -113,8 +113,8 @@ func (t *Tool) usage() string {
 	return t.Name + " takes " + strings.Join(names, ", ")
 }
 
-// Expects says in words what the argument may be.
-func (p *Parameter) Expects() string {
+// expects says in words what the argument may be.
+func (p *Parameter) expects() string {
 	switch {
 	case p.Type == "array":
 		return "a list of strings"

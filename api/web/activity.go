@@ -19,7 +19,7 @@ const (
 // activityPages show what agents did, and undo it.
 type activityPages struct {
 	activity *ops.Activity
-	reader   *ops.Reader
+	viewer   *ops.Viewer
 	access   grant.Checker
 	grants   *grant.Grants
 }
@@ -115,7 +115,7 @@ func (s *activityPages) showChange(v *visit) error {
 		Diff  *shownDiff
 	}{Event: showEvent(e)}
 	if access, err := s.access.PersonAccess(v.person.ID, e.Network); err == nil && e.Address != "" && e.To == "" {
-		data.Diff = showDiff(v, s.reader, ops.Caller{Access: access}, e.Address, e.Before, e.After)
+		data.Diff = showDiff(v, s.viewer, ops.Caller{Access: access}, e.Address, e.Before, e.After)
 	}
 	return v.render("change", data)
 }

@@ -30,8 +30,8 @@ type diffLine struct {
 	Text     string
 }
 
-func showDiff(v *visit, reader *ops.Reader, c ops.Caller, address, before, after string) *shownDiff {
-	d, err := reader.Diff(v.ctx, c, address, before, after)
+func showDiff(v *visit, viewer *ops.Viewer, c ops.Caller, address, before, after string) *shownDiff {
+	d, err := viewer.Diff(v.ctx, c, address, before, after)
 	if err != nil {
 		return &shownDiff{Refusal: v.excuse(err)}
 	}
@@ -72,5 +72,5 @@ func (s *documentPages) showComparison(v *visit) error {
 	return v.render("compare", struct {
 		Address string
 		Diff    *shownDiff
-	}{got.Record.Address, showDiff(v, s.reader, v.actor, got.Record.Address, v.query.Get("before"), v.query.Get("after"))})
+	}{got.Record.Address, showDiff(v, s.viewer, v.actor, got.Record.Address, v.query.Get("before"), v.query.Get("after"))})
 }

@@ -19,6 +19,7 @@ const (
 // documentPages show a document, its bytes and its versions.
 type documentPages struct {
 	reader *ops.Reader
+	viewer *ops.Viewer
 	writer *ops.Writer
 	finder *ops.Finder
 	hosts  *ops.Hosts
@@ -58,7 +59,7 @@ type documentPage struct {
 func (s *documentPages) showDocument(v *visit) error {
 	in := windowAsked(v)
 	// The text comes first, since reading syncs a file that has changed.
-	window, windowErr := s.reader.Window(v.ctx, v.actor, in)
+	window, windowErr := s.viewer.Window(v.ctx, v.actor, in)
 	got, err := s.reader.Get(v.ctx, v.actor, ops.GetInput{Address: in.Address})
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ var pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"
 // download sends a document's bytes in such a way that no browser runs them.
 func (s *documentPages) download(v *visit) error {
 	started := false
-	err := s.reader.Download(v.ctx, v.actor, http.NewResponseController(v.w), v.query.Get("address"), v.query.Get("version"), func(r *model.Record) io.Writer {
+	err := s.viewer.Download(v.ctx, v.actor, http.NewResponseController(v.w), v.query.Get("address"), v.query.Get("version"), func(r *model.Record) io.Writer {
 		started = true
 		setDownloadHeaders(v.w.Header(), r)
 		if v.r.Method == http.MethodHead {

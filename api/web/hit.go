@@ -38,10 +38,7 @@ func showHit(hit ops.Hit, words string, offline bool) shownHit {
 	if hit.Snippet == "" {
 		return shown
 	}
-	best := ops.Passage{
-		Snippet: hit.Snippet, Line: hit.Meta.Line, Page: hit.Meta.Page, Section: hit.Meta.Section, Header: hit.Meta.Header, Marks: hit.Marks, Offset: hit.Offset,
-	}
-	for _, p := range append([]ops.Passage{best}, hit.Passages[:min(len(hit.Passages), passagesShown-1)]...) {
+	for _, p := range hit.AllPassages()[:min(1+len(hit.Passages), passagesShown)] {
 		place, at := shownPassage{Passage: p, ByLine: !outline.SyntaxOf(hit.Meta.Mime).Prose() || p.Header != ""}, p.Offset
 		place.Marked = markup.Snippet(p.Snippet, p.Marks, signsOf(hit.Meta.Mime))
 		if len(p.Marks) > 0 {

@@ -18,7 +18,7 @@ func pdfPageLink(page, address, version string, number int) string {
 // showPDFPage shows one page of a PDF as a picture.
 func (s *documentPages) showPDFPage(v *visit) error {
 	in, number := windowAsked(v), max(v.query.count("page"), 1)
-	w, err := s.reader.Window(v.ctx, v.actor, in)
+	w, err := s.viewer.Window(v.ctx, v.actor, in)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (s *documentPages) showPDFPage(v *visit) error {
 }
 
 func (s *documentPages) sendPDFPicture(v *visit) error {
-	picture, err := s.reader.PagePicture(v.ctx, v.actor, v.query.Get("address"), v.query.Get("version"), v.query.count("page"))
+	picture, err := s.viewer.PagePicture(v.ctx, v.actor, v.query.Get("address"), v.query.Get("version"), v.query.count("page"))
 	if err != nil {
 		return err
 	}

@@ -184,7 +184,7 @@ func beside(address, page string) func(string) string {
 
 // goToMatch leads to the first match after "start", or the last before "end".
 func (s *documentPages) goToMatch(v *visit) error {
-	at, err := s.reader.NextMatch(v.ctx, v.actor, windowAsked(v), v.query.Has("end"))
+	at, err := s.viewer.NextMatch(v.ctx, v.actor, windowAsked(v), v.query.Has("end"))
 	if err != nil {
 		return err
 	}

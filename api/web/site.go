@@ -78,11 +78,11 @@ func New(c Config) *Site {
 	s.pages = slices.Concat(
 		(&searchPages{store, auth.Grants, service.Finder, service.Hosts}).pages(),
 		(&browsePages{service.Finder, service.Reader, service.Hosts}).pages(),
-		(&documentPages{service.Reader, service.Writer, service.Finder, service.Hosts, c.Log}).pages(),
+		(&documentPages{service.Reader, service.Viewer, service.Writer, service.Finder, service.Hosts, c.Log}).pages(),
 		(&hostPages{service.Hosts, service.Finder}).pages(),
 		(&requestPages{store, service.Hosts, service.Requests}).pages(),
 		(&agentPages{store, auth.Grants, auth.People, terms}).pages(),
-		(&activityPages{service.Activity, service.Reader, auth.Access, auth.Grants}).pages(),
+		(&activityPages{service.Activity, service.Viewer, auth.Access, auth.Grants}).pages(),
 		(&memberPages{store, auth.People, service.Members}).pages(),
 		(&accountPages{store, auth.Logins, auth.Passkeys}).pages(),
 		(&signInPages{auth.People, auth.Logins, auth.Passkeys}).pages(),

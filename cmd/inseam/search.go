@@ -98,9 +98,10 @@ func showHits(p *page, result ops.SearchResult, dated bool) {
 	for _, hit := range result.Hits {
 		p.row(hit.Address)
 		showFields(p, hit.Meta, dated)
-		showPassage(p, hit.Title+", ", ops.Passage{Snippet: hit.Snippet, Line: hit.Meta.Line, Page: hit.Meta.Page, Section: hit.Meta.Section, Header: hit.Meta.Header})
-		for _, further := range hit.Passages {
-			showPassage(p, "", further)
+		where := hit.Title + ", "
+		for _, passage := range hit.AllPassages() {
+			showPassage(p, where, passage)
+			where = ""
 		}
 		p.line("")
 	}

@@ -91,7 +91,7 @@ func (a *Analyzer) Finish() Document {
 
 func (a *Analyzer) language() Language {
 	u := &a.unstemmed
-	var votes ballot
+	var votes languageVotes
 	for term, uses := range u.stopWords {
 		votes.add(a.states[term].stopWord, min(uses, MaxUses))
 	}

@@ -112,12 +112,12 @@ func Stem(word string, l Language) string {
 // Counts stop growing, so a longer document is judged as if it were this long.
 const maxSample = 40000
 
-// ballot detects a document's language from its stop words.
-type ballot struct {
+// languageVotes detects a document's language from its stop words.
+type languageVotes struct {
 	votes, words, uses [len(stemmers)]int
 }
 
-func (b *ballot) add(in Languages, uses int) {
+func (b *languageVotes) add(in Languages, uses int) {
 	for l := range in.All() {
 		// One word, however frequent, may be a variable's name.
 		b.votes[l] += min(uses, 3)
@@ -128,7 +128,7 @@ func (b *ballot) add(in Languages, uses int) {
 
 // winner picks the language of a document of length words. Prose has at least
 // one stop word in seven; source code that merely looks foreign has far fewer.
-func (b *ballot) winner(length int) Language {
+func (b *languageVotes) winner(length int) Language {
 	best := English
 	for l, votes := range b.votes {
 		if votes > max(b.votes[best], 2*b.votes[English]) && b.words[l] >= min(2+length/40, 8) && b.uses[l]*7 >= min(length, maxSample) {

@@ -33,12 +33,12 @@ type frame struct {
 	Left   archive.Allowance
 }
 
-// worded is a fault that a worker has put in words.
-type worded string
+// workerError is a fault that a worker has put in words.
+type workerError string
 
-func (w worded) Error() string { return strings.TrimPrefix(string(w), "failed: ") }
+func (w workerError) Error() string { return strings.TrimPrefix(string(w), "failed: ") }
 
-func (w worded) Is(kind error) bool {
+func (w workerError) Is(kind error) bool {
 	return (kind == markdown.ErrEncrypted || kind == markdown.ErrTooLarge) && strings.HasPrefix(string(w), kind.Error())
 }
 
@@ -46,7 +46,7 @@ func (f frame) fault(otherwise error) error {
 	if f.Reason == "" {
 		return otherwise
 	}
-	return worded(f.Reason)
+	return workerError(f.Reason)
 }
 
 // walkInWorker walks a 7z archive, or an xz file as one member, in a process of its own.

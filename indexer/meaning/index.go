@@ -67,7 +67,7 @@ func New(store *storage.Store, c Config) *Index {
 		Settings: c.Settings, key: c.Key, data: store.Dir(),
 		beforeOpen: func(ctx context.Context) {
 			if s, _ := x.models.state.get(); s.working {
-				sleep(ctx, glance) // A server's first sync is about to start.
+				sleep(ctx, pollInterval) // A server's first sync is about to start.
 				x.pace.awaitQuiet(ctx, openWait)
 			}
 		},

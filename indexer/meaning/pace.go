@@ -14,8 +14,8 @@ const (
 	// After a piece of work, a worker rests so many times as long while searches come
 	// in, and while a sync or the index is busy. So embedding never stops altogether.
 	restForSearches, restForSyncs = 3, 50
-	// glance is how often a worker looks whether it may go on.
-	glance = 100 * time.Millisecond
+	// pollInterval is how often a worker looks whether it may go on.
+	pollInterval = 100 * time.Millisecond
 	// More changes than fewChanges in a second, or waiting for the index, are a sync.
 	fewChanges = 8
 )
@@ -67,7 +67,7 @@ func (p *pace) syncing() bool {
 // awaitQuiet waits for syncs to end, for at most a limit.
 func (p *pace) awaitQuiet(ctx context.Context, limit time.Duration) {
 	for until := time.Now().Add(limit); time.Now().Before(until) && p.syncing() && ctx.Err() == nil; {
-		sleep(ctx, min(glance, time.Until(until)))
+		sleep(ctx, min(pollInterval, time.Until(until)))
 	}
 }
 

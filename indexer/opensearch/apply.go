@@ -25,7 +25,7 @@ func (x *index) Apply(ctx context.Context, batch indexer.Batch) error {
 		if err := x.change(ctx, batch); err != nil {
 			return err
 		}
-		if err := patiently(ctx, x.refresh); err != nil {
+		if err := retryWhileBusy(ctx, x.refresh); err != nil {
 			return err
 		}
 	}

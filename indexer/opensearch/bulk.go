@@ -17,9 +17,9 @@ const (
 	// A bulk is sent when it has this much.
 	bulkBytes, bulkItems = 4 << 20, 2000
 
-	// A busy cluster is asked again, ever more slowly, until patience ends.
+	// A busy cluster is asked again, ever more slowly, until retryTimeout ends.
 	minPause, maxPause = 50 * time.Millisecond, 5 * time.Second
-	patience           = 3 * time.Minute
+	retryTimeout       = 3 * time.Minute
 
 	bulkPath = "/_bulk?require_alias=true&filter_path=items.*.status,items.*.error"
 )
@@ -50,7 +50,7 @@ func (b *bulk) flush(ctx context.Context) error {
 	if b.bytes = 0; len(b.items) == 0 {
 		return nil
 	}
-	return patiently(ctx, b.send)
+	return retryWhileBusy(ctx, b.send)
 }
 
 // send makes one request, and keeps the items that must be sent again.
@@ -85,9 +85,9 @@ func (b *bulk) send(ctx context.Context) error {
 	return nil
 }
 
-// patiently repeats try while the cluster refuses for a reason that will pass.
-func patiently(ctx context.Context, try func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, patience)
+// retryWhileBusy repeats try while the cluster refuses for a reason that will pass.
+func retryWhileBusy(ctx context.Context, try func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, retryTimeout)
 	defer cancel()
 	for pause := minPause; ; pause = min(2*pause, maxPause) {
 		err := try(limited)

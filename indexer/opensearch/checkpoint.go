@@ -44,7 +44,7 @@ func (x *index) saveCheckpoint(ctx context.Context, checkpoint []byte) error {
 		condition = fmt.Sprintf("if_seq_no=%d&if_primary_term=%d", last.SeqNo, last.Term)
 	}
 	next := new(revision)
-	err := patiently(ctx, func(ctx context.Context) error {
+	err := retryWhileBusy(ctx, func(ctx context.Context) error {
 		return x.call(ctx, http.MethodPut, x.path+"/_doc/"+checkpointID+"?require_alias=true&"+condition, object{"checkpoint": string(checkpoint)}, next)
 	})
 	if err == nil {

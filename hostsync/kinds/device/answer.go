@@ -33,9 +33,9 @@ type responder struct {
 	listing sync.Mutex
 
 	seed maphash.Seed
-	// glimpses counts the answers that tell of a file outside a whole listing. After
+	// extraEntries counts the answers that tell of a file outside a whole listing. After
 	// one the server knows more than that listing's cursor says.
-	glimpses atomic.Int64
+	extraEntries atomic.Int64
 
 	changing sync.Mutex
 	changes  map[string]bool
@@ -125,7 +125,7 @@ func (r *responder) answer(ctx context.Context, req *request) []byte {
 		}
 		return e
 	}
-	defer r.glimpses.Add(1)
+	defer r.extraEntries.Add(1)
 	var entry source.Entry
 	var err error
 	if req.op == opStat {
@@ -155,7 +155,7 @@ func (r *responder) answerList(ctx context.Context, req *request) []byte {
 		r.listing.Lock()
 		defer r.listing.Unlock()
 	}
-	glimpses := r.glimpses.Load()
+	extraEntries := r.extraEntries.Load()
 	listing, folders, err := r.list(ctx, req.under)
 	e := newAnswer(req.id, err)
 	switch {
@@ -164,10 +164,10 @@ func (r *responder) answerList(ctx context.Context, req *request) []byte {
 	case folders[""] != nil:
 		// The seed is new with each connection, and so whenever the patterns are.
 		listing.Rules = maphash.Comparable(r.seed, listing.Rules)
-		listing.Cursor = fmt.Sprintf("%x-%x-%x", folders.sum(r.seed), listing.Rules+maphash.String(r.seed, listing.Root+" "+listing.Revision), glimpses)
+		listing.Cursor = fmt.Sprintf("%x-%x-%x", folders.sum(r.seed), listing.Rules+maphash.String(r.seed, listing.Root+" "+listing.Revision), extraEntries)
 		listing.Unchanged = listing.Cursor == req.mark
 	case len(folders) > 0:
-		r.glimpses.Add(1)
+		r.extraEntries.Add(1)
 	}
 	if !listing.Unchanged {
 		var head encoder

@@ -77,7 +77,7 @@ func (c *Client) Run(ctx context.Context) (err error) {
 		running.Go(func() { failures[slices.Index(links, l)] = c.keep(ctx, l) })
 	}
 	for _, l := range links {
-		if l.Token == "" || c.Writable && !l.Writable || c.lapsed(ctx, c.header(l)) {
+		if l.Token == "" || c.Writable && !l.Writable || c.needsApproval(ctx, c.header(l)) {
 			unapproved = append(unapproved, l)
 		} else {
 			keep(l)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"inseam/storage/durable"
 	"inseam/storage/model"
 )
 
@@ -69,7 +68,16 @@ func (c *credential) save() error {
 	if err != nil {
 		return err
 	}
-	return durable.WriteFile(c.file, data)
+	// Unlike durable.WriteFile, this stages it under a name that every host skips.
+	staged, err := os.CreateTemp(filepath.Dir(c.file), "*.key")
+	if err != nil {
+		return err
+	}
+	_, err = staged.Write(data)
+	if err = errors.Join(err, staged.Sync(), staged.Close()); err != nil {
+		return errors.Join(err, os.Remove(staged.Name()))
+	}
+	return os.Rename(staged.Name(), c.file)
 }
 
 // inUse reports whether any folder still has this token.

@@ -116,8 +116,8 @@ func (c *Client) dial(ctx context.Context, header http.Header) (net.Conn, string
 	return nil, "", unreachable(err)
 }
 
-// lapsed reports whether the server says that a credential needs a new approval.
-func (c *Client) lapsed(ctx context.Context, header http.Header) bool {
+// needsApproval reports whether the server says that a credential needs a new approval.
+func (c *Client) needsApproval(ctx context.Context, header http.Header) bool {
 	ctx, cancel := context.WithTimeout(ctx, handshakeWait)
 	defer cancel()
 	r, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Server+Path, nil)

@@ -106,9 +106,9 @@ func (c *call) wait(ctx context.Context) error {
 		return c.err
 	default:
 	}
-	patience := answerWait
+	timeout := answerWait
 	if c.op == opList && len(c.under) > 0 {
-		patience = listingWait
+		timeout = listingWait
 	}
 	defer c.session.claim(c.id)
 	for {
@@ -118,7 +118,7 @@ func (c *call) wait(ctx context.Context) error {
 			return c.err
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			if c.session.answers.Load() == before {
 				return errStalled
 			}

@@ -64,7 +64,7 @@ func (w *wire) run(ctx context.Context, limit int, receive func([]byte) error) e
 	var parts sync.WaitGroup
 	parts.Go(func() { end(w.write(ctx)) })
 	parts.Go(func() {
-		end(readFrames(s2.NewReader(patient{w.conn}, s2.ReaderMaxBlockSize(blockSize)), limit, receive))
+		end(readFrames(s2.NewReader(deadlineConn{w.conn}, s2.ReaderMaxBlockSize(blockSize)), limit, receive))
 	})
 	<-ctx.Done()
 	_ = w.conn.Close() // It may have broken already.
@@ -95,7 +95,7 @@ func readFrames(r io.Reader, limit int, receive func([]byte) error) error {
 }
 
 func (w *wire) write(ctx context.Context) error {
-	packets := bufio.NewWriterSize(patient{w.conn}, blockSize)
+	packets := bufio.NewWriterSize(deadlineConn{w.conn}, blockSize)
 	out := s2.NewWriter(packets, s2.WriterBlockSize(blockSize), s2.WriterConcurrency(1))
 	ping := time.NewTicker(pingPause)
 	defer ping.Stop()
@@ -139,17 +139,17 @@ var (
 	errHungUp = errors.New("the other end closed it")
 )
 
-// patient gives up on silence, and never on a transfer that is only slow.
-type patient struct{ net.Conn }
+// deadlineConn gives up on silence, and never on a transfer that is only slow.
+type deadlineConn struct{ net.Conn }
 
-func (p patient) Write(b []byte) (int, error) {
+func (p deadlineConn) Write(b []byte) (int, error) {
 	if err := p.SetWriteDeadline(time.Now().Add(maxBlocked)); err != nil {
 		return 0, err
 	}
 	return p.Conn.Write(b)
 }
 
-func (p patient) Read(b []byte) (int, error) {
+func (p deadlineConn) Read(b []byte) (int, error) {
 	deadline := time.Now().Add(maxSilence)
 	if err := p.SetReadDeadline(deadline); err != nil {
 		return 0, err

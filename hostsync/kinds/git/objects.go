@@ -59,19 +59,19 @@ func (o objects) stage(durable bool, fill func(io.Writer) error) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if err = fill(sparing{file, o.room}); err == nil && durable {
+	if err = fill(roomCheckedWriter{file, o.room}); err == nil && durable {
 		err = file.Sync()
 	}
 	return file.Name(), errors.Join(err, file.Close())
 }
 
-// sparing writes only while there is room, since the store shares the disk.
-type sparing struct {
+// roomCheckedWriter writes only while there is room, since the store shares the disk.
+type roomCheckedWriter struct {
 	file io.Writer
 	room func() error
 }
 
-func (s sparing) Write(p []byte) (int, error) {
+func (s roomCheckedWriter) Write(p []byte) (int, error) {
 	if err := s.room(); err != nil {
 		return 0, err
 	}

@@ -101,7 +101,7 @@ func (u *unpacker) readNext(pack *packfile.Scanner) error {
 		return err
 	}
 	defer data.Close()
-	pour := func(to io.Writer) error {
+	copyTo := func(to io.Writer) error {
 		n, err := io.CopyBuffer(to, data, u.buffer)
 		if err == nil && n != header.Length {
 			err = io.ErrUnexpectedEOF
@@ -109,7 +109,7 @@ func (u *unpacker) readNext(pack *packfile.Scanner) error {
 		return err
 	}
 	if !header.Type.IsDelta() {
-		return u.put(header.Offset, header.Type, header.Length, pour)
+		return u.put(header.Offset, header.Type, header.Length, copyTo)
 	}
 	id := header.Reference
 	if header.Type == plumbing.OFSDeltaObject {
@@ -118,7 +118,7 @@ func (u *unpacker) readNext(pack *packfile.Scanner) error {
 	if kind := u.objects.kindOf(id); kind != plumbing.InvalidObject {
 		return u.putDelta(header.Offset, kind, id, data)
 	}
-	file, err := u.objects.stage(false, pour)
+	file, err := u.objects.stage(false, copyTo)
 	on := base{header.OffsetReference, header.Reference}
 	u.waiting[on] = append(u.waiting[on], early{header.Offset, file})
 	return err

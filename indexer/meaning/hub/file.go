@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// patience is how long a server may stay silent.
-const patience = time.Minute
+// stallTimeout is how long a server may stay silent.
+const stallTimeout = time.Minute
 
 // file is one file of a model on the hub.
 type file struct {
@@ -29,7 +29,7 @@ type file struct {
 }
 
 // describer stops at the redirect to where a file's bytes are, as that has its checksum.
-var describer = &http.Client{Timeout: patience, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+var describer = &http.Client{Timeout: stallTimeout, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 	if next.Response.Header.Get("X-Linked-Size") != "" || len(via) > 8 {
 		return http.ErrUseLastResponse
 	}
@@ -107,7 +107,7 @@ func (f *file) complete(ctx context.Context, out *os.File, progress func(have in
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stalled := time.AfterFunc(patience, func() { cancel(errors.New("the download stalled")) })
+	stalled := time.AfterFunc(stallTimeout, func() { cancel(errors.New("the download stalled")) })
 	defer stalled.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, f.url, nil)
 	if err != nil {
@@ -130,7 +130,7 @@ func (f *file) complete(ctx context.Context, out *os.File, progress func(have in
 		var n int64
 		n, err = io.CopyN(out, response.Body, min(f.size-have, 64<<10))
 		have += n
-		stalled.Reset(patience)
+		stalled.Reset(stallTimeout)
 		progress(have)
 	}
 	if err != nil {
