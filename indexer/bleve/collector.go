@@ -11,12 +11,15 @@ import (
 	"inseam/storage/model"
 )
 
-// collector hands out the best documents of a view that has been ranked.
+// collector hands out the best documents of a view, and scores no more than that takes.
 type collector struct {
 	*view
 	needed bitset // nil for all
 	filter indexer.Filter
 	done   bitset // the documents that were handed out, or failed the filter
+	// pending has the clauses that are not yet scored in every document, the rarest first.
+	pending []weighted
+	started bool
 }
 
 type scoredDocument struct {
@@ -27,20 +30,121 @@ type scoredDocument struct {
 
 func (c *collector) next(ctx context.Context, n int) (_ []indexer.Hit, err error) {
 	defer c.index.guard(&err, debug.SetPanicOnFault(true))
+	// A search that asks again may well go through all its matches.
+	open := c.needed
+	if c.started {
+		err = c.scoreAll(ctx)
+	} else {
+		open, err = c.scoreBest(ctx, n)
+	}
+	c.started = true
+	if err != nil {
+		return nil, err
+	}
+	best, err := c.best(ctx, n, open)
+	if err != nil {
+		return nil, err
+	}
+	hits := make([]indexer.Hit, len(best))
+	for i, d := range best {
+		if hits[i], err = c.hit(d.part, d.doc); err != nil {
+			return nil, err
+		}
+		hits[i].Score, hits[i].Passages = float64(d.score), c.bestPassages(d.part, d.doc)
+		c.done.add(d.part.firstDocument + d.doc)
+	}
+	return hits, ctx.Err()
+}
+
+// scoreAll completes the scores of all documents that meet the need.
+func (c *collector) scoreAll(ctx context.Context) error {
+	for ; len(c.pending) > 0 && ctx.Err() == nil; c.pending = c.pending[1:] {
+		clause, rest := &c.pending[0], c.needed
+		if clause.scored != nil {
+			rest = make(bitset, len(clause.scored))
+			for i, scored := range clause.scored {
+				if rest[i] = ^scored; c.needed != nil {
+					rest[i] &= c.needed[i]
+				}
+			}
+		}
+		c.scorer.add(c.parts, clause, rest)
+		*clause = weighted{}
+	}
+	return ctx.Err()
+}
+
+// scoreBest completes the scores of some documents, among which are the n best, and returns
+// them, or nil for all. It is MaxScore: once the clauses that are left could not lift a
+// document to the nth best score so far, they are not scored in it.
+func (c *collector) scoreBest(ctx context.Context, n int) (open bitset, err error) {
+	bounds := upperBounds(c.pending)
+	open = c.needed
+	var threshold float32
+	whole, scored := 0, 0 // the clauses that were scored without skipping, and the passages since the last look
+	for i := range c.pending {
+		clause := &c.pending[i]
+		// A look costs about as much as scoring what it looks at.
+		if scored > 0 && clause.matches >= scored/2 {
+			best, err := c.best(ctx, n, open)
+			if err != nil {
+				return nil, err
+			}
+			if len(best) == n {
+				threshold = best[n-1].score
+			}
+		}
+		if bounds[i].total() < threshold {
+			open = c.within(open, bounds[i], threshold)
+			clause.scored, scored = open, open.count()
+		} else {
+			whole, scored = i+1, scored+clause.matches
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		c.scorer.add(c.parts, clause, open)
+	}
+	c.pending = c.pending[whole:]
+	return open, nil
+}
+
+// upperBounds returns, for each clause, the most that it and those after it add to a score.
+func upperBounds(clauses []weighted) []documentScore {
+	const most = (indexer.Saturation + 1) * 1.001 // with room for rounding
+	bounds := make([]documentScore, len(clauses)+1)
+	for i, clause := range slices.Backward(clauses) {
+		bounds[i] = bounds[i+1].plus(documentScore{most * clause.document, most * clause.passage})
+	}
+	return bounds
+}
+
+// within returns those of some matched documents that a gain would lift to a threshold.
+func (c *collector) within(open bitset, gain documentScore, threshold float32) bitset {
+	if open == nil {
+		open = c.scorer.matched
+	}
+	kept := newBitset(c.documents)
+	for number := open.next(0); number < uint32(c.documents); number = open.next(number + 1) {
+		if c.scorer.documents[number].plus(gain).total()*1.001 >= threshold {
+			kept.add(number)
+		}
+	}
+	return kept
+}
+
+// best returns the n best of some documents, or with nil of all, by their scores so far.
+func (c *collector) best(ctx context.Context, n int, among bitset) (best []scoredDocument, err error) {
+	if among == nil {
+		among = c.scorer.matched
+	}
 	// Candidates collect up to 2n, and are then cut to the best n, the least of
 	// which is the threshold for the rest.
-	var best []scoredDocument
 	threshold := float32(math.SmallestNonzeroFloat32)
 	for _, p := range c.parts {
-		ofDocuments := c.scorer.documents.scores[p.firstDocument:]
-		for i, score := range c.scorer.passages.scores[p.firstPassage:][:len(p.passages)] {
-			doc := p.passages[i].document
-			score += max(ofDocuments[doc], indexer.DocumentFloor*score)
-			if score < threshold || c.done.has(p.firstDocument+doc) || c.needed != nil && !c.needed.has(p.firstDocument+doc) {
-				continue
-			}
-			if last := len(best) - 1; last >= 0 && best[last].part == p && best[last].doc == doc {
-				best[last].score = max(best[last].score, score)
+		for number := among.next(p.firstDocument); number-p.firstDocument < uint32(len(p.documents)); number = among.next(number + 1) {
+			doc, score := number-p.firstDocument, c.scorer.documents[number].total()
+			if score < threshold || c.done.has(number) || !c.sees(p, doc) {
 				continue
 			}
 			passes, err := p.passes(&c.filter, doc)
@@ -48,7 +152,7 @@ func (c *collector) next(ctx context.Context, n int) (_ []indexer.Hit, err error
 				return nil, c.index.fail(err)
 			}
 			if !passes {
-				c.done.add(p.firstDocument + doc)
+				c.done.add(number)
 				if ctx.Err() != nil {
 					return nil, ctx.Err()
 				}
@@ -61,16 +165,7 @@ func (c *collector) next(ctx context.Context, n int) (_ []indexer.Hit, err error
 			best = append(best, scoredDocument{p, doc, score})
 		}
 	}
-	best = keepBest(best, n)
-	hits := make([]indexer.Hit, len(best))
-	for i, d := range best {
-		if hits[i], err = c.hit(d.part, d.doc); err != nil {
-			return nil, err
-		}
-		hits[i].Score, hits[i].Passages = float64(d.score), c.bestPassages(d.part, d.doc)
-		c.done.add(d.part.firstDocument + d.doc)
-	}
-	return hits, ctx.Err()
+	return keepBest(best, n), nil
 }
 
 func keepBest(all []scoredDocument, n int) []scoredDocument {
@@ -84,9 +179,9 @@ func keepBest(all []scoredDocument, n int) []scoredDocument {
 }
 
 func (c *collector) bestPassages(p *part, doc uint32) []indexer.ScoredPassage {
-	d, ofDocument := &p.documents[doc], c.scorer.documents.scores[p.firstDocument+doc]
-	scores := c.scorer.passages.scores[p.firstPassage+d.first : p.firstPassage+d.end]
-	ofDocument = max(ofDocument, indexer.DocumentFloor*slices.Max(scores))
+	d, share := &p.documents[doc], c.scorer.documents[p.firstDocument+doc]
+	scores := c.scorer.passages[p.firstPassage+d.first : p.firstPassage+d.end]
+	ofDocument := max(share.whole, indexer.DocumentFloor*share.bestPassage)
 	best := make([]indexer.ScoredPassage, 0, min(d.end-d.first, indexer.MaxPassages+1))
 	for number, score := range scores {
 		at, total := len(best), float64(score+ofDocument)

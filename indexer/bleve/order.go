@@ -75,7 +75,7 @@ func (t *timeline) head(n int) (doc uint32, found bool) {
 			doc = order[len(order)-1-t.passed[n]]
 		}
 		number := p.firstDocument + doc
-		if (t.needed == nil || t.needed.has(number)) && (t.all || t.scorer.documents.scores[number] > 0) && t.sees(p, doc) && p.inTime(&t.filter, doc) {
+		if (t.needed == nil || t.needed.has(number)) && (t.all || t.scorer.matched.has(number)) && t.sees(p, doc) && p.inTime(&t.filter, doc) {
 			return doc, true
 		}
 	}

@@ -1,6 +1,7 @@
 package bleve
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ type posting struct {
 type postingList struct {
 	segment  uint64
 	postings []posting
+	// frequency is among the live documents, when the segment had so many live passages.
+	frequency indexer.Frequency
+	live      uint64
 }
 
 // postingsReader reads the dictionaries and postings of a snapshot's parts.
@@ -38,12 +42,15 @@ type postingsReader struct {
 
 // ofClause returns a list for each part, with the counts of a clause's terms added up.
 func (r *postingsReader) ofClause(ctx context.Context, clause indexer.Clause) ([]postingList, error) {
+	if clause.Sides[0] != "" {
+		return r.ofBigram(clause)
+	}
 	if clause.Prefix == "" {
 		return r.ofTerms(clause.Terms...)
 	}
 	return r.cached(clause.Prefix+"*", func(n int) (postings []posting, err error) {
 		counts := make([]analysis.Counts, len(r.parts[n].passages))
-		err = r.terms(ctx, n, clause.Prefix, clause.Prefix+"\xff", func(term string) error {
+		err = r.terms(ctx, n, clause.Prefix, clause.Prefix+"\xff", nil, func(term string) error {
 			ofTerm, err := r.uncached(n, term)
 			for _, p := range ofTerm {
 				counts[p.passage] = counts[p.passage].Plus(p.counts)
@@ -56,6 +63,28 @@ func (r *postingsReader) ofClause(ctx context.Context, clause indexer.Clause) ([
 			}
 		}
 		return postings, err
+	})
+}
+
+// ofBigram takes a bigram to be in a passage as often as the rarer of its words.
+func (r *postingsReader) ofBigram(clause indexer.Clause) ([]postingList, error) {
+	left, leftErr := r.ofTerms(clause.Sides[0])
+	right, rightErr := r.ofTerms(clause.Sides[1])
+	if err := cmp.Or(leftErr, rightErr); err != nil {
+		return nil, err
+	}
+	bigram := analysis.HashBigram(clause.Terms[0])
+	return r.cached(clause.Terms[0]+" "+clause.Sides[0]+" "+clause.Sides[1], func(n int) ([]posting, error) {
+		filters := r.parts[n].bigrams
+		r.scratch = intersect(r.scratch[:0], left[n].postings, right[n].postings)
+		kept := 0
+		for _, in := range r.scratch {
+			r.scratch[kept] = in
+			if filters[in.passage].MayHave(bigram) {
+				kept++
+			}
+		}
+		return union(nil, r.scratch[:kept]), nil
 	})
 }
 
@@ -77,7 +106,7 @@ func (r *postingsReader) ofTerms(terms ...string) ([]postingList, error) {
 func (r *postingsReader) cached(name string, read func(n int) ([]posting, error)) ([]postingList, error) {
 	key := cacheKey{kind: cachedPostings, text: name}
 	known, _ := r.index.cache.get(key).([]postingList)
-	if slices.EqualFunc(known, r.parts, func(l postingList, p *part) bool { return l.segment == p.id }) {
+	if slices.EqualFunc(known, r.parts, func(l postingList, p *part) bool { return l.segment == p.id && l.live == p.live }) {
 		return known, nil
 	}
 	all, bytes := make([]postingList, len(r.parts)), 0
@@ -89,12 +118,34 @@ func (r *postingsReader) cached(name string, read func(n int) ([]posting, error)
 			if err != nil {
 				return nil, err
 			}
-			all[n] = postingList{p.id, postings}
+			all[n] = postingList{segment: p.id, postings: postings}
 		}
-		bytes += 32 + 8*cap(all[n].postings)
+		if list := &all[n]; list.live != p.live {
+			list.frequency, list.live = r.frequency(p, list.postings, nil), p.live
+		}
+		bytes += 64 + 8*cap(all[n].postings)
 	}
 	r.index.cache.put(key, all, bytes)
 	return all, nil
+}
+
+// frequency counts the postings of a part's live documents in some spaces, or with nil in all.
+func (r *postingsReader) frequency(p *part, postings []posting, visible []bool) (f indexer.Frequency) {
+	if p.dead != nil || visible != nil {
+		r.scratch = slices.DeleteFunc(append(r.scratch[:0], postings...), func(in posting) bool {
+			doc := p.passages[in.passage].document
+			return visible != nil && !visible[p.documents[doc].space] || p.dead.has(doc)
+		})
+		postings = r.scratch
+	}
+	f.Passages = len(postings)
+	for sums := range p.sums(postings) {
+		f.Documents += len(sums)
+		for _, sum := range sums {
+			f.Uses += int(sum.counts.Body) + sum.counts.Rest.In(analysis.Title)
+		}
+	}
+	return f
 }
 
 // uncached decodes a term's postings in part n. They are valid until the next call.
@@ -134,8 +185,9 @@ func (r *postingsReader) dictionary(n int) (d segment.TermDictionary, err error)
 	return r.dictionaries[n], nil
 }
 
-// terms visits the terms of part n from start up to end, or with no end if that is "".
-func (r *postingsReader) terms(ctx context.Context, n int, start, end string, visit func(term string) error) error {
+// terms visits the terms of part n from start up to end, or with no end if that is "",
+// that an automaton accepts, or with nil all.
+func (r *postingsReader) terms(ctx context.Context, n int, start, end string, accept segment.Automaton, visit func(term string) error) error {
 	dictionary, err := r.dictionary(n)
 	if err != nil {
 		return err
@@ -148,7 +200,7 @@ func (r *postingsReader) terms(ctx context.Context, n int, start, end string, vi
 	if end != "" {
 		limit = []byte(end)
 	}
-	for terms, seen := zapped.AutomatonIteratorOmitCount(nil, []byte(start), limit), 0; ; seen++ {
+	for terms, seen := zapped.AutomatonIteratorOmitCount(accept, []byte(start), limit), 0; ; seen++ {
 		next, err := terms.Next()
 		if err != nil {
 			return r.index.fail(err)

@@ -56,6 +56,9 @@ type snapshot struct {
 func (s *snapshot) alone(content uint64) bool {
 	seen := 0
 	for _, p := range s.parts {
+		if !p.remainders.has(p.remainder(content)) {
+			continue
+		}
 		for i, _ := slices.BinarySearch(p.contents, content); i < len(p.contents) && p.contents[i] == content; i++ {
 			if seen++; seen > 1 {
 				return false

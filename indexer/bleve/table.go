@@ -2,7 +2,6 @@ package bleve
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -11,20 +10,6 @@ import (
 	"inseam/indexer/analysis"
 	"inseam/storage/model"
 )
-
-// bitset is a set of small numbers. Those past its end are not in it.
-type bitset []uint64
-
-func newBitset(size int) bitset    { return make(bitset, (size+63)/64) }
-func (b bitset) add(n uint32)      { b[n/64] |= 1 << (n % 64) }
-func (b bitset) has(n uint32) bool { return int(n/64) < len(b) && b[n/64]&(1<<(n%64)) != 0 }
-
-func (b bitset) count() (n int) {
-	for _, word := range b {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
 
 // documentRow is what scoring needs of a document, whose passages are those from first up to end.
 type documentRow struct {
@@ -53,6 +38,8 @@ type table struct {
 	ids       []model.RecordID
 	times     []int64  // in microseconds
 	contents  []uint64 // sorted
+	// remainders has those of the contents. It spares most searches for one that is absent.
+	remainders bitset
 
 	sortOnce sync.Once
 	byTime   []uint32
@@ -84,5 +71,13 @@ func readTable(s segment.Segment, number func(model.Space) uint32) (*table, erro
 		t.ids, t.times, t.contents = append(t.ids, e.id), append(t.times, e.modified), append(t.contents, e.content)
 	}
 	slices.Sort(t.contents)
+	t.remainders = newBitset(16*len(t.contents) + 1)
+	for _, content := range t.contents {
+		t.remainders.add(t.remainder(content))
+	}
 	return t, nil
+}
+
+func (t *table) remainder(content uint64) uint32 {
+	return uint32(content % uint64(64*len(t.remainders)))
 }

@@ -25,7 +25,7 @@ func (v *view) withInfix(ctx context.Context, n int, piece string, visit func([]
 	words, cached := v.index.cache.get(key).(string)
 	if !cached {
 		var all strings.Builder
-		err := v.postings.terms(ctx, n, analysis.FirstWord, "", func(word string) error {
+		err := v.postings.terms(ctx, n, analysis.FirstWord, "", nil, func(word string) error {
 			all.WriteString(word)
 			return all.WriteByte('\n')
 		})
@@ -72,6 +72,22 @@ func spell(word string) (s spelling) {
 	return s
 }
 
+// withoutDigits is an automaton that turns a walk through a dictionary back at each digit.
+// Its state is the number of digits so far.
+type withoutDigits struct{}
+
+func (withoutDigits) Start() int               { return 0 }
+func (withoutDigits) IsMatch(digits int) bool  { return digits == 0 }
+func (withoutDigits) CanMatch(digits int) bool { return digits == 0 }
+func (withoutDigits) WillAlwaysMatch(int) bool { return false }
+
+func (withoutDigits) Accept(digits int, c byte) int {
+	if c >= '0' && c <= '9' {
+		digits++
+	}
+	return digits
+}
+
 func (v *view) lexicon(ctx context.Context, n int, initial string) (*lexicon, error) {
 	key := cacheKey{v.parts[n].id, cachedInitial, initial}
 	if l, cached := v.index.cache.get(key).(*lexicon); cached {
@@ -79,17 +95,15 @@ func (v *view) lexicon(ctx context.Context, n int, initial string) (*lexicon, er
 	}
 	l := new(lexicon)
 	var text strings.Builder
-	err := v.postings.terms(ctx, n, initial, initial+"\xff", func(word string) error {
-		if !strings.ContainsAny(word, "0123456789") {
-			s := spell(word)
-			s.start = uint32(text.Len())
-			l.words = append(l.words, s)
-			text.WriteString(word)
-		}
+	err := v.postings.terms(ctx, n, initial, initial+"\xff", withoutDigits{}, func(word string) error {
+		s := spell(word)
+		s.start = uint32(text.Len())
+		l.words = append(l.words, s)
+		text.WriteString(word)
 		return nil
 	})
-	if l.text = text.String(); err == nil {
-		v.index.cache.put(key, l, text.Cap()+12*cap(l.words))
+	if l.text, l.words = strings.Clone(text.String()), slices.Clone(l.words); err == nil {
+		v.index.cache.put(key, l, len(l.text)+12*len(l.words))
 	}
 	return l, err
 }
