@@ -37,6 +37,12 @@ func (s *Splitter) Fuse(text []byte, emit func(term []byte, start, end int)) {
 	}
 }
 
+// MayBeGrouped reports whether Fuse may give a term for a number in groups.
+func MayBeGrouped(term string) bool {
+	const thousand = len("1000")
+	return len(term) >= thousand && digitsEnd([]byte(term), 0) == len(term) || len(term) >= minIBAN && isDigit(term[2])
+}
+
 // nextDigit looks at eight bytes at a time.
 func nextDigit(text []byte, i int) int {
 	for ; i+8 <= len(text); i += 8 {
@@ -172,10 +178,11 @@ func dialledGroups(groups []group) int {
 	return n
 }
 
+const minIBAN, maxIBAN = 15, 34
+
 // appendIBAN appends an account number that starts with a country and two digits,
 // if one is at start with spaces in it, and returns the end of what it has judged.
 func appendIBAN(dst, text []byte, start int) (_ []byte, end int) {
-	const shortest, longest = 15, 34
 	first := wordEnd(text, start)
 	if first-start != 4 || !isDigit(text[start+3]) {
 		return dst, first
@@ -185,14 +192,14 @@ func appendIBAN(dst, text []byte, start int) (_ []byte, end int) {
 		mark, from := separatorAt(text, end)
 		to := wordEnd(text, from)
 		bank := end == first && to-from == 4 && isUpper(text[to-1])
-		if mark != ' ' && mark != '-' || !bank && nextDigit(text[:to], from) == to || len(dst)+to-from > longest {
+		if mark != ' ' && mark != '-' || !bank && nextDigit(text[:to], from) == to || len(dst)+to-from > maxIBAN {
 			break
 		}
-		if dst, end = AppendFolded(dst, text[from:to]), to; to-from < 4 && len(dst) >= shortest {
+		if dst, end = AppendFolded(dst, text[from:to]), to; to-from < 4 && len(dst) >= minIBAN {
 			break
 		}
 	}
-	if len(dst) < shortest {
+	if len(dst) < minIBAN {
 		return dst[:0], first
 	}
 	return dst, end

@@ -3,6 +3,8 @@ package outline
 import (
 	"bytes"
 	"slices"
+
+	"inseam/storage/blob"
 )
 
 // maxConstants is the most that are kept of one text. Only generated ones have more.
@@ -46,20 +48,60 @@ type codeScanner struct {
 // scanCode returns a text's functions and types, each with the comments before it, and the names that it defines.
 func scanCode(mime string, text []byte, lineEnd byte) ([]heading, []Definition) {
 	s := codeScanner{language: languages[mime], text: text, lead: -1}
-	if s.language == nil {
-		return nil, nil
+	if s.language != nil {
+		s.scan(lineEnd, len(text))
 	}
-	for at, line := range lines(text, lineEnd) {
+	return s.headings, s.definitions
+}
+
+// Enclosing returns the titles of the functions and types around an offset in source
+// code, innermost first.
+func Enclosing(mime string, text []byte, offset int) (titles []string) {
+	s := codeScanner{language: languages[mime], text: text, lead: -1, constants: maxConstants}
+	if s.language == nil {
+		return nil
+	}
+	if s.longStrings == nil {
+		start := afterLastBlock(text[:offset])
+		s.text, offset = text[start:], offset-start
+	}
+	lineEnd := blob.LineEnd(s.text)
+	s.scan(lineEnd, offset)
+	var o Outline
+	o.nest(s.headings, s.text, lineEnd, blob.Label{})
+	for n := o.At(offset); n >= 0; n = o.Sections[n].Parent {
+		titles = append(titles, o.Sections[n].Title)
+	}
+	return titles
+}
+
+// afterLastBlock returns the end of the last line that only closes a brace and is not
+// indented, or 0. Unless that is inside a string, no block goes on after it.
+func afterLastBlock(text []byte) (end int) {
+	for at := 0; ; at++ {
+		i := bytes.IndexByte(text[at:], '}')
+		if i < 0 {
+			return end
+		}
+		at += i
+		if rest := bytes.TrimPrefix(text[at+1:], []byte(";")); at > 0 && text[at-1] == '\n' && hasPrefix(rest, "\n") {
+			end = len(text) - len(rest) + 1
+		}
+	}
+}
+
+// scan reads lines until one of code ends after an offset.
+func (s *codeScanner) scan(lineEnd byte, offset int) {
+	for at, line := range lines(s.text, lineEnd) {
 		indent := 0
 		for indent < len(line) && (line[indent] == ' ' || line[indent] == '\t') {
 			indent++
 		}
 		s.line(at, indent, line[indent:])
-		if len(s.definitions) >= maxSections {
+		if len(s.definitions) >= maxSections || s.lastEnd > offset {
 			break
 		}
 	}
-	return s.headings, s.definitions
 }
 
 func (s *codeScanner) line(at Span, indent int, line []byte) {

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,6 +74,19 @@ func TestDefinitionsInEachLanguage(t *testing.T) {
 			}
 			if got, here := strings.Join(names, " "), o.Path(o.At(strings.Index(text, "HERE"))); got != s.names || here != s.here {
 				t.Errorf("%s with %q defines %q, and HERE is in %q", s.mime, end, got, here)
+			}
+		}
+	}
+}
+
+func TestEnclosingAgreesWithTheOutline(t *testing.T) {
+	for _, s := range sources {
+		o := Of(s.mime, []byte(s.text), blob.Label{})
+		for offset := range len(s.text) {
+			titles := Enclosing(s.mime, []byte(s.text), offset)
+			slices.Reverse(titles)
+			if got, want := strings.Join(titles, Separator), o.Path(o.At(offset)); got != want {
+				t.Errorf("%s: %.20q is in %q, want %q", s.mime, s.text[offset:], got, want)
 			}
 		}
 	}

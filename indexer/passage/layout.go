@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"inseam/indexer/outline"
-	"inseam/storage/blob"
 )
 
 // Layout is a document's passages and outline, packed for an index to keep. With
@@ -122,10 +121,7 @@ func (l Layout) At(offset int) int { return min(l.list(passageList).after(0, off
 // It takes the text of the passage there, and where that starts.
 func (l Layout) Headings(offset int, mime string, text []byte, start int) (titles []string) {
 	if l.Syntax() == outline.Code {
-		o := outline.Of(mime, text, blob.Label{})
-		for n := o.At(offset - start); n >= 0; n = o.Sections[n].Parent {
-			titles = append(titles, o.Sections[n].Title)
-		}
+		titles = outline.Enclosing(mime, text, offset-start)
 	}
 	found := len(titles)
 	sections, names := l.list(sectionList), l.list(titleList).data

@@ -37,9 +37,11 @@ type Matcher struct {
 	parts []looseTerm
 	// everyWord says that a match may start with other letters than its term.
 	everyWord bool
-	decoder   analysis.Decoder
-	splitter  analysis.Splitter
-	known     map[string][]Mark
+	// numbers says that a term may be a number that a text has in groups.
+	numbers  bool
+	decoder  analysis.Decoder
+	splitter analysis.Splitter
+	known    map[string][]Mark
 }
 
 // looseTerm matches words by stem or by prefix. All of them begin with start.
@@ -67,7 +69,7 @@ func New(p *parse.Plan, languages analysis.Languages) *Matcher {
 			m.addParts(t.Text, n, languages)
 			continue
 		}
-		m.exact[t.Text] = n
+		m.exact[t.Text], m.numbers = n, m.numbers || t.Prefix || analysis.MayBeGrouped(t.Text)
 		m.addNeedle(strings.TrimRight(t.Text, "+#"), n%lanes)
 		if t.Prefix {
 			m.loose = append(m.loose, looseTerm{start: t.Text, term: n})
@@ -142,6 +144,14 @@ func (m *Matcher) AppendMarks(marks []Mark, text []byte) []Mark {
 		marks[i].Start, marks[i].End = m.decoder.Source(marks[i].Start, marks[i].End)
 	}
 	return marks
+}
+
+// AppendPlainMarks is a faster AppendMarks for a text that is known not to be encoded.
+func (m *Matcher) AppendPlainMarks(marks []Mark, text []byte) []Mark {
+	if m.numbers {
+		return m.AppendMarks(marks, text)
+	}
+	return m.appendWords(marks, text)
 }
 
 // appendWords appends the marks of the words that stand in text as they are.

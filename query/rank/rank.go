@@ -36,6 +36,8 @@ const (
 	// A document is ranked by its first rankedPassages that score at least
 	// rankedShare of its best. Nothing else counts, so that all pages of a search agree.
 	rankedPassages, rankedShare = 2, 0.9
+	// A passage of code or data has more bytes than longPassage, and one of prose has not.
+	longPassage = 3200
 )
 
 // The first documents are ranked again. Their number is fixed, so that pages of any
@@ -94,7 +96,6 @@ type Excerpt struct {
 type Ranker struct {
 	plan     *parse.Plan
 	matchers map[analysis.Languages]*match.Matcher
-	phrases  match.PhraseFinder
 	scorer   *scorer
 	catalog  *storage.View
 	reader   *reader
@@ -152,7 +153,7 @@ func (d *Document) earned(gain float64) float64 {
 // One that is the query and nothing else gains most.
 func (r *Ranker) nameGain(d *Document) float64 {
 	name := []byte(indexer.Title(d.Record))
-	marks := r.reader.mark(r.matcher(d), name)
+	marks := r.reader.mark(r.matcher(d), name, false)
 	marked := len(bytes.Fields(name)) - 1 // the spaces
 	for _, span := range snippet.Highlights(marks, outline.Span{End: len(name)}) {
 		marked += span.End - span.Start
@@ -202,10 +203,10 @@ func (r *Ranker) readBest(d *Document) (err error) {
 }
 
 // ReadMore reads up to count further passages of some documents: the best of those
-// that score at least a share of the first document's best. In that document it
-// also looks for the query as it was typed.
+// that score at least a share of the first document's best. A long one counts as
+// several. In that document it also looks for the query as it was typed.
 func (r *Ranker) ReadMore(documents []*Document, count int, share float64) error {
-	for ; count > 0; count-- {
+	for count > 0 {
 		var best *Document
 		for _, d := range documents {
 			if d.Text != nil && len(d.Passages) > 0 && (best == nil || d.Passages[0].Score > best.Passages[0].Score) {
@@ -215,6 +216,7 @@ func (r *Ranker) ReadMore(documents []*Document, count int, share float64) error
 		if best == nil || best.Passages[0].Score*documents[0].gain < share*documents[0].Score {
 			break
 		}
+		count -= 1 + (best.Passages[0].End-best.Passages[0].Start)/(longPassage+1)
 		if err := best.unlessDamaged(r.readNext(best)); err != nil {
 			return err
 		}
@@ -237,7 +239,7 @@ func (r *Ranker) readNext(d *Document) error {
 	var phrases []outline.Span
 	if d.PhraseAt >= 0 {
 		for _, phrase := range slices.Concat(r.plan.Required...) {
-			phrases = append(phrases, r.phrases.Uses(phrase, p.Bytes, maxExcerpts)...)
+			phrases = append(phrases, r.reader.phrases.Uses(phrase, p.Bytes, maxExcerpts)...)
 		}
 		if at := d.PhraseAt - p.Start; phrases == nil && at >= 0 && at < len(p.Bytes) {
 			phrases = []outline.Span{{Start: at, End: at + 1}}
@@ -250,7 +252,7 @@ func (r *Ranker) readNext(d *Document) error {
 		phrases = r.definitions(d, p)
 		d.defines = d.defines || phrases != nil
 	}
-	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
+	r.markWords(d, p)
 	excerpts := r.scorer.excerpts(p, d.Layout, phrases)
 	score := max(next.Score, sentenceFloor*min(excerpts[0].Score, 1)*r.scorer.total) * (1 + proximityGain*r.scorer.proximity(p.Marks))
 	for _, e := range excerpts {

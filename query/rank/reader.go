@@ -23,6 +23,7 @@ type reader struct {
 
 	passages []byte
 	marks    []match.Mark
+	phrases  match.PhraseFinder
 }
 
 var readers = sync.Pool{New: func() any { return new(reader) }}
@@ -59,10 +60,20 @@ func (r *reader) read(text *blob.Reader, span outline.Span) (_ *Passage, err err
 	return p, nil
 }
 
-func (r *reader) mark(m *match.Matcher, text []byte) []match.Mark {
+// mark returns the marks of a text, which is plain if it is known not to be encoded.
+func (r *reader) mark(m *match.Matcher, text []byte, plain bool) []match.Mark {
 	first := len(r.marks)
-	r.marks = m.AppendMarks(r.marks, text)
+	if plain {
+		r.marks = m.AppendPlainMarks(r.marks, text)
+	} else {
+		r.marks = m.AppendMarks(r.marks, text)
+	}
 	return slices.Clip(r.marks[first:])
+}
+
+// markWords finds the query's words in a passage of a document.
+func (r *Ranker) markWords(d *Document, p *Passage) {
+	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes, !d.Layout.Encoded())
 }
 
 // cutAfresh finds the layout and the best passages of a document that has changed
@@ -75,6 +86,7 @@ func (r *Ranker) cutAfresh(d *Document) error {
 	o := outline.Of(d.Record.Mime, text, d.Text.Label())
 	spans := passage.Cut(text, o)
 	d.Layout = passage.NewLayout(spans, o)
+	d.Layout.SetEncoded() // It may be.
 	var marks []match.Mark
 	for _, span := range spans {
 		marks = r.matcher(d).AppendMarks(marks[:0], text[span.Start:span.End])

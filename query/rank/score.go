@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"cmp"
 	"slices"
 
 	"inseam/indexer/outline"
@@ -33,32 +32,44 @@ type scorer struct {
 	plan *parse.Plan
 	// total is the weight of the query's words.
 	total float64
-	// pairs has the terms that are in a row in the query, and follows each pair's number.
-	pairs   []pair
-	follows map[[2]int]int
-	shares  []float64 // by term; all zero between calls
+	// pairs has the terms that are in a row in the query, and starts the numbers of
+	// those that start with each term.
+	pairs  []pair
+	starts [][]int
+	shares []float64 // by term; all zero between calls
 }
 
 type pair struct {
+	second int
 	weight float64
 	uses   int // zero between calls
 }
 
 func newScorer(p *parse.Plan) *scorer {
-	s := &scorer{plan: p, follows: map[[2]int]int{}, shares: make([]float64, len(p.Terms)), total: 1e-9}
+	s := &scorer{plan: p, starts: make([][]int, len(p.Terms)), shares: make([]float64, len(p.Terms)), total: 1e-9}
 	for _, t := range p.Terms {
 		if t.Marked {
 			s.total += t.Weight
 		}
 	}
 	for i := 1; i < len(p.Sequence); i++ {
-		terms := [2]int{p.Sequence[i-1], p.Sequence[i]}
-		if _, known := s.follows[terms]; !known && terms[0] != terms[1] {
-			s.follows[terms] = len(s.pairs)
-			s.pairs = append(s.pairs, pair{weight: (p.Terms[terms[0]].Weight + p.Terms[terms[1]].Weight) / 2})
+		first, second := p.Sequence[i-1], p.Sequence[i]
+		if s.pair(first, second) == nil && first != second {
+			s.starts[first] = append(s.starts[first], len(s.pairs))
+			s.pairs = append(s.pairs, pair{second: second, weight: (p.Terms[first].Weight + p.Terms[second].Weight) / 2})
 		}
 	}
 	return s
+}
+
+// pair returns that of two terms, or nil if the second does not follow the first in the query.
+func (s *scorer) pair(first, second int) *pair {
+	for _, n := range s.starts[first] {
+		if s.pairs[n].second == second {
+			return &s.pairs[n]
+		}
+	}
+	return nil
 }
 
 // coverage returns the share of the query's weight that some marks have, with a gain
@@ -70,8 +81,8 @@ func (s *scorer) coverage(marks []match.Mark) float64 {
 			s.shares[m.Term], sum = 1, sum+s.plan.Terms[m.Term].Weight
 		}
 		if i > 0 && m.Start-marks[i-1].End <= orderGap {
-			if n, ok := s.follows[[2]int{marks[i-1].Term, m.Term}]; ok && s.pairs[n].uses == 0 {
-				s.pairs[n].uses, sum = 1, sum+orderGain*s.pairs[n].weight
+			if p := s.pair(marks[i-1].Term, m.Term); p != nil && p.uses == 0 {
+				p.uses, sum = 1, sum+orderGain*p.weight
 			}
 		}
 	}
@@ -111,13 +122,20 @@ func (s *scorer) excerpts(p *Passage, layout passage.Layout, phrases []outline.S
 		focus outline.Span
 		score float64
 	}
-	sentences := make([]sentence, 0, 32)
+	sentences := make([]sentence, 0, maxExcerpts+1) // the best so far, in order
 	add := func(span, focus outline.Span, marks []match.Mark) {
 		score := s.coverage(marks)
 		if layout.IsBoilerplate(p.Start + focus.Start) {
 			score *= boilerplateShare
 		}
-		sentences = append(sentences, sentence{span, focus, score})
+		at := len(sentences)
+		for at > 0 && sentences[at-1].score < score {
+			at--
+		}
+		if at < maxExcerpts {
+			sentences = slices.Insert(sentences, at, sentence{span, focus, score})
+			sentences = sentences[:min(len(sentences), maxExcerpts)]
+		}
 	}
 	for _, phrase := range phrases {
 		span := outline.Span{Start: p.Sentence(phrase.Start, 0).Start, End: p.Sentence(phrase.End-1, 0).End}
@@ -136,10 +154,8 @@ func (s *scorer) excerpts(p *Passage, layout passage.Layout, phrases []outline.S
 	if len(sentences) == 0 {
 		return []*Excerpt{{Passage: p, Core: p.Sentence(0, 0)}}
 	}
-	slices.SortStableFunc(sentences, func(a, b sentence) int { return cmp.Compare(b.score, a.score) })
-	excerpts := make([]*Excerpt, min(len(sentences), maxExcerpts))
-	for i := range excerpts {
-		best := sentences[i]
+	excerpts := make([]*Excerpt, len(sentences))
+	for i, best := range sentences {
 		if !layout.IsBoilerplate(p.Start + best.focus.Start) {
 			best.score += s.context(p.Marks, best.Span)
 		}
@@ -179,12 +195,12 @@ func (s *scorer) proximity(marks []match.Mark) float64 {
 			if a.Term == b.Term {
 				continue
 			}
-			n, ok := s.follows[[2]int{a.Term, b.Term}]
-			if !ok && !s.plan.OnlyStopWords {
-				n, ok = s.follows[[2]int{b.Term, a.Term}]
+			p := s.pair(a.Term, b.Term)
+			if p == nil && !s.plan.OnlyStopWords {
+				p = s.pair(b.Term, a.Term)
 			}
-			if ok {
-				s.pairs[n].uses++
+			if p != nil {
+				p.uses++
 			}
 		}
 	}

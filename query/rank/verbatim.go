@@ -45,7 +45,7 @@ func (r *Ranker) findVerbatim(d *Document) (found *Excerpt, err error) {
 	if found != nil || !r.plan.HasStopWords || d.Text.Size() > maxVerbatimText {
 		return found, nil
 	}
-	at, err := r.phrases.Find(context.Background(), r.plan.Verbatim, d.Text) // The size bounds its time.
+	at, err := r.reader.phrases.Find(context.Background(), r.plan.Verbatim, d.Text) // The size bounds its time.
 	if at < 0 {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (r *Ranker) findVerbatim(d *Document) (found *Excerpt, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
+	r.markWords(d, p)
 	return r.verbatimIn(d, p), nil
 }
 
@@ -62,7 +62,7 @@ func (e *Excerpt) sentence() []byte { return bytes.TrimSpace(e.Passage.Bytes[e.C
 // verbatimIn returns the best place outside boilerplate where a passage has the query
 // word for word, or nil.
 func (r *Ranker) verbatimIn(d *Document, p *Passage) *Excerpt {
-	uses := slices.DeleteFunc(r.phrases.Uses(r.plan.Verbatim, p.Bytes, maxExcerpts), func(use outline.Span) bool {
+	uses := slices.DeleteFunc(r.reader.phrases.Uses(r.plan.Verbatim, p.Bytes, maxExcerpts), func(use outline.Span) bool {
 		return d.Layout.IsBoilerplate(p.Start + use.Start)
 	})
 	if len(uses) == 0 {

@@ -29,7 +29,7 @@ func (r *Ranker) readWindows(d *Document, span outline.Span, size int) (err erro
 	if err != nil {
 		return err
 	}
-	p.Syntax, p.Marks = d.Layout.Syntax(), r.reader.mark(r.matcher(d), p.Bytes)
+	r.markWords(d, p)
 	for start := 0; start < len(p.Bytes); {
 		window := outline.Span{Start: start, End: p.Sentence(start, start).End}
 		for window.End < len(p.Bytes) {

@@ -56,7 +56,7 @@ func (t *Text) previous(start, floor int) int {
 		return start
 	}
 	from := t.startBefore(floor+len(before)-1, floor)
-	if last := before[len(before)-1]; t.Syntax.Prose() && (closes[last] || last == ':' || last >= utf8.RuneSelf) || t.hasMark(from, start) {
+	if last := before[len(before)-1]; t.Syntax.Prose() && (closes[last] != 0 || last == ':' || last >= utf8.RuneSelf) || t.hasMark(from, start) {
 		return from
 	}
 	return start

@@ -32,7 +32,7 @@ func (t *Text) startBefore(offset, floor int) int {
 	from := max(floor, offset-reach)
 	if t.Syntax.Prose() {
 		for i := offset; i > from; i-- {
-			if mayEnd[t.Bytes[i-1]] && t.startsSentence(i) {
+			if mayStart(t.Bytes, i) && t.startsSentence(i) {
 				return i
 			}
 		}
@@ -50,7 +50,7 @@ func (t *Text) endAfter(offset int) int {
 	to := min(len(t.Bytes), offset+reach)
 	if t.Syntax.Prose() {
 		for i := offset + 1; i < to; i++ {
-			if mayEnd[t.Bytes[i-1]] && t.startsSentence(i) {
+			if mayStart(t.Bytes, i) && t.startsSentence(i) {
 				return i
 			}
 		}
@@ -67,8 +67,16 @@ func (t *Text) endAfter(offset int) int {
 	return wordEnd(t.Bytes, offset+1, offset+reach/2)
 }
 
-// mayEnd has the bytes that a sentence can follow: white space, and the last of 。！？.
-var mayEnd = [256]bool{' ': true, '\n': true, '\r': true, 0x82: true, 0x81: true, 0x9F: true}
+// mayStart is a quick test of whether a sentence may start at offset i.
+func mayStart(text []byte, i int) bool {
+	return lastBytes[text[i-1]]&(closes[text[max(i-2, 0)]]|afterAny) != 0
+}
+
+const afterStop, afterAny = 1, 2
+
+// lastBytes has the bytes that a sentence can follow, and after what they must come: white
+// space, and the last of 。！？.
+var lastBytes = [256]byte{' ': afterStop, '\n': afterAny, '\r': afterAny, 0x82: afterAny, 0x81: afterAny, 0x9F: afterAny}
 
 // startsSentence reports whether a sentence, a list item or a row starts at offset i.
 func (t *Text) startsSentence(i int) bool {
@@ -78,7 +86,7 @@ func (t *Text) startsSentence(i int) bool {
 		r, _ := utf8.DecodeLastRune(text[:i])
 		return r == '。' || r == '！' || r == '？'
 	case last == ' ':
-		if i < 3 || !closes[text[i-2]] || i == len(text) || text[i]-'a' < 26 || text[i] == ' ' {
+		if i < 3 || closes[text[i-2]] == 0 || i == len(text) || text[i]-'a' < 26 || text[i] == ' ' {
 			return false
 		}
 		return endsSentence(text[:i-1]) && !t.inRow(i)
@@ -96,7 +104,7 @@ func (t *Text) startsSentence(i int) bool {
 	return len(line) == 0 || line[0] == '#' || len(line) == longest || len(line) < shortest && after[0]-'a' >= 26 || after[0]-'0' < 10 && line[0]-'0' < 10
 }
 
-var closes = [256]bool{'.': true, '!': true, '?': true, '"': true, ')': true}
+var closes = [256]byte{'.': afterStop, '!': afterStop, '?': afterStop, '"': afterStop, ')': afterStop}
 
 // endsSentence reports whether text ends with a stop that is not an initial's.
 func endsSentence(text []byte) bool {
