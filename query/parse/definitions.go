@@ -14,6 +14,9 @@ import (
 // may mean no code at all.
 const definedAlone, definedAmongWords, definedPlain = 2, 0.7, 0.3
 
+// plainCharacters make no identifier.
+const plainCharacters = "abcdefghijklmnopqrstuvwxyz0123456789"
+
 var (
 	name = regexp.MustCompile(`^([\pL_$][\pL\pN_$]*(\.|::))*[\pL_$][\pL\pN_$]*(\(\))?$`)
 	// identifier matches the names that are no words of prose.
@@ -28,7 +31,7 @@ func (p *Plan) addDefinitions() {
 	}
 	for _, word := range words[:min(len(words), maxNeighbours)] {
 		var weight float64
-		switch isIdentifier := identifier.MatchString(word); {
+		switch isIdentifier := strings.Trim(word, plainCharacters) != "" && identifier.MatchString(word); {
 		case isIdentifier && len(words) == 1:
 			for _, clause := range p.Clauses {
 				weight += definedAlone * clause.Weight

@@ -34,7 +34,7 @@ func tokensOf(in Piece) (tokens []analysis.Token) {
 }
 
 // InCompounds reports whether the term is a prefix of analysis.CompoundParts.
-func (t *Term) InCompounds() bool { return strings.HasPrefix(t.Text, analysis.CompoundMark) }
+func (t Term) InCompounds() bool { return strings.HasPrefix(t.Text, analysis.CompoundMark) }
 
 // addCompounds adds the clauses that find term n within longer words.
 func (p *Plan) addCompounds(n int) {

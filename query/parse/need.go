@@ -44,16 +44,21 @@ func (p *Plan) excluded(word Piece) (all indexer.Need) {
 			all.Of = append(all.Of, indexer.Need{Op: indexer.HasTerm, Text: t.Text})
 			continue
 		}
-		forms := indexer.Need{Op: indexer.AnyOf}
-		if t.Prefix {
-			forms.Of = append(forms.Of, indexer.Need{Op: indexer.HasPrefix, Text: t.Text})
-		}
-		for _, text := range t.clause().Terms {
-			forms.Of = append(forms.Of, indexer.Need{Op: indexer.HasTerm, Text: text})
-		}
-		all.Of = append(all.Of, forms)
+		all.Of = append(all.Of, t.forms())
 	}
 	return all
+}
+
+// forms is met by the documents that have the term in any form.
+func (t Term) forms() indexer.Need {
+	forms := indexer.Need{Op: indexer.AnyOf}
+	if t.Prefix {
+		forms.Of = append(forms.Of, indexer.Need{Op: indexer.HasPrefix, Text: t.Text})
+	}
+	for _, text := range t.clause().Terms {
+		forms.Of = append(forms.Of, indexer.Need{Op: indexer.HasTerm, Text: text})
+	}
+	return forms
 }
 
 // PlainPrefixes returns a plan that marks those of some words that are one prefix

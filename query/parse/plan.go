@@ -58,6 +58,8 @@ type Plan struct {
 	Definitions []string
 
 	numbers map[string]int
+	// typed has the terms of the query's own tokens.
+	typed []int
 }
 
 // Stem is a word's stem in one language.
@@ -136,6 +138,7 @@ func (p *Plan) addTokens(in Piece, tokens []analysis.Token) {
 			continue
 		}
 		n := p.add(p.termOf(in, t), weight)
+		p.typed = append(p.typed, n)
 		if t.Kind == analysis.Bigram || weight <= foreignStopWeight {
 			continue
 		}
@@ -184,7 +187,7 @@ func (p *Plan) stemmed(word string) Term {
 	return t
 }
 
-func (t *Term) key() string {
+func (t Term) key() string {
 	if t.Prefix {
 		return t.Text + "*"
 	}
@@ -198,7 +201,7 @@ func (t *Term) key() string {
 	return t.Text + t.sides[0] + t.sides[1]
 }
 
-func (t *Term) clause() indexer.Clause {
+func (t Term) clause() indexer.Clause {
 	if t.Prefix {
 		return indexer.Clause{Prefix: t.Text}
 	}

@@ -34,7 +34,7 @@ type speller struct {
 // Respell returns the words that matched nothing and, if any has a near
 // spelling, the query with those in their place.
 func (p *Plan) Respell(ctx context.Context, view indexer.View, matches []int) ([]Unmatched, []Piece, error) {
-	if !slices.Contains(matches, 0) {
+	if !p.lacksAny(matches) {
 		return nil, nil, nil
 	}
 	s := &speller{plan: p, view: view, matches: matches, nearest: map[string]string{}}

@@ -99,9 +99,28 @@ func (r *Retriever) score(ctx context.Context, q, exclude string, effort effort)
 	if r.Unmatched, respelled, err = r.Plan.Respell(ctx, r.index, r.ranking.Matches); respelled != nil {
 		err = score(respelled)
 	}
-	if err == nil {
-		r.Plan.Weigh(r.ranking)
+	if err != nil {
+		return err
 	}
+	r.Plan.Weigh(r.ranking)
+	return r.requireIdentifier(ctx)
+}
+
+// requireIdentifier keeps a query for an identifier that is absent from finding others like it.
+func (r *Retriever) requireIdentifier(ctx context.Context) error {
+	word, whole := r.Plan.AbsentIdentifier(r.ranking.Matches)
+	if word == "" {
+		return nil
+	}
+	ids, err := r.index.Candidates(ctx, indexer.Filter{Need: whole}, 0, 1)
+	if err != nil {
+		return err
+	}
+	if len(ids) == 0 && r.Unmatched == nil {
+		r.Unmatched = []parse.Unmatched{{Word: word}}
+	}
+	r.filter.Need.Of = append(r.filter.Need.Of, whole)
+	r.ranking, err = r.index.Rank(ctx, r.Plan.Clauses, r.filter)
 	return err
 }
 

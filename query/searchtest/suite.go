@@ -14,6 +14,8 @@ func Run(t *testing.T, newEngine NewEngine) {
 		{"finds what people type", findsWhatPeopleType},
 		{"finds words however they are written", findsHoweverWritten},
 		{"explains misses", explainsMisses},
+		{"an absent identifier finds no other", anAbsentIdentifierFindsNoOther},
+		{"pages agree with the whole ranking", pagesAgreeWithTheWholeRanking},
 		{"snippets carry their line and page", snippetsCarryTheirPlace},
 		{"filters apply before the cut", filtersApplyBeforeTheCut},
 		{"phrases are required", phrasesAreRequired},
