@@ -12,6 +12,7 @@ import (
 type page struct {
 	documents []*rank.Document
 	mode      Mode
+	byTime    bool
 	// fusion is nil for a search by words.
 	fusion *fuse.Fusion
 }

@@ -40,6 +40,9 @@ type SearchRequest struct {
 	TopK, Offset int
 	// MaxChars bounds the characters of all snippets together.
 	MaxChars int
+	// Excess, if set, tells by how many bytes a result is too large. The snippets then get
+	// shorter until it is not, or until they are too short to say anything.
+	Excess func(*SearchResult) int
 	// A document must match Path and not NotPath, which are patterns as in a host's includes.
 	Path, NotPath string
 	// Exclude has words that a document must not have.
@@ -169,22 +172,24 @@ func (s *Searcher) Search(ctx context.Context, access *model.Access, request Sea
 
 	ranker := rank.New(retriever.Plan, catalog)
 	defer ranker.Close()
+	var p page
 	if byTime {
-		result.Hits, err = listHits(retriever, ranker, found, request)
-		return result, cmp.Or(err, showWholeHits(catalog, result.Hits), ctx.Err())
+		request.MaxChars = cmp.Or(request.MaxChars, listChars*request.TopK)
+		p, err = listPage(retriever, ranker, found, request)
+	} else {
+		request.MaxChars = cmp.Or(request.MaxChars, CharsPerHit*request.TopK)
+		p, err = rankPage(ctx, retriever, ranker, models, found, request)
 	}
-	request.MaxChars = cmp.Or(request.MaxChars, CharsPerHit*request.TopK)
-	page, err := rankPage(ctx, retriever, ranker, models, found, request)
 	if err != nil {
 		return nil, err
 	}
-	result.Mode, result.Hits = page.mode, make([]Hit, len(page.documents))
-	for i, d := range page.documents {
-		result.Hits[i] = Hit{Record: d.Record, Score: d.Score, ByMeaning: page.fusion != nil && page.fusion.ByMeaning(d)}
+	result.Mode, result.Hits = p.mode, make([]Hit, len(p.documents))
+	for i, d := range p.documents {
+		result.Hits[i] = Hit{Record: d.Record, Score: d.Score, ByMeaning: p.fusion != nil && p.fusion.ByMeaning(d)}
 		if result.Hits[i].AlsoAt, err = retriever.Copies(d.Document); err != nil {
 			return nil, err
 		}
 	}
-	err = addSnippets(page.documents, result.Hits, request.MaxChars)
+	err = p.fitSnippets(result, request)
 	return result, cmp.Or(err, showWholeHits(catalog, result.Hits), ctx.Err())
 }

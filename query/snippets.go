@@ -21,6 +21,8 @@ const (
 	// Passages that score under readShare of the best are not read, and a hit's further
 	// excerpts under showShare of the best are not shown.
 	readShare, showShare = 0.6, 0.35
+	// To make a result fit, snippets are cut to no less than fewestChars a hit.
+	fewestChars = 40
 	// maxSnippetChars bounds a snippet, however large the budget.
 	maxSnippetChars = 2000
 	// maxHeader bounds a table's header, in characters.
@@ -35,9 +37,47 @@ type choice struct {
 	shown []outline.Span
 }
 
-// addSnippets gives each hit its best excerpt, and spends the rest of a budget of
+// fitSnippets gives a result's hits their snippets, as long as the request allows.
+func (p *page) fitSnippets(result *SearchResult, request SearchRequest) error {
+	least := fewestChars * len(result.Hits)
+	for budget := request.MaxChars; ; {
+		if err := p.addSnippets(result.Hits, budget); err != nil || request.Excess == nil {
+			return err
+		}
+		excess := request.Excess(result)
+		if excess <= 0 || budget <= least {
+			return nil
+		}
+		chars, size := 0, 1
+		for i := range result.Hits {
+			hit := &result.Hits[i]
+			for _, shown := range append(hit.More, hit.Passage) {
+				chars, size = chars+utf8.RuneCountInString(shown.Snippet), size+len(shown.Snippet)
+			}
+			hit.Passage, hit.More = Passage{}, nil
+		}
+		// A little less than would just fit saves further rounds.
+		budget = max(least, chars*(size-excess)/size*19/20)
+	}
+}
+
+// addSnippets gives the hits in an order of time equal shares of a budget of characters.
+// Any others share it.
+func (p *page) addSnippets(hits []Hit, budget int) error {
+	if !p.byTime {
+		return shareSnippets(p.documents, hits, budget)
+	}
+	for i := range hits {
+		if err := shareSnippets(p.documents[i:i+1], hits[i:i+1], budget/len(hits)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shareSnippets gives each hit its best excerpt, and spends the rest of a budget of
 // characters on the best excerpts of all.
-func addSnippets(documents []*rank.Document, hits []Hit, budget int) error {
+func shareSnippets(documents []*rank.Document, hits []Hit, budget int) error {
 	type offer struct {
 		*rank.Excerpt
 		from *choice

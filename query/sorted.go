@@ -64,24 +64,18 @@ func applyFilters(ctx context.Context, in filter.Documents, scope *retrieve.Scop
 	return condition, nil
 }
 
-// listHits returns a page of documents that are in the order of time. Each has an equal share of the characters.
-func listHits(retriever *retrieve.Retriever, ranker *rank.Ranker, found []*retrieve.Document, request SearchRequest) ([]Hit, error) {
-	found = found[min(request.Offset, len(found)):]
-	hits := make([]Hit, len(found))
-	read := ranker.ReadBest
+// listPage returns a page of documents that are in the order of time.
+func listPage(retriever *retrieve.Retriever, ranker *rank.Ranker, found []*retrieve.Document, request SearchRequest) (page, error) {
+	p, read := page{mode: Words, byTime: true}, ranker.ReadBest
 	if len(retriever.Plan.Clauses) == 0 {
 		read = ranker.ReadOpening
 	}
-	for i, d := range found {
+	for _, d := range found[min(request.Offset, len(found)):] {
 		document := &rank.Document{Document: d}
-		copies, err := retriever.Copies(d)
-		if err = cmp.Or(err, read(document)); err != nil {
-			return nil, err
+		if err := read(document); err != nil {
+			return p, err
 		}
-		hits[i] = Hit{Record: d.Record, Score: d.Score, AlsoAt: copies}
-		if err := addSnippets([]*rank.Document{document}, hits[i:i+1], cmp.Or(request.MaxChars, listChars*request.TopK)/len(found)); err != nil {
-			return nil, err
-		}
+		p.documents = append(p.documents, document)
 	}
-	return hits, nil
+	return p, nil
 }

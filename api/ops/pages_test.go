@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -45,6 +46,38 @@ func TestPagesOfLongPathsFitAndMissNothing(t *testing.T) {
 		}
 	}
 	fits(t, "research", must(s.Finder.ResearchSearch(t.Context(), c, ops.ResearchQuery{Query: "quokka"})))
+}
+
+func TestAHundredHitsFitAndMissNothing(t *testing.T) {
+	content, deep := files{}, strings.Repeat(strings.Repeat("池", 20)+"/", 3)
+	for n := range 100 {
+		text := strings.Repeat("The \"quokka\" sleeps 天気 all day. ", 40) + fmt.Sprint(n)
+		content[fmt.Sprint("near/", n, ".md")], content[fmt.Sprint("far/", deep, n, ".md")] = text, text+"!"
+	}
+	s, c := notes(t, content)
+	for _, in := range []ops.SearchInput{{Path: "near"}, {Path: "far"}, {Path: "far", Sort: "newest"}} {
+		in.Q, in.TopK = "quokka", 100
+		seen, calls := map[string]bool{}, 0
+		for ; calls == 0 || in.Offset > 0; calls++ {
+			found := must(s.Finder.Search(t.Context(), c, in))
+			if size := len(must(json.Marshal(found))); size > 38000 || found.NextOffset > 0 && found.Note == "" {
+				t.Errorf("%+v: %d bytes, with the note %q", in, size, found.Note)
+			}
+			for _, hit := range found.Hits {
+				seen[hit.Address] = true
+				if !strings.Contains(hit.Snippet, "quokka") {
+					t.Errorf("%+v: the snippet %q", in, hit.Snippet)
+				}
+			}
+			in.Offset = found.NextOffset
+		}
+		if len(seen) != 100 || (calls == 1) != (in.Path == "near") {
+			t.Errorf("%+v: %d hits in %d calls", in, len(seen), calls)
+		}
+	}
+	if all := must(s.Finder.Search(t.Context(), c, ops.SearchInput{Q: "quokka", Path: "far", TopK: 100, MaxChars: 40000})); len(all.Hits) != 100 {
+		t.Errorf("with maxChars: %d hits", len(all.Hits))
+	}
 }
 
 func TestManyHostsAndVersionsFit(t *testing.T) {

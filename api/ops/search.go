@@ -18,6 +18,9 @@ const (
 	hostsListed = 50
 	// maxNamed is the most hosts that one call may name.
 	maxNamed = 1000
+	// searchBytes is the most that a result takes as JSON, unless the call gives maxChars.
+	// It is over resultBytes, since 100 hits take about that without their snippets.
+	searchBytes = 38000
 )
 
 // SearchInput is a query and its filters.
@@ -47,7 +50,9 @@ type SearchResult struct {
 	MoreHosts int            `json:"moreHosts,omitempty"`
 	// Incomplete says that the hits are right, but that there may be others.
 	Incomplete bool `json:"incomplete,omitempty"`
-	// Note says why there are no hits, where Unmatched and Hosts do not.
+	// NextOffset is that of the first hit that did not fit.
+	NextOffset int `json:"nextOffset,omitempty"`
+	// Note says why there are no hits, where Unmatched and Hosts do not, or why there are fewer.
 	Note string `json:"note,omitempty"`
 	// NoPath says that the note is about the path.
 	NoPath bool `json:"-"`
@@ -56,6 +61,7 @@ type SearchResult struct {
 const (
 	noPathNote   = "No document has such a path. Give a name at any depth, such as *.pdf or drafts; with a slash it counts from the root of the host, as in notes/2025 or **/2025/*.md."
 	unmetNote    = "No document passes %.200s. A value is a whole word or tag, without wildcards; the description of q lists the types, and `get` shows a document's fields."
+	cutNote      = "More hits would make this reply too large. Call again with nextOffset as offset."
 	noPhraseNote = "A quoted phrase is required, word for word, and no document that was searched has it. Try without the quotes."
 )
 
@@ -133,13 +139,61 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	}
 	// Coverage is read first, so that it never claims what the search did not see.
 	unindexed := s.index.Pending(c.Network)
-	found, err := s.query.Search(ctx, c.Access, query.SearchRequest{
+	show := func(found *query.SearchResult) *SearchResult {
+		return s.showResult(c, found, named, refused, unindexed)
+	}
+	request := query.SearchRequest{
 		Q: in.Q, Sort: query.Sort(in.Sort), Mode: query.Mode(in.Mode), Hosts: named, TopK: in.TopK, Offset: in.Offset, MaxChars: in.MaxChars,
 		Path: in.Path, NotPath: in.NotPath, Exclude: in.Exclude, ModifiedAfter: after, ModifiedBefore: before,
-	})
+	}
+	tooLarge := false
+	if in.MaxChars == 0 {
+		request.Excess = func(found *query.SearchResult) (excess int) {
+			if mayBeLarge(found) {
+				excess = jsonLen(show(found)) - searchBytes
+			}
+			tooLarge = excess > 0
+			return excess
+		}
+	}
+	found, err := s.query.Search(ctx, c.Access, request)
 	if err != nil {
 		return nil, err
 	}
+	out := show(found)
+	if tooLarge {
+		out.dropExcess(in.Offset)
+	}
+	s.auditLookup(c, "search", place{}, in.Q)
+	return out, nil
+}
+
+// mayBeLarge spares the usual result from being measured.
+func mayBeLarge(found *query.SearchResult) bool {
+	const perHit, perAddress = 1000, 100
+	size := 0
+	for _, hit := range found.Hits {
+		size += perHit + len(hit.Snippet) + len(hit.Header) + len(hit.Section) + len(hit.Record.Path) + len(hit.Record.Title)
+		for _, p := range hit.More {
+			size += len(p.Snippet) + len(p.Header) + len(p.Section)
+		}
+		for _, r := range hit.AlsoAt {
+			size += perAddress + len(r.Path)
+		}
+	}
+	return size > searchBytes/2
+}
+
+// dropExcess leaves out the last hits, until the rest fit.
+func (r *SearchResult) dropExcess(offset int) {
+	r.Note, r.NextOffset = cutNote, offset+len(r.Hits)
+	for size := jsonLen(r); size > searchBytes && len(r.Hits) > 1; r.NextOffset-- {
+		last := len(r.Hits) - 1
+		size, r.Hits = size-jsonLen(r.Hits[last]), r.Hits[:last]
+	}
+}
+
+func (s *Finder) showResult(c Caller, found *query.SearchResult, named []model.HostID, refused []string, unindexed map[model.Space]int) *SearchResult {
 	out := &SearchResult{Hits: make([]Hit, 0, len(found.Hits)), Mode: found.Mode, Hosts: []SearchedHost{}, Incomplete: found.Incomplete}
 	if found.NoPath {
 		out.Note, out.NoPath = noPathNote, true
@@ -173,8 +227,7 @@ func (s *Finder) Search(ctx context.Context, c Caller, in SearchInput) (*SearchR
 	for _, name := range refused {
 		out.Hosts = append(out.Hosts, SearchedHost{ID: name, Name: name, Reason: "not a host that you may search; `hosts` lists those you reach"})
 	}
-	s.auditLookup(c, "search", place{}, in.Q)
-	return out, nil
+	return out
 }
 
 func showHit(directory *model.Directory, h *model.Host, hit query.Hit) Hit {
