@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"inseam/indexer/meaning"
 )
 
 func must[T any](value T, err error) T {
@@ -66,6 +69,14 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	} {
 		if err := run(args, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %s", args, err, want)
+		}
+	}
+}
+
+func TestTheNoticesNameTheDefaultModels(t *testing.T) {
+	for _, name := range []string{meaning.DefaultEncoder, meaning.DefaultReranker} {
+		if !strings.Contains(noticesHead, path.Base(name)) {
+			t.Errorf("notices.txt does not give the licence of %s", name)
 		}
 	}
 }

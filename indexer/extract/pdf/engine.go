@@ -1,6 +1,11 @@
 // Package pdf reads PDF files with PDFium, compiled to WebAssembly. The engine
 // sees no file system, and cannot be interrupted: it belongs in a process that
 // can be killed.
+//
+// Words are rebuilt from shapes. Accents that TeX draws apart join their letters, and
+// letters that are set wide make words. Arabic and Hebrew come in reading order, and
+// syllabic scripts without spaces inside words. Columns of prose come one after the
+// other, even if they were drawn row by row, while a table's rows stay whole.
 package pdf
 
 import (
