@@ -19,6 +19,7 @@ import (
 	"inseam/oauth/protocol"
 	"inseam/storage"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -87,14 +88,7 @@ func (s *Server) Close() error {
 }
 
 func (s *Server) runUpkeep(ctx context.Context) {
-	ticker := time.NewTicker(upkeepInterval)
-	defer ticker.Stop()
-	for round := 0; ; round++ {
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	for round := 0; wait.For(ctx, upkeepInterval) == nil; round++ {
 		err := s.Grants.FlushUses(ctx)
 		if round%upkeepsPerSweep == 0 {
 			err = errors.Join(err, s.sweep(ctx))

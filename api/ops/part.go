@@ -186,9 +186,9 @@ func (out *ReadResult) room(in ReadInput) int {
 	case in.MaxBytes != 0:
 		return in.MaxBytes
 	case in.Line != 0 && in.Lines == 0:
-		return glimpse
+		return lineReadBytes
 	}
-	return max(resultBytes-in.reserved-jsonLen(out)-len(`,"line":1000000000,"next":1000000000000,"base64":""`), glimpse)
+	return max(resultBytes-in.reserved-jsonLen(out)-len(`,"line":1000000000,"next":1000000000000,"base64":""`), lineReadBytes)
 }
 
 func (out *ReadResult) fillFrom(r *storage.Text, in ReadInput, asked outline.Span, end int, textual bool) error {

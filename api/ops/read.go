@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// glimpse is the default for a read at a line, as JSON.
-	glimpse = 4 << 10
+	// lineReadBytes is the default for a read at a line, as JSON.
+	lineReadBytes = 4 << 10
 	// MaxRead is the most that one read gives, in bytes.
 	MaxRead = 256 << 10
 )

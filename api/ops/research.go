@@ -46,7 +46,7 @@ func (s *Finder) ResearchSearch(ctx context.Context, c Caller, in ResearchQuery)
 	for _, hit := range found.Hits {
 		result := ResearchHit{hit.Address, hit.Title, c.Origin + DocumentLink(hit.Address), researchText(hit)}
 		if hit.Offset > resultBytes/2 {
-			result.ID += "#offset=" + strconv.Itoa(hit.Offset-glimpse)
+			result.ID += "#offset=" + strconv.Itoa(hit.Offset-lineReadBytes)
 		}
 		room -= jsonLen(result) + 1
 		if room < 0 && len(out.Results) > 0 {

@@ -257,7 +257,7 @@ func showHit(directory *model.Directory, h *model.Host, hit query.Hit) Hit {
 }
 
 func readAt(p query.Passage) int {
-	if p.Column+len(p.Snippet) > glimpse {
+	if p.Column+len(p.Snippet) > lineReadBytes {
 		return p.Offset
 	}
 	return 0

@@ -11,6 +11,7 @@ import (
 	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -69,7 +70,7 @@ func (e *embedder) follow(ctx context.Context) (err error) {
 		case <-reloaded:
 		case <-ctx.Done():
 		}
-		sleep(ctx, settle)
+		_ = wait.For(ctx, settle)
 	}
 	return ctx.Err()
 }
@@ -184,7 +185,7 @@ func (e *embedder) embedBatch(ctx context.Context, b *backlog, with *encoder) (w
 	}
 	if failure != nil {
 		e.models.failed(with, failure)
-		sleep(ctx, minRetry)
+		_ = wait.For(ctx, minRetry)
 	}
 	return true, nil
 }

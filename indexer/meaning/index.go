@@ -20,6 +20,7 @@ import (
 	"inseam/indexer/cores"
 	"inseam/storage"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 // openWait is the longest that opening a model waits for a sync to end.
@@ -67,7 +68,7 @@ func New(store *storage.Store, c Config) *Index {
 		Settings: c.Settings, key: c.Key, data: store.Dir(),
 		beforeOpen: func(ctx context.Context) {
 			if s, _ := x.models.state.get(); s.working {
-				sleep(ctx, pollInterval) // A server's first sync is about to start.
+				_ = wait.For(ctx, pollInterval) // A server's first sync is about to start.
 				x.pace.awaitQuiet(ctx, openWait)
 			}
 		},
@@ -165,7 +166,7 @@ func (x *Index) startEmbedder(ctx context.Context, network model.NetworkID) (e *
 			}
 			x.log.Warn("embedding failed, and is tried again later", "error", err)
 			e.state.update(func(s *session) { *s = session{err: err} })
-			sleep(ctx, pause)
+			_ = wait.For(ctx, pause)
 		}
 	})
 	return e, func() {

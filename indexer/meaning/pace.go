@@ -8,6 +8,7 @@ import (
 	"inseam/indexer/cores"
 	"inseam/storage"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -67,7 +68,7 @@ func (p *pace) syncing() bool {
 // awaitQuiet waits for syncs to end, for at most a limit.
 func (p *pace) awaitQuiet(ctx context.Context, limit time.Duration) {
 	for until := time.Now().Add(limit); time.Now().Before(until) && p.syncing() && ctx.Err() == nil; {
-		sleep(ctx, min(pollInterval, time.Until(until)))
+		_ = wait.For(ctx, min(pollInterval, time.Until(until)))
 	}
 }
 
@@ -89,16 +90,9 @@ func (p *pace) acquire(ctx context.Context) (rest func(), err error) {
 	return func() {
 		worked := min(time.Since(began), time.Second)
 		if p.priority.Wanted() {
-			sleep(ctx, restForSearches*worked)
+			_ = wait.For(ctx, restForSearches*worked)
 		}
 		p.awaitQuiet(ctx, restForSyncs*worked)
 		<-taken
 	}, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -134,7 +134,7 @@ func (k Checker) accessOf(c *cachedGrant, g *grantRow, scopes model.Scopes) (*mo
 func (k Checker) PersonAccess(person model.PersonID, network model.NetworkID) (*model.Access, error) {
 	now := basis{person: k.grants.people.Get(person), directory: k.grants.store.Directory(), folders: k.grants.cache.folders.Load()}
 	if !now.has(network) {
-		return nil, model.Forbidden.Errorf("you are not a member of that network")
+		return nil, identity.ErrNotMember
 	}
 	return k.grants.cache.own(person, network).get(now, func() (*model.Access, error) {
 		a := k.newAccess(now, Terms{Person: person, Network: network, Scopes: model.AllScopes, Hosts: identity.AllHosts(), Write: identity.AllHosts()})

@@ -52,10 +52,13 @@ func (p *Person) Backs(network model.NetworkID, grant model.GrantID) bool {
 	return p.In(network) && grant > p.Left[network]
 }
 
+// ErrNotMember is the refusal of MayActIn.
+var ErrNotMember = model.Forbidden.Errorf("you are not a member of that network")
+
 // MayActIn lets a member use a network, and approve agents and devices for it.
 func (p *Person) MayActIn(network model.NetworkID) error {
 	if !p.In(network) {
-		return model.Forbidden.Errorf("you are not a member of that network")
+		return ErrNotMember
 	}
 	return nil
 }
