@@ -46,7 +46,10 @@ type hostState struct {
 	known   knownFiles
 	history *history
 	// outer has the stamp of each ignore file that lies outside the folder, by name.
-	outer sync.Map
+	// outerFound is closed once there is one.
+	outer      sync.Map
+	outerFound chan struct{}
+	firstOuter sync.Once
 }
 
 type ignoreFile struct {
@@ -64,7 +67,9 @@ type ignoreFile struct {
 // A pattern matches in any letter case. One with a slash before its end is
 // matched against the whole path, any other against names at every depth.
 func New(include, exclude []string) (*Rules, error) {
-	r := &Rules{included: len(include) == 0, host: &hostState{history: &history{files: map[string]*fileHistory{}}}}
+	r := &Rules{included: len(include) == 0, host: &hostState{
+		history: &history{files: map[string]*fileHistory{}}, outerFound: make(chan struct{}),
+	}}
 	var err error
 	if r.include, err = compile(include); err != nil {
 		return nil, err

@@ -70,16 +70,19 @@ func (s *Survey) Settle(ctx context.Context) (again bool, err error) {
 }
 
 // WatchOuter calls changed when an ignore file changes that the folder's own watcher
-// does not see, until ctx ends.
+// does not see, until ctx ends. It sleeps until a look has found a repository.
 func (r *Rules) WatchOuter(ctx context.Context, changed func()) {
 	if r.host.dir == "" {
 		return
 	}
-	tick := time.NewTicker(outerPoll)
-	defer tick.Stop()
+	select {
+	case <-r.host.outerFound:
+	case <-ctx.Done():
+	}
 	for {
 		select {
-		case <-tick.C:
+		// All hosts look at the same moment, since waking the process costs more than a look.
+		case <-time.After(time.Until(time.Now().Truncate(outerPoll).Add(outerPoll))):
 		case <-ctx.Done():
 			return
 		}
