@@ -139,9 +139,8 @@ func (s *Activity) revert(ctx context.Context, c Caller, e Event) error {
 	if err != nil {
 		return err
 	}
-	t := target(c, p, e.After)
+	t := target(c, "edit", p, e.After)
 	t.Deleted = e.After == ""
-	outcome, err := s.syncer.Change(ctx, t, write.Restore{ETag: e.Before})
-	_, err = s.writer.changed(event(c, "edit", p), outcome, err)
+	_, err = s.syncer.Change(ctx, t, write.Restore{ETag: e.Before})
 	return err
 }

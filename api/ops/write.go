@@ -7,7 +7,6 @@ import (
 
 	"inseam/hostsync/write"
 	"inseam/query"
-	"inseam/storage"
 	"inseam/storage/model"
 )
 
@@ -68,8 +67,7 @@ func (s *Writer) Write(ctx context.Context, c Caller, in WriteInput) (*WriteResu
 			return nil, model.Invalid.Errorf("contentBase64 must be standard base64, with its padding: %w", err)
 		}
 	}
-	outcome, err := s.syncer.Change(ctx, target(c, p, in.IfMatch), content)
-	return s.changed(event(c, "write", p), outcome, err)
+	return s.change(ctx, target(c, "write", p, in.IfMatch), content)
 }
 
 // EditInput is one change to a document.
@@ -92,20 +90,16 @@ func (s *Writer) Edit(ctx context.Context, c Caller, in EditInput) (*WriteResult
 	if in.All && in.Find == nil {
 		return nil, model.Invalid.Errorf("all goes with find and replace")
 	}
-	var outcome write.Outcome
-	t := target(c, p, in.IfMatch)
+	t := target(c, "edit", p, in.IfMatch)
 	switch [...]bool{in.Append != nil, in.Find != nil, in.Replace != nil, in.Restore != ""} {
 	case [...]bool{true, false, false, false}:
-		outcome, err = s.syncer.Change(ctx, t, write.Append{Text: *in.Append})
-		outcome.Replaced = 0
+		return s.change(ctx, t, write.Append{Text: *in.Append})
 	case [...]bool{false, true, true, false}:
-		outcome, err = s.syncer.Change(ctx, t, write.Replace{Find: *in.Find, With: *in.Replace, All: in.All})
+		return s.change(ctx, t, write.Replace{Find: *in.Find, With: *in.Replace, All: in.All})
 	case [...]bool{false, false, false, true}:
-		outcome, err = s.syncer.Change(ctx, t, write.Restore{ETag: in.Restore})
-	default:
-		err = model.Invalid.Errorf("give exactly one of: append; find together with replace; restore")
+		return s.change(ctx, t, write.Restore{ETag: in.Restore})
 	}
-	return s.changed(event(c, "edit", p), outcome, err)
+	return nil, model.Invalid.Errorf("give exactly one of: append; find together with replace; restore")
 }
 
 // MoveInput is a document or a folder, and its new address.
@@ -134,10 +128,9 @@ func (s *Writer) Move(ctx context.Context, c Caller, in MoveInput) (*WriteResult
 		// In its own folder the agent could read it.
 		return nil, notAllowed("read", s.address(from))
 	}
-	outcome, err := s.syncer.Change(ctx, target(c, from, in.IfMatch), write.Move{To: to.path})
-	e := event(c, "move", from)
-	e.MovedTo = to.path
-	out, err := s.changed(e, outcome, err)
+	t := target(c, "move", from, in.IfMatch)
+	t.Event.MovedTo = to.path
+	out, err := s.change(ctx, t, write.Move{To: to.path})
 	if err == nil {
 		s.addBrokenLinks(ctx, c, query.Move{Host: from.host.ID, From: from.path, To: to.path}, out)
 	}
@@ -161,22 +154,19 @@ func (s *Writer) Delete(ctx context.Context, c Caller, in DeleteInput) (*DeleteR
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := s.syncer.Change(ctx, target(c, p, in.IfMatch), write.Delete{})
-	if err != nil {
+	if _, err := s.syncer.Change(ctx, target(c, "delete", p, in.IfMatch), write.Delete{}); err != nil {
 		return nil, err
 	}
-	e := event(c, "delete", p)
-	e.Before = outcome.Before
-	s.store.Audit(e)
 	return &DeleteResult{s.address(p)}, nil
 }
 
-func target(c Caller, p place, ifMatch string) write.Target {
-	return write.Target{Host: p.host.ID, Path: p.path, By: c.Agent, IfMatch: ifMatch, RemoveFolder: c.removeFolder}
+func target(c Caller, action string, p place, ifMatch string) write.Target {
+	return write.Target{Host: p.host.ID, Path: p.path, By: c.Agent, IfMatch: ifMatch, RemoveFolder: c.removeFolder, Event: new(event(c, action, p))}
 }
 
-// changed audits a change that left a document, and describes that.
-func (s *Writer) changed(e storage.AuditEvent, outcome write.Outcome, err error) (*WriteResult, error) {
+// change makes a change that leaves a document, and describes that.
+func (s *Writer) change(ctx context.Context, t write.Target, op write.Op) (*WriteResult, error) {
+	outcome, err := s.syncer.Change(ctx, t, op)
 	if err != nil {
 		return nil, err
 	}
@@ -184,12 +174,10 @@ func (s *Writer) changed(e storage.AuditEvent, outcome write.Outcome, err error)
 	directory := s.store.Directory()
 	out := &WriteResult{Moved: outcome.Moved, Replaced: outcome.Replaced, Changed: outcome.Changed}
 	if outcome.Moved > 0 {
-		out.Entry = Entry{Address: directory.Address(e.Host, e.MovedTo), Searchable: outcome.Searchable}
+		out.Entry = Entry{Address: directory.Address(t.Host, t.Event.MovedTo), Searchable: outcome.Searchable}
 	} else {
-		out.Entry = Entry{directory.Address(e.Host, r.Path), r.Content(), r.ETag(), r.ShownSize(), depth(r), outcome.Created, outcome.Searchable}
+		out.Entry = Entry{directory.Address(t.Host, r.Path), r.Content(), r.ETag(), r.ShownSize(), depth(r), outcome.Created, outcome.Searchable}
 	}
-	e.Before, e.After, e.Documents, e.MadeFolder = outcome.Before, out.Entry.ETag, outcome.Moved, outcome.MadeFolder
-	s.store.Audit(e)
 	if !outcome.Searchable {
 		out.Note = "It is saved, but not yet searchable: the index is catching up."
 	}

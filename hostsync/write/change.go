@@ -61,6 +61,8 @@ type Target struct {
 	Deleted bool
 	// RemoveFolder, if not empty, is the MadeFolder of the change that is being undone.
 	RemoveFolder string
+	// Event, unless nil, is completed with the outcome and stored in the audit log.
+	Event *model.AuditEvent
 }
 
 // Outcome is what a change did.
@@ -79,6 +81,13 @@ type Outcome struct {
 	Changed  []Excerpt
 	// Searchable is false if the index is down. It catches up later.
 	Searchable bool
+}
+
+// event completes t.Event for a change that left the etag after, or "" for none.
+func (t Target) event(out Outcome, after string) model.AuditEvent {
+	e := *t.Event
+	e.Before, e.After, e.Documents, e.MadeFolder = out.Before, after, out.Moved, out.MadeFolder
+	return e
 }
 
 // raced marks a conflict that came from the host, after our own checks had passed.
@@ -212,8 +221,8 @@ func (s steps) result() storage.Result {
 }
 
 // commit commits the earlier bytes and an intent, then changes the host, then
-// the catalog.
-func (c *change) commit(ctx context.Context, s steps) error {
+// the catalog and the audit log.
+func (c *change) commit(ctx context.Context, out Outcome, s steps) error {
 	var earlier *ingest.Draft
 	var metadata string
 	if s.keep {
@@ -252,6 +261,9 @@ func (c *change) commit(ctx context.Context, s steps) error {
 		err = c.host.Store.Commit(context.WithoutCancel(ctx), storage.Control, func(tx *storage.Tx) error {
 			intentTable.Delete(tx, intent)
 			if hostErr == nil {
+				if c.Event != nil {
+					tx.Audit(c.event(out, s.result().ETag))
+				}
 				return s.catalog(tx)
 			}
 			if version != nil {

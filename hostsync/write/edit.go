@@ -76,7 +76,10 @@ func (w *Writer) edit(ctx context.Context, t Target, size int, appending bool, p
 			return Outcome{}, fmt.Errorf("%s: %w", t.Path, err)
 		}
 		out, err := c.put(ctx, c.reader.NewDocument(c.Path, data, like), nil)
-		out.Replaced, out.Changed = replaced, changed
+		out.Changed = changed
+		if !appending {
+			out.Replaced = replaced
+		}
 		return out, err
 	})
 }

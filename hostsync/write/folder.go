@@ -63,10 +63,14 @@ func (w *Writer) moveFolder(ctx context.Context, t Target, to string, paths []st
 		out.Record, err = w.moveEach(ctx, t, to, paths, targets)
 	}
 	out.Moved = len(paths)
-	if err == nil {
-		w.removeFolders(ctx, t)
+	if err != nil {
+		return out, err
 	}
-	return out, err
+	w.removeFolders(ctx, t)
+	if t.Event != nil {
+		w.host.Store.Audit(t.event(out, ""))
+	}
+	return out, nil
 }
 
 // renameFolder returns the last record that it moved. It needs no intent: after a

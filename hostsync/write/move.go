@@ -56,7 +56,7 @@ func (w *Writer) moveDocument(ctx context.Context, t Target, to string) (Outcome
 		}
 		keepETag(&d.Record, c.old.record)
 		out := Outcome{Record: &d.Record, Before: c.old.record.ETag(), MadeFolder: c.firstMissingFolder(ctx, to)}
-		return out, c.commit(ctx, steps{
+		return out, c.commit(ctx, out, steps{
 			blobs: d,
 			host: func(ctx context.Context) error {
 				e, err := c.dest.Move(ctx, t.Path, to, c.version())

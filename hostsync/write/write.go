@@ -109,7 +109,7 @@ func (c *change) put(ctx context.Context, doc *ingest.Document, restored *model.
 	}
 	out.Record = &d.Record
 	defer c.followUp(d)
-	return out, c.commit(ctx, steps{
+	return out, c.commit(ctx, out, steps{
 		keep:  c.old != nil && (c.old.doc.Digest != doc.Digest || prior.ETag() != d.Record.ETag() && (prior.Masked() || prior.InParts())),
 		blobs: d,
 		host: func(ctx context.Context) error {
@@ -153,7 +153,8 @@ func (Delete) Apply(ctx context.Context, w *Writer, t Target) (Outcome, error) {
 // remove deletes the document. keep says that its bytes become a version.
 func (c *change) remove(ctx context.Context, keep bool) (Outcome, error) {
 	defer c.dropMembers(ctx)
-	return Outcome{Record: c.old.record, Before: c.old.record.ETag()}, c.commit(ctx, steps{
+	out := Outcome{Record: c.old.record, Before: c.old.record.ETag()}
+	return out, c.commit(ctx, out, steps{
 		keep: keep,
 		host: func(ctx context.Context) error { return c.dest.Remove(ctx, c.Path, c.version()) },
 		catalog: func(tx *storage.Tx) error {
