@@ -108,6 +108,9 @@ func (r *Reader) download(ctx context.Context, doc *Document, b *buffer, how Req
 	if headed, ok := file.(source.Headed); ok && r.settleByHead(doc, headed.Head(), how) {
 		return nil
 	}
+	if m := how.member; m != nil && m.Sifted && r.settleByHead(doc, &source.Head{Mime: m.Mime, Withheld: true}, how) {
+		return nil
+	}
 	doc.Path = cmp.Or(how.Name, doc.Path)
 	if err := doc.read(b, file, source.HeadSize); err != nil {
 		return err
@@ -177,15 +180,15 @@ func (r *Reader) needsAll(doc *Document, how Request) bool {
 // settleByHead completes a document with none of its bytes, where its host's word
 // on the head is enough.
 func (r *Reader) settleByHead(doc *Document, head *source.Head, how Request) bool {
-	if head == nil || doc.Size <= source.HeadSize || how.Name != "" || how.Prior != nil && how.Prior.MimeGiven {
+	if head == nil || how.Name != "" || !head.Withheld && (doc.Size <= source.HeadSize || how.Prior != nil && how.Prior.MimeGiven) {
 		return false
 	}
 	doc.Format, _ = extract.ForMime(head.Mime, r.ExtractOptions())
 	doc.Format = doc.Format.ForSize(doc.Size)
-	if r.needsAll(doc, how) {
+	if head.Withheld && how.Whole || !head.Withheld && r.needsAll(doc, how) {
 		return false
 	}
-	doc.Partial = true
+	doc.Size, doc.Partial = max(doc.Size, 0), true
 	doc.Digest = doc.partialDigest(head.Sum)
 	return true
 }

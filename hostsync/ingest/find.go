@@ -56,7 +56,12 @@ func (r *Reader) find(ctx context.Context, record *model.Record, use func(*walk,
 
 // ReadMember calls use with the bytes of a member, from its file on the host.
 func (r *Reader) ReadMember(ctx context.Context, record *model.Record, use func(io.Reader) error) error {
-	return r.find(ctx, record, func(_ *walk, m *member) error { return use(m) })
+	return r.find(ctx, record, func(_ *walk, m *member) error {
+		if m.Sifted {
+			return model.Forbidden.Errorf("the bytes of %s stay on its device", m.path)
+		}
+		return use(m)
+	})
 }
 
 // RepairMember stores a member's blobs again.

@@ -39,8 +39,8 @@ type unpacking struct {
 	// faults counts the members that could not be unpacked, and firstFault is one's reason.
 	firstFault string
 	faults     int
-	// hidden says that a rule hides some member; scans, that some wait for OCR.
-	hidden, scans atomic.Bool
+	// scans says that some members wait for OCR.
+	scans atomic.Bool
 	// room is how many more bytes the members may take.
 	room int64
 
@@ -93,7 +93,7 @@ func (u *unpacking) read(ctx context.Context, holder *model.Record, content io.R
 		return extract.ErrTooDeep, nil
 	}
 	var own exclude.PackedIgnoreFiles
-	if extract.HasFolders(holder.Mime) {
+	if extract.HasFolders(holder.Mime) && !u.sifted[holder.Path] {
 		// An ignore file may come after what it hides, so an archive is walked twice.
 		file, release, err := u.onDisk(content)
 		if err != nil {

@@ -11,9 +11,8 @@ import (
 	"math"
 	"os"
 	"path"
-	"slices"
 	"strconv"
-	"strings"
+	"sync/atomic"
 
 	"inseam/hostsync/source"
 	"inseam/indexer/extract"
@@ -38,6 +37,10 @@ type walk struct {
 	paths map[uint64]uint32
 	seed  maphash.Seed
 	count int
+	// sifted has the archives whose host sends members in place of bytes.
+	sifted map[string]bool
+	// hidden says that a rule hides some member.
+	hidden atomic.Bool
 	// failure is an error of the host's or of this machine's, after which nothing is
 	// known of the file. Any other is the file's own fault.
 	failure error
@@ -60,7 +63,7 @@ func (m *member) Read(p []byte) (int, error) {
 }
 
 func (r *Reader) newWalk(file *model.Record) *walk {
-	w := &walk{Reader: r, file: file, paths: map[uint64]uint32{}, seed: maphash.MakeSeed()}
+	w := &walk{Reader: r, file: file, paths: map[uint64]uint32{}, sifted: map[string]bool{}, seed: maphash.MakeSeed()}
 	w.unpacker = extract.Unpacker{Allowance: archive.AllowanceFor(file.Size), OnDisk: w.onDisk}
 	return w
 }
@@ -79,22 +82,32 @@ func (f hostFile) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// open returns the bytes of the walk's file.
+// open returns the bytes of the walk's file, or what stands for them.
 func (w *walk) open(ctx context.Context) (content io.Reader, release func(), err error) {
 	file, err := w.host.Source.Open(ctx, w.file.Path)
-	return hostFile{file, w}, func() { _ = file.Close() }, err
+	content = file
+	if headed, ok := file.(source.Headed); ok && headed.Head() != nil && headed.Head().Withheld {
+		content, w.sifted[w.file.Path] = headed.Members(), true
+	}
+	return hostFile{content, w}, func() { _ = file.Close() }, err
 }
 
 // enter visits the members of the file, or of a member, at holder. It returns that
 // one's fault, or else a failure.
 func (w *walk) enter(ctx context.Context, holder, mime string, content io.Reader, visit func(*member) error) (fault, err error) {
 	var skipped error
+	if w.sifted[holder] {
+		mime = extract.MimeSifted
+	}
 	fault = w.unpacker.Walk(ctx, path.Base(holder), mime, content, func(found archive.Member) error {
 		if w.count++; w.count > maxMembers {
 			return errTooMany
 		}
 		m := &member{Member: found}
-		switch name := cleanName(found.Name); {
+		switch name := source.MemberName(found.Name); {
+		case found.Hidden:
+			w.hidden.Store(true)
+			return nil
 		case found.Part.Number > 0:
 			m.path = w.unique(found.Part.Path(holder))
 		case name == "":
@@ -106,6 +119,10 @@ func (w *walk) enter(ctx context.Context, holder, mime string, content io.Reader
 			skipped = errLongName
 			return nil
 		}
+		if found.Sifted {
+			w.sifted[m.path] = true
+			defer delete(w.sifted, m.path)
+		}
 		if err = ctx.Err(); err == nil {
 			err = visit(m)
 		}
@@ -115,18 +132,6 @@ func (w *walk) enter(ctx context.Context, holder, mime string, content io.Reader
 		err = fault
 	}
 	return cmp.Or(fault, skipped), cmp.Or(err, ctx.Err(), w.failure)
-}
-
-var separators = strings.NewReplacer(`\`, "/", "\x00", "")
-
-// cleanName makes a path of a member's name. It is "" for what macOS adds to an archive.
-func cleanName(name string) string {
-	name = source.Escape(separators.Replace(name))
-	segments := slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." || s == ".." })
-	if len(segments) == 0 || segments[0] == "__MACOSX" || strings.HasPrefix(segments[len(segments)-1], "._") {
-		return ""
-	}
-	return strings.Join(segments, "/")
 }
 
 // unique numbers a path that has come before. The number is a folder, so that rules

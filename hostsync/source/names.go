@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -82,4 +83,16 @@ func TempPath(p string) string {
 // IsTemp reports whether a name or path is one that TempPath gives.
 func IsTemp(p string) bool {
 	return strings.HasSuffix(p, tempSuffix) && strings.HasPrefix(path.Base(p), tempPrefix)
+}
+
+var separators = strings.NewReplacer(`\`, "/", "\x00", "")
+
+// MemberName makes a path of a member's name. It is "" for what macOS adds to an archive.
+func MemberName(name string) string {
+	name = Escape(separators.Replace(name))
+	segments := slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." || s == ".." })
+	if len(segments) == 0 || segments[0] == "__MACOSX" || strings.HasPrefix(segments[len(segments)-1], "._") {
+		return ""
+	}
+	return strings.Join(segments, "/")
 }

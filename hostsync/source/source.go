@@ -159,17 +159,23 @@ type Opener func(context.Context) (io.ReadCloser, error)
 // fetched whole.
 const HeadSize = 1 << 20
 
-// Head is all that is needed of a file that is longer than HeadSize and has no text.
+// Head is all that is needed of a file that is longer than HeadSize and has no text,
+// and all that is given of an archive that is withheld.
 type Head struct {
 	Mime string
 	// Sum is the SHA-256 of the first HeadSize bytes.
 	Sum [32]byte
+	// Withheld says that it has members that stay on the host, and so its bytes do too.
+	Withheld bool
 }
 
 // Headed is an opened file whose host can work out its Head, which spares sending it.
 type Headed interface {
-	// Head is nil where the host sent bytes at once. Either way they can be read.
+	// Head is nil where the host sent bytes at once. Unless they are withheld, they can be read.
 	Head() *Head
+	// Members gives, in place of withheld bytes, what an extract.MemberWriter wrote of
+	// the members that may be sent.
+	Members() io.Reader
 }
 
 // Writer is a Source whose documents can be changed. When a method returns nil

@@ -77,6 +77,8 @@ type Unpacker struct {
 // r, OnDisk or visit, its error is the file's fault, and Reason words it.
 func (u Unpacker) Walk(ctx context.Context, name, mime string, r io.Reader, visit archive.Visit) (err error) {
 	switch mime {
+	case MimeSifted:
+		return walkSifted(u.Allowance.Meter(r), visit)
 	case mimeTar:
 		return archive.Tar(r, u.Allowance, visit)
 	case mimeMbox:

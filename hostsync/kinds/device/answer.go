@@ -13,6 +13,7 @@ import (
 
 	"inseam/hostsync/source"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -49,6 +50,7 @@ func (s *share) serve(ctx context.Context, conn net.Conn) error {
 		seed: maphash.MakeSeed(), changes: map[string]bool{}, changed: make(chan struct{}, 1),
 	}
 	ctx, cancel := context.WithCancel(ctx)
+	defer s.archives.remove(func(*memberStream) bool { return true })
 	defer r.work.Wait()
 	defer cancel()
 	r.work.Go(func() { s.folder.Watch(ctx, r.noteChange) })
@@ -67,7 +69,8 @@ func (r *responder) receive(ctx context.Context, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if req.bulk && (req.op == opRead || req.op == opOpen) && len(req.data)+len(req.under) == 0 {
+	req.working = func() func() { return r.tellWorking(ctx) }
+	if req.bulk && req.op.reads() && len(req.data)+len(req.under) == 0 {
 		select {
 		case r.bulk <- req:
 			return nil
@@ -91,6 +94,20 @@ func (r *responder) receive(ctx context.Context, data []byte) error {
 	return nil
 }
 
+// tellWorking keeps the server from giving calls up, until done is called.
+func (r *responder) tellWorking(ctx context.Context) (done func()) {
+	ctx, done = context.WithCancel(ctx)
+	r.work.Go(func() {
+		for wait.For(ctx, answerWait/4) == nil {
+			var e encoder
+			e.number(partFrame)
+			e.number(0)
+			r.wire.send(ctx, frame{data: e})
+		}
+	})
+	return done
+}
+
 func (r *responder) readBulk(ctx context.Context) {
 	var buffer []byte
 	for {
@@ -108,7 +125,7 @@ func (r *responder) answer(ctx context.Context, req *request) []byte {
 	switch req.op {
 	case opList:
 		return r.answerList(ctx, req)
-	case opRead, opOpen:
+	case opRead, opOpen, opMembers:
 		r.expireChecks()
 		return r.answerRead(ctx, req, make([]byte, req.length))
 	case opMetadata:

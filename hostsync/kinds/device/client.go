@@ -152,7 +152,7 @@ func (c *Client) keep(ctx context.Context, l *link) error {
 				c.Linked(l.Folder, host)
 			}
 			start := time.Now()
-			err = (&share{folder: disk, rules: l.rules, writable: c.Writable}).serve(ctx, conn)
+			err = (&share{folder: disk, rules: l.rules, writable: c.Writable, archives: archives{spoolDir: filepath.Join(c.DataDir, "cache")}}).serve(ctx, conn)
 			if linked, told = true, ""; time.Since(start) > lastRedial {
 				delay = firstRedial
 			}

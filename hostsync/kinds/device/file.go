@@ -23,6 +23,8 @@ type file struct {
 	source *linked
 	path   string
 	ctx    context.Context
+	// members says that a withheld archive's stream is read in its place.
+	members bool
 
 	// coming are the reads under way, which end at the offset asked.
 	coming []*fetched
@@ -63,7 +65,7 @@ func (f *file) advance() error {
 		return err
 	}
 	// A log that grows can be read on, where a file that was saved again cannot.
-	if r.offset > 0 && r.chunk.modified != f.last.modified && r.chunk.size <= f.last.size {
+	if r.offset > 0 && r.chunk.modified != f.last.modified && (r.chunk.size <= f.last.size || f.members) {
 		return errRewritten
 	}
 	switch f.last = r.chunk; {
@@ -80,8 +82,19 @@ func (f *file) advance() error {
 // Head implements source.Headed, until the first Read.
 func (f *file) Head() *source.Head { return f.last.head }
 
+// Members implements source.Headed.
+func (f *file) Members() io.Reader {
+	f.members, f.last = true, chunk{}
+	f.ask(opMembers, chunkSize, false)
+	return f
+}
+
 // askAhead leaves at least one read under way.
 func (f *file) askAhead() {
+	op := opRead
+	if f.members {
+		op = opMembers
+	}
 	for len(f.coming) == 0 || len(f.coming) < chunksAhead && f.asked <= f.last.size {
 		length := int64(chunkSize)
 		if f.offset < headBytes {
@@ -90,7 +103,7 @@ func (f *file) askAhead() {
 		if length == 0 {
 			return
 		}
-		f.ask(opRead, length, true)
+		f.ask(op, length, true)
 	}
 }
 

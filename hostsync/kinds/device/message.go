@@ -39,6 +39,8 @@ const (
 	opRestore
 	opMoveFolder
 	opRemoveFolder
+	// opMembers is opRead of the stream that stands for a withheld archive.
+	opMembers
 	opCount
 )
 
@@ -57,7 +59,11 @@ type request struct {
 	// metadata is encoded source.Metadata.
 	metadata string
 	data     []byte
+	// working, on the device, has the server told that the call takes long, until done.
+	working func() (done func())
 }
+
+func (op operation) reads() bool { return op == opRead || op == opOpen || op == opMembers }
 
 func (r *request) encode() []byte {
 	e := make(encoder, 0, 64+len(r.path)+len(r.metadata)+len(r.data))
@@ -99,7 +105,8 @@ const maxPath = 2 * model.MaxPath
 const (
 	// changesFrame has paths that may have changed.
 	changesFrame = iota
-	// partFrame has a call's id, and some of its listing.
+	// partFrame has a call's id, and some of its listing. With the id 0 it says only
+	// that the device is at work.
 	partFrame
 	// answerFrame has a call's id, its outcome and, after a success, its result.
 	answerFrame
@@ -127,6 +134,7 @@ func (e *encoder) chunk(c chunk) {
 	e.flag(c.head != nil)
 	if c.head != nil {
 		e.text(c.head.Mime)
+		e.flag(c.head.Withheld)
 		*e = append(*e, c.head.Sum[:]...)
 	}
 	*e = append(*e, c.data...)
@@ -135,7 +143,7 @@ func (e *encoder) chunk(c chunk) {
 func (d *decoder) chunk(asked int64) chunk {
 	c := chunk{size: d.count(maxSize), modified: d.number()}
 	if d.flag() {
-		c.head = &source.Head{Mime: printable(d.text(maxMime))}
+		c.head = &source.Head{Mime: printable(d.text(maxMime)), Withheld: d.flag()}
 		copy(c.head.Sum[:], d.take(int64(len(c.head.Sum))))
 		return c
 	}

@@ -146,6 +146,9 @@ func (s *session) receive(data []byte) error {
 
 func (s *session) receivePart(d *decoder) {
 	id := d.number()
+	if id == 0 {
+		s.answers.Add(1)
+	}
 	s.mu.Lock()
 	c := s.calls[id]
 	s.mu.Unlock()

@@ -27,6 +27,7 @@ type share struct {
 	folder   *folder.Folder
 	rules    *exclude.Rules
 	writable bool
+	archives archives
 
 	mu sync.Mutex
 	// shown has the documents of the last whole listing. They are known to be spelt
@@ -93,30 +94,45 @@ func (s *share) expireChecks() {
 	s.checksEnd = time.Time{}
 }
 
-func (s *share) admitRead(ctx context.Context, p string) error {
+// admitRead returns the rules of the file's folder.
+func (s *share) admitRead(ctx context.Context, p string) (*exclude.Rules, error) {
 	s.mu.Lock()
 	if now := time.Now(); now.After(s.checksEnd) {
 		s.checks, s.checksEnd = exclude.NewSurvey(s.folder, s.rules), now.Add(checkLife)
 	}
 	err := admit(ctx, s.checks, p)
+	rules := s.checks.RulesAt(p)
 	_, shown := s.shown[p]
 	s.mu.Unlock()
 	if err == nil && !shown {
 		_, err = s.folder.Stat(ctx, p)
 	}
-	return err
+	return rules, err
 }
 
 // read fills buffer from the offset, or as much of it as the file has.
 func (s *share) read(ctx context.Context, r *request, buffer []byte) (chunk, error) {
-	if err := s.admitRead(ctx, r.path); err != nil {
+	rules, err := s.admitRead(ctx, r.path)
+	if err != nil {
 		return chunk{}, err
 	}
-	file, err := s.open(ctx, r.path)
+	file, err := s.open(ctx, r.path, rules)
 	if err != nil {
 		return chunk{}, err
 	}
 	defer file.Close()
+	switch j, err := s.archives.judge(ctx, file, r.working); {
+	case err != nil:
+		return chunk{}, err
+	case j.withheld && r.op == opOpen:
+		return chunk{size: file.info.Size(), modified: file.info.ModTime().UnixNano(), head: &j.head}, nil
+	case j.withheld && r.op == opMembers:
+		return s.archives.read(ctx, file, j.head.Mime, r, buffer)
+	case j.withheld:
+		return chunk{}, errWithheld
+	case r.op == opMembers:
+		return chunk{}, errRewritten
+	}
 	n, err := file.ReadAt(buffer, r.offset)
 	info, statErr := file.Stat()
 	if err != nil && !errors.Is(err, io.EOF) || statErr != nil {
@@ -149,23 +165,24 @@ func headOf(p string, file io.ReaderAt, size int64) *source.Head {
 
 var errUnreadable = model.Unavailable.Errorf("the device's disk failed to read it")
 
-// open opens any file but a private key.
-func (s *share) open(ctx context.Context, p string) (*os.File, error) {
-	opened, err := s.folder.Open(ctx, p)
+// open opens any file but a private key. rules are those of its folder.
+func (s *share) open(ctx context.Context, p string, rules *exclude.Rules) (opened, error) {
+	content, err := s.folder.Open(ctx, p)
 	if err != nil {
-		return nil, err
+		return opened{}, err
 	}
 	var head [128]byte
-	n, err := io.ReadFull(opened, head[:])
-	file, ok := opened.(*os.File)
+	n, err := io.ReadFull(content, head[:])
+	file, ok := content.(*os.File)
+	info, statErr := file.Stat()
 	switch {
-	case !ok || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+	case !ok || statErr != nil || err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
 		err = errUnreadable
 	case exclude.IsCredential(p, head[:n]):
 		err = exclude.ErrPrivateKey
 	default:
-		return file, nil
+		return opened{file, p, info, rules}, nil
 	}
-	_ = opened.Close() // The first error tells more.
-	return nil, err
+	_ = content.Close() // The first error tells more.
+	return opened{}, err
 }

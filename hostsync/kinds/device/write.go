@@ -2,6 +2,7 @@ package device
 
 import (
 	"context"
+	"path"
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/source"
@@ -34,11 +35,17 @@ func (s *share) admitChange(ctx context.Context, r *request) error {
 	if r.mark == "" && r.op != opAppend {
 		return nil
 	}
-	file, err := s.open(ctx, r.path)
+	file, err := s.open(ctx, r.path, rules.RulesAt(r.path))
 	if err != nil {
 		return err
 	}
-	return file.Close()
+	defer file.Close()
+	// Under another name, an archive's members might be judged otherwise, or not at all.
+	j, err := s.archives.judge(ctx, file, r.working)
+	if j.withheld && (r.op != opMove || j.byRule || path.Ext(r.to) != path.Ext(r.path)) {
+		return errWithheld
+	}
+	return err
 }
 
 // change carries out any call that alters the folder.
@@ -83,7 +90,7 @@ func (s *share) metadata(ctx context.Context, p string) (source.Metadata, error)
 		return source.Metadata{}, errReadOnly
 	}
 	s.expireChecks()
-	if err := s.admitRead(ctx, p); err != nil {
+	if _, err := s.admitRead(ctx, p); err != nil {
 		return source.Metadata{}, err
 	}
 	return s.folder.Metadata(ctx, p)

@@ -23,6 +23,10 @@ type Member struct {
 	Modified time.Time
 	// Mime, if not empty, is what the member is, whatever it looks like.
 	Mime string
+	// Sifted says that it is an archive, and Content its members in place of its bytes.
+	Sifted bool
+	// Hidden says that it only stands for the members that its host's rules left out.
+	Hidden bool
 	// Content is good until the visit returns. It fails if the member is locked or broken.
 	Content io.Reader
 }
@@ -79,7 +83,8 @@ type readFunc func([]byte) (int, error)
 
 func (f readFunc) Read(p []byte) (int, error) { return f(p) }
 
-func failing(err error) io.Reader { return readFunc(func([]byte) (int, error) { return 0, err }) }
+// Failing is the content of a member that cannot be read.
+func Failing(err error) io.Reader { return readFunc(func([]byte) (int, error) { return 0, err }) }
 
 // visitEntry visits a member of an archive that has a directory.
 func visitEntry(m Member, a *Allowance, open func() (io.ReadCloser, error), visit Visit) error {
@@ -92,7 +97,7 @@ func visitEntry(m Member, a *Allowance, open func() (io.ReadCloser, error), visi
 		content, err = open()
 	}
 	if err != nil {
-		m.Size, m.Content = max(m.Size, 0), failing(err)
+		m.Size, m.Content = max(m.Size, 0), Failing(err)
 		return visit(m)
 	}
 	defer func() { _ = content.Close() }()

@@ -53,7 +53,7 @@ func salvageZip(r *bufio.Reader, a *Allowance, visit Visit) error {
 		rest := exactly(r, int64(h.PackedSize))
 		switch {
 		case h.Flags&zipLocked != 0:
-			m.Content = failing(errLocked)
+			m.Content = Failing(errLocked)
 		case h.Method == zip.Deflate:
 			rest = a.Meter(flate.NewReader(r))
 			m.Content = rest

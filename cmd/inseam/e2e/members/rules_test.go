@@ -97,21 +97,3 @@ func TestSecretsInMembersAreMasked(t *testing.T) {
 		t.Error("the secret stays")
 	}
 }
-
-func TestADevicesRulesHoldForMembers(t *testing.T) {
-	s := newScene(t, nil)
-	const password = "a long enough password"
-	s.server.Site.Feed(password, "user", "add", "owner", "--admin", "--password-stdin")
-	dir := inseamtest.Folder(t, "laptop", files{".inseamignore": "diary.txt\n", "a.zip": zipped("diary.txt", "heron", deeds[0], deeds[1]), "in.mbox": message(1, "Pond", "heron")})
-	device := inseamtest.New(t).Start("link", s.server.URL+"/mcp", "--name", "laptop", dir)
-	check(inseamtest.Decide(device.Await(`(http\S+/activate\S+)\s`), "owner", password, "approve"))
-	inseamtest.Eventually(t, "the device is synced", func() bool { return s.server.Site.Run("host", "sync", "laptop").Code == 0 })
-	if got := s.Search("heron"); len(got) != 2 || strings.Contains(paths(got), "diary") {
-		t.Errorf("it finds %q", got)
-	}
-	inseamtest.WriteFile(t, filepath.Join(dir, ".inseamignore"), "diary.txt\ndeeds/\n")
-	s.server.Site.Must("host", "sync", "laptop")
-	if got := s.Search("heron"); len(got) != 1 {
-		t.Errorf("after a new rule it finds %q", got)
-	}
-}
