@@ -16,8 +16,10 @@ type Analyzer struct {
 	memo     memo
 	decoder  Decoder
 	splitter Splitter
-	bigrams  *bigramSet // nil where bigrams are terms
+	bigrams  *bigramSet              // nil where bigrams are terms
+	shingles map[[3]shortWord]uint32 // their terms
 	edges    []int32
+	others   []Posting
 	scratch  []byte
 	canon    Canon
 	words    []byte // in canonical form
@@ -29,16 +31,20 @@ type Analyzer struct {
 }
 
 type termState struct {
-	counts   Counts // in this passage
 	stopWord Languages
-	stem     uint32   // the stem's term, or this term if it has none
-	stemmed  Language // the language of stem, plus one
+	stem     uint32 // the stem's term, or this term if it has none
+	counts   Counts // in this passage
+	// uses is those of a stop word in this document's bodies plus one, or zero if the document lacks it.
+	uses    uint16
+	stemmed Language // the language of stem, plus one
+	// votes says that it is a stop word of more than one letter.
+	votes bool
 }
 
 // NewAnalyzer returns an analyzer that knows no terms.
 func NewAnalyzer() *Analyzer {
-	a := &Analyzer{table: newTable(), unstemmed: unstemmed{stopWords: map[uint32]int{}}}
-	a.memo.reset()
+	a := &Analyzer{table: newTable(), shingles: map[[3]shortWord]uint32{}}
+	a.memo.makeRoom()
 	return a
 }
 
@@ -149,7 +155,7 @@ func (a *Analyzer) addKeys(keys []pair) {
 	m := &a.memo
 	if (m.filled+lookAhead)*2 > len(m.slots) {
 		a.settle()
-		m.reset()
+		m.makeRoom()
 	}
 	var homes [lookAhead]uint32
 	m.locate(keys, &homes)
@@ -212,8 +218,9 @@ func (a *Analyzer) number(term []byte) uint32 {
 		var state termState
 		if term[0] >= 'a' {
 			state.stopWord = stopWords[string(term)]
+			state.votes = state.stopWord != 0 && len(term) > 1
 		}
-		a.states = append(a.states, state)
+		a.states = append(roomFor(a.states, 1), state)
 	}
 	return n
 }

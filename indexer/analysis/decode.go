@@ -76,8 +76,7 @@ func (d *Decoder) find(text []byte) {
 	d.findEscapes(text)
 	d.findTerminalCodes(text)
 	d.findTimings(text)
-	d.findSBVTimings(text)
-	d.findSubStationNoise(text)
+	d.findByColons(text)
 	d.findBase64(text)
 }
 

@@ -36,11 +36,10 @@ func (d *Document) Lengths() Lengths {
 
 // unstemmed is the passages of the current document, whose language is not known yet.
 type unstemmed struct {
-	postings []Posting
-	bigrams  []byte
-	passages []passageEnd
-	// stopWords has the uses of each in the bodies.
-	stopWords map[uint32]int
+	postings  []Posting
+	bigrams   []byte
+	passages  []passageEnd
+	stopWords []uint32 // those that vote
 	readings  readings
 }
 
@@ -54,12 +53,18 @@ type passageEnd struct {
 func (a *Analyzer) EndPassage() {
 	a.settle()
 	u := &a.unstemmed
-	for _, term := range a.present {
-		state := &a.states[term]
-		if state.stopWord != 0 && len(a.Term(term)) > 1 {
-			u.stopWords[term] += state.counts.In(Body)
+	states, first := a.states, len(u.postings)
+	u.postings = roomFor(u.postings, len(a.present))[:first+len(a.present)]
+	postings := u.postings[first:]
+	for n, term := range a.present {
+		state := &states[term]
+		if state.votes {
+			if state.uses == 0 {
+				u.stopWords, state.uses = append(u.stopWords, term), 1
+			}
+			state.uses = min(state.uses+uint16(state.counts&BodyOnly), MaxUses+1)
 		}
-		u.postings, state.counts = append(u.postings, Posting{term, state.counts}), 0
+		postings[n], state.counts = Posting{term, state.counts}, 0
 	}
 	if a.bigrams != nil {
 		u.bigrams = a.bigrams.appendFilter(u.bigrams)
@@ -85,15 +90,18 @@ func (a *Analyzer) Finish() Document {
 	}
 	u.postings, u.bigrams, u.passages = u.postings[:0], u.bigrams[:0], u.passages[:0]
 	u.readings = readings{}
-	clear(u.stopWords)
+	for _, term := range u.stopWords {
+		a.states[term].uses = 0
+	}
+	u.stopWords = u.stopWords[:0]
 	return d
 }
 
 func (a *Analyzer) language() Language {
 	u := &a.unstemmed
 	var votes languageVotes
-	for term, uses := range u.stopWords {
-		votes.add(a.states[term].stopWord, min(uses, MaxUses))
+	for _, term := range u.stopWords {
+		votes.add(a.states[term].stopWord, int(a.states[term].uses)-1)
 	}
 	length := 0
 	for _, p := range u.passages {
@@ -110,7 +118,15 @@ func (a *Analyzer) language() Language {
 
 // stemPassage adds the stems and parts to a passage's words, and takes the stop words out of its lengths.
 func (a *Analyzer) stemPassage(words []Posting, lengths Lengths, l Language) Passage {
+	// Most words are no stop word and their own stem. They are left out without a branch.
+	others, count, compounds := roomFor(a.others[:0], len(words))[:len(words)], 0, l.Compounds()
 	for _, word := range words {
+		state := &a.states[word.Term]
+		others[count] = word
+		count += one(state.stopWord.Has(l)) | one(state.stemmed != l+1) | one(state.stem != word.Term) | one(compounds)
+	}
+	a.others = others
+	for _, word := range others[:count] {
 		if a.states[word.Term].stopWord.Has(l) {
 			for f := range lengths {
 				lengths[f] -= min(uint32(word.Counts.In(Field(f))), lengths[f])
@@ -119,7 +135,7 @@ func (a *Analyzer) stemPassage(words []Posting, lengths Lengths, l Language) Pas
 		if stem := a.stem(word.Term, l); stem != word.Term {
 			a.addDerived(stem, word.Counts)
 		}
-		if l.Compounds() {
+		if compounds {
 			for part := range CompoundParts(string(a.Term(word.Term)), l) {
 				a.scratch = append(append(a.scratch[:0], CompoundMark...), part...)
 				a.addDerived(a.number(a.scratch), word.Counts)

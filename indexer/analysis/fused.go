@@ -115,9 +115,12 @@ func (g group) size() int { return g.end - g.start }
 // appendNumber appends the digits of a number in groups, if one is at start, and
 // returns the end of what it has judged.
 func appendNumber(dst, text []byte, start int) (_ []byte, end int) {
+	if end = digitsEnd(text, start); end < len(text) && isLetter(text[end]) {
+		return dst, wordEnd(text, end)
+	}
 	var room [maxGroups + 1]group
-	groups := append(room[:0], group{start: start, end: digitsEnd(text, start)})
-	for end = groups[0].end; len(groups) <= maxGroups; {
+	groups := append(room[:0], group{start: start, end: end})
+	for len(groups) <= maxGroups {
 		mark, next := separatorAt(text, end)
 		if mark == 0 || next == len(text) || !isDigit(text[next]) {
 			break

@@ -99,14 +99,24 @@ func Stem(word string, l Language) string {
 				stem = s.stem(word)
 			}
 		}
-	case l == English && !strings.Contains("cdegilmnrsty", word[len(word)-1:]):
-		// No English ending ends so, and the stemmer is slow to find that out.
+	case l == English && !mayHaveEnglishEnding(word):
 	default:
 		if stem = stemmers[l].stem(word); !isASCII([]byte(stem)) {
 			stem = string(AppendFolded(nil, []byte(stem)))
 		}
 	}
 	return cmp.Or(stem, word)
+}
+
+// mayHaveEnglishEnding looks at the last letters of a word that is stemmable. The
+// stemmer is slow to find out that it has nothing to do.
+func mayHaveEnglishEnding(word string) bool {
+	switch word[len(word)-2:] {
+	case "al", "ci", "ed", "er", "ic", "li", "ll", "ng", "nt", "on", "or", "sm", "ti", "ul", "gi":
+		return true
+	}
+	last := word[len(word)-1]
+	return last == 'e' || last == 's' || last == 'y'
 }
 
 // Counts stop growing, so a longer document is judged as if it were this long.

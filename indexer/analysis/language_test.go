@@ -28,3 +28,15 @@ func TestTheFormsOfAWordHaveOneStem(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWordsThatTheEnglishStemmerLeavesAloneSkipIt(t *testing.T) {
+	const letters = "abcdefghijklmnopqrstuvwxyz"
+	for _, start := range []string{"a", "sk", "hop", "relat", "relatio", "relation", "communi", "adjustme", "hopef", "analo", "controll", "say", "yy"} {
+		for i := range 26 * 26 * 27 {
+			word := start + letters[i%26:][:1] + letters[i/26%26:][:1] + letters[i/26/26:min(i/26/26+1, 26)]
+			if !mayHaveEnglishEnding(word) && stemmers[English].stem(word) != word {
+				t.Fatalf("%s has the stem %s", word, stemmers[English].stem(word))
+			}
+		}
+	}
+}

@@ -66,15 +66,27 @@ type memoSlot struct {
 	count, terms uint32
 }
 
-// reset forgets everything, and makes more room if the memo was full.
-func (m *memo) reset() {
-	if size := min(max(len(m.slots)*4, minMemo), maxMemo); size != len(m.slots) {
-		m.slots = make([]memoSlot, size)
-	} else {
-		clear(m.slots)
-	}
+// makeRoom grows the memo, or empties one that may grow no more. No slot has a count.
+func (m *memo) makeRoom() {
+	old := m.slots
 	m.seed = pair{rand.Uint64(), rand.Uint64()} //nolint:gosec // only spreads keys over slots
-	m.filled, m.terms = 0, m.terms[:0]
+	if len(old) == maxMemo {
+		clear(m.slots)
+		m.filled, m.terms = 0, m.terms[:0]
+		return
+	}
+	m.slots = make([]memoSlot, max(len(old)*4, minMemo))
+	for _, slot := range old {
+		if slot.key.low != 0 {
+			m.slots[m.find(slot.key, home(slot.key, m.seed, len(m.slots)))] = slot
+		}
+	}
+}
+
+// home returns where the search for a key starts, among a power of two slots.
+func home(key, seed pair, slots int) uint32 {
+	high, low := bits.Mul64(key.low^seed.low, key.high^seed.high)
+	return uint32((high^low)*0x9E3779B97F4A7C15>>32) & uint32(slots-1)
 }
 
 // locate works out where the search for each key starts, and reads that slot. With
@@ -82,8 +94,7 @@ func (m *memo) reset() {
 func (m *memo) locate(keys []pair, homes *[lookAhead]uint32) {
 	seed, slots, fetched := m.seed, m.slots, uint32(0)
 	for n, key := range keys {
-		high, low := bits.Mul64(key.low^seed.low, key.high^seed.high)
-		i := uint32((high^low)*0x9E3779B97F4A7C15>>32) & uint32(len(slots)-1)
+		i := home(key, seed, len(slots))
 		homes[n%lookAhead], fetched = i, fetched+slots[i].count
 	}
 	m.fetched = fetched

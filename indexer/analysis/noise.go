@@ -53,17 +53,20 @@ func (d *Decoder) findTimings(text []byte) {
 	}
 }
 
-// findSBVTimings removes the lines such as "0:01:01.000,0:01:03.000" of YouTube's subtitles.
-// They are found by the colon after the second time's hours.
-func (d *Decoder) findSBVTimings(text []byte) {
+// findByColons removes the noise of the subtitles that a colon gives away: the lines such as
+// "0:01:01.000,0:01:03.000" of YouTube's, by that after the second time's hours, and SubStation Alpha's.
+func (d *Decoder) findByColons(text []byte) {
 	const before, after = len("0:01:01.000,0"), len(":01:03.000")
-	for at := before; at+after <= len(text); at++ {
-		if at = index(text, at, ':'); at+after > len(text) {
-			return
-		}
-		if text[at-2] == ',' && text[at-6] == '.' && sbvTiming().Match(text[at-before:at+after]) && lineStart(text, at-before, 1) == at-before {
+	subStation := false
+	for at := index(text, 0, ':'); at+1 < len(text); at = index(text, at+1, ':') {
+		subStation = subStation || bytes.HasSuffix(text[:at+2], []byte("\nDialogue: "))
+		if at >= before && at+after <= len(text) && text[at-2] == ',' && text[at-6] == '.' &&
+			sbvTiming().Match(text[at-before:at+after]) && lineStart(text, at-before, 1) == at-before {
 			d.replace(at-before, at+after)
 		}
+	}
+	if subStation {
+		d.findSubStationNoise(text)
 	}
 }
 
@@ -76,9 +79,6 @@ var subStationNoise = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (d *Decoder) findSubStationNoise(text []byte) {
-	if !bytes.Contains(text, []byte("\nDialogue: ")) {
-		return
-	}
 	for _, noise := range subStationNoise().FindAllIndex(text, -1) {
 		if text[noise[0]] == '\\' {
 			d.replace(noise[0], noise[1], ' ')

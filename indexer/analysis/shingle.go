@@ -43,8 +43,9 @@ var shingleWords = func() (set [1 << 12]uint64) {
 	return set
 }()
 
-func (w shortWord) shingled() bool {
-	return shingleWords[w.hash()/64]&(1<<(w.hash()%64)) != 0 && w != 0
+// ifShingled returns w if it is in shingleWords, and otherwise zero. It takes no branch.
+func (w shortWord) ifShingled() shortWord {
+	return w & -shortWord(shingleWords[w.hash()/64%uint32(len(shingleWords))]>>(w.hash()%64)&1)
 }
 
 func appendShingle(dst []byte, words ...shortWord) []byte {
@@ -59,7 +60,7 @@ func appendShingle(dst []byte, words ...shortWord) []byte {
 func Shingles(canon []byte) (terms []string) {
 	var run []shortWord
 	for _, word := range append(bytes.Fields(canon), nil) {
-		if w := shorten(word); w.shingled() {
+		if w := shorten(word).ifShingled(); w != 0 {
 			run = append(run, w)
 			continue
 		}
@@ -101,45 +102,66 @@ func (a *Analyzer) addShingles(written, decoded []byte, changed, second bool) {
 }
 
 // shingle takes the words that Canon gives for text.
-func (a *Analyzer) shingle(last lastWords, text []byte, edges []int32) lastWords {
+func (a *Analyzer) shingle(from lastWords, text []byte, edges []int32) lastWords {
 	ascii := isASCII(text)
+	before, last := from.before, from.last
 	for ; len(edges) >= 2; edges = edges[2:] {
 		start, end := int(edges[0]), int(edges[1])
 		if start+8 > len(text) || !ascii && !isASCII(text[start:end]) {
-			last = a.shingleChunk(last, text[start:end])
+			ended := a.shingleChunk(lastWords{before, last}, text[start:end])
+			before, last = ended.before, ended.last
 			continue
 		}
 		// Where the chunk is too long, the mask is empty.
-		w := shortWord((binary.LittleEndian.Uint64(text[start:]) | 0x20*lowBits) & firstBytes[min(end-start, 8)%8].low)
-		if w.shingled() {
-			last = a.follow(last, w)
-		} else {
-			last = lastWords{}
+		w := shortWord((binary.LittleEndian.Uint64(text[start:]) | 0x20*lowBits) & firstBytes[min(end-start, 8)&7].low).ifShingled()
+		if min(last, w) != 0 {
+			a.addShinglesOf(before, last, w)
 		}
+		before, last = last, w
 	}
-	return last
+	return lastWords{before, last}.normal()
 }
 
-func (a *Analyzer) shingleChunk(last lastWords, text []byte) lastWords {
+// normal forgets a stop word that another word follows.
+func (l lastWords) normal() lastWords {
+	if l.last == 0 {
+		return lastWords{}
+	}
+	return l
+}
+
+func (a *Analyzer) shingleChunk(l lastWords, text []byte) lastWords {
 	a.words = a.canon.appendChunk(a.words[:0], text, 0, len(text), false)
 	for word := range bytes.SplitSeq(a.words, []byte{' '}) {
-		if w := shorten(word); w.shingled() {
-			last = a.follow(last, w)
-		} else if len(word) > 0 {
-			last = lastWords{}
+		if len(word) == 0 {
+			continue
 		}
+		w := shorten(word).ifShingled()
+		if min(l.last, w) != 0 {
+			a.addShinglesOf(l.before, l.last, w)
+		}
+		l = lastWords{l.last, w}
 	}
-	return last
+	return l
 }
 
-// follow adds the shingles that end with a stop word. A passage counts each once.
-func (a *Analyzer) follow(last lastWords, w shortWord) lastWords {
-	words := [...]shortWord{last.before, last.last, w}
-	for first := 1; first >= 0 && words[first] != 0; first-- {
-		a.scratch = appendShingle(a.scratch[:0], words[first:]...)
-		if term := a.number(a.scratch); a.states[term].counts == 0 {
-			a.count(term, 1)
-		}
+// addShinglesOf adds that of two stop words in a row, and that of three unless the first is zero.
+func (a *Analyzer) addShinglesOf(first, second, third shortWord) {
+	a.addShingle([3]shortWord{second, third})
+	if first != 0 {
+		a.addShingle([3]shortWord{first, second, third})
 	}
-	return lastWords{last.last, w}
+}
+
+// addShingle counts a shingle once in a passage.
+func (a *Analyzer) addShingle(words [3]shortWord) {
+	term, known := a.shingles[words]
+	if !known {
+		a.scratch = appendShingle(a.scratch[:0], words[:2+one(words[2] != 0)]...)
+		term = a.number(a.scratch)
+		a.shingles[words] = term
+	}
+	if a.states[term].counts == 0 {
+		a.count(term, 1)
+	}
 }

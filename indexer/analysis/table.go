@@ -3,6 +3,7 @@ package analysis
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 )
 
 // Spellings lists terms by number. A copy stays valid, and may be read from any
@@ -40,8 +41,8 @@ func (t *table) number(term []byte) (n uint32, added bool) {
 			return n, false
 		}
 	}
-	t.text = append(t.text, term...)
-	t.ends = append(t.ends, uint32(len(t.text)))
+	t.text = append(roomFor(t.text, len(term)), term...)
+	t.ends = append(roomFor(t.ends, 1), uint32(len(t.text)))
 	t.slots[i] = hash<<32 | uint64(t.Terms())
 	if t.Terms()*3 > len(t.slots)*2 {
 		t.grow()
@@ -62,4 +63,13 @@ func (t *table) grow() {
 			t.slots[i] = slot
 		}
 	}
+}
+
+// roomFor doubles a list that has no room for n more. Append alone would copy a
+// long one five times over as it grows.
+func roomFor[T any](list []T, n int) []T {
+	if len(list)+n > cap(list) {
+		return slices.Grow(list, len(list)+n)
+	}
+	return list
 }

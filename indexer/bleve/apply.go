@@ -3,7 +3,9 @@ package bleve
 import (
 	"context"
 	"encoding/binary"
+	"iter"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	index "github.com/blevesearch/bleve_index_api"
@@ -20,6 +22,8 @@ const (
 	minShare = 2 << 20
 	// documentCost weighs a document against bytes of text.
 	documentCost = 2 << 10
+	// Fewer documents than this are changes that someone waits for, and give way to no search.
+	bulkDocuments = 64
 	// A segment of this size is worth keeping out of scorch's in-memory merge.
 	largeSegment = 512 << 10
 )
@@ -32,60 +36,73 @@ func documentKey(id model.RecordID) string {
 // Apply implements indexer.Index.
 func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 	defer x.touch()
-	if cuts := share(batch.Put); len(cuts) > 2 {
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(cores.Count)
-		for i, to := range cuts[1:] {
-			group.Go(func() error { return x.add(ctx, indexer.Batch{Put: batch.Put[cuts[i]:to]}) })
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
-		batch.Put = nil
+	documents := batch.Put
+	priority := x.priority
+	if len(documents) < bulkDocuments {
+		priority = nil
 	}
-	return x.add(ctx, batch)
+	shares := share(documents)
+	if len(shares) == 1 {
+		return x.add(ctx, shares[0], priority, batch)
+	}
+	group, running := errgroup.WithContext(ctx)
+	for _, s := range shares {
+		group.Go(func() error { return x.add(running, s, priority, indexer.Batch{}) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return x.addSegment(ctx, batch, nil)
 }
 
-// share divides documents into runs of about equal work, and
-// returns their bounds.
-func share(documents []indexer.Document) (cuts []int) {
-	cost := func(i int) int { return documents[i].Size + documentCost }
-	total := 0
+// share divides documents among the cores that they are enough for. Each share starts
+// at a place of its own, since neighbours have many terms in common, and goes on until
+// no document is left, so that all end together.
+func share(documents []indexer.Document) (shares []iter.Seq[*indexer.Document]) {
+	work := 0
 	for i := range documents {
-		total += cost(i)
+		work += documents[i].Size + documentCost
 	}
-	each := total / max(1, min(total/minShare, cores.Count))
-	cuts, work := []int{0}, 0
-	for i := range documents {
-		if work += cost(i); work >= each || i+1 == len(documents) {
-			cuts, work = append(cuts, i+1), 0
-		}
+	count := max(1, min(work/minShare, cores.Count, len(documents)))
+	taken := make([]atomic.Bool, len(documents))
+	for n := range count {
+		shares = append(shares, func(yield func(*indexer.Document) bool) {
+			for step := range documents {
+				i := (n*len(documents)/count + step) % len(documents)
+				if !taken[i].Swap(true) && !yield(&documents[i]) {
+					return
+				}
+			}
+		})
 	}
-	return cuts
+	return shares
 }
 
-// add makes segments of a batch's documents, and hands the last to scorch together
-// with the rest of the batch.
-func (x *Index) add(ctx context.Context, batch indexer.Batch) error {
-	if len(batch.Put) == 0 {
-		return x.addSegment(ctx, batch, nil)
-	}
-	for {
-		segment, count, err := build(ctx, batch.Put, x.priority)
+// add makes segments of some documents, and hands the last to scorch together with
+// the deletions and the checkpoint of rest.
+func (x *Index) add(ctx context.Context, documents iter.Seq[*indexer.Document], priority *cores.Priority, rest indexer.Batch) error {
+	b := newBuilder(priority)
+	flush := func(rest indexer.Batch) error {
+		segment, err := b.build()
 		if err != nil {
 			return err
 		}
-		if count == len(batch.Put) {
-			return x.addSegment(ctx, batch, segment)
+		return x.addSegment(ctx, rest, segment)
+	}
+	for d := range documents {
+		next, err := b.analyze(ctx, d)
+		if err == nil && !b.fits(next) {
+			err = flush(indexer.Batch{})
 		}
-		if err := x.addSegment(ctx, indexer.Batch{Put: batch.Put[:count]}, segment); err != nil {
+		if err != nil {
 			return err
 		}
-		batch.Put = batch.Put[count:]
+		b.add(next)
 	}
+	return flush(rest)
 }
 
-// addSegment hands scorch a batch, whose documents, if it has any, are in built.
+// addSegment hands scorch a batch's deletions and checkpoint, and a segment unless that is nil.
 func (x *Index) addSegment(ctx context.Context, batch indexer.Batch, built *built) error {
 	ops := index.NewBatch()
 	for _, id := range batch.Delete {
@@ -103,10 +120,10 @@ func (x *Index) addSegment(ctx context.Context, batch indexer.Batch, built *buil
 		close(onDisk)
 	})
 	if built != nil {
-		for i := range batch.Put {
-			ops.Delete(documentKey(batch.Put[i].ID))
+		for _, key := range built.keys {
+			ops.Delete(key)
 		}
-		ops.Update(&carrier{id: documentKey(batch.Put[0].ID), built: built})
+		ops.Update(&carrier{id: built.keys[0], built: built})
 		if len(built.data) >= largeSegment {
 			// Scorch merges whatever it finds unpersisted together. Letting the
 			// last large segment land first spares that, and bounds memory.

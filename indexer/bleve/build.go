@@ -13,57 +13,66 @@ import (
 // maxPassages keeps the numbers of a new segment's passages within 16 bits.
 const maxPassages = 1 << 16
 
-// Fewer documents than bulkDocuments are changes that someone waits for.
-const bulkDocuments = 64
-
-// analysed is a document's terms, in the numbers of its segment's analyzer.
+// analysed is a document's terms, in the numbers of its builder's analyzer.
 type analysed struct {
 	analysis.Document
+	source *indexer.Document
 	layout passage.Layout
 }
 
-// build makes a segment of the first documents, as many as fit, and returns their number.
-func build(ctx context.Context, documents []indexer.Document, priority *cores.Priority) (segment *built, count int, err error) {
-	run := priority.Share
-	if len(documents) < bulkDocuments {
-		run = func(work func()) { work() }
+// builder makes one segment after another. It serves one goroutine.
+type builder struct {
+	priority *cores.Priority
+	analyzer *analysis.Analyzer
+	ready    []*analysed
+	passages int
+}
+
+func newBuilder(priority *cores.Priority) *builder {
+	b := &builder{priority: priority, analyzer: analysis.NewAnalyzer()}
+	b.analyzer.FilterBigrams()
+	return b
+}
+
+func (b *builder) analyze(ctx context.Context, d *indexer.Document) (a *analysed, err error) {
+	a = &analysed{source: d}
+	b.priority.Share(func() {
+		a.layout, err = d.Analyze(ctx, b.analyzer)
+		a.Document = b.analyzer.Finish()
+	})
+	return a, cmp.Or(err, ctx.Err())
+}
+
+func (b *builder) fits(a *analysed) bool { return b.passages+len(a.Passages) <= maxPassages }
+
+func (b *builder) add(a *analysed) {
+	b.ready, b.passages = append(b.ready, a), b.passages+len(a.Passages)
+}
+
+// build makes a segment of the documents that were added since the last, or nil of none.
+func (b *builder) build() (segment *built, err error) {
+	if len(b.ready) > 0 {
+		b.priority.Share(func() { segment, err = write(b.ready, b.analyzer.Spellings()) })
 	}
-	analyzer := analysis.NewAnalyzer()
-	analyzer.FilterBigrams()
-	var ready []*analysed
-	for passages := 0; len(ready) < len(documents); {
-		next := new(analysed)
-		run(func() {
-			next.layout, err = documents[len(ready)].Analyze(ctx, analyzer)
-			next.Document = analyzer.Finish()
-		})
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, 0, err
-		}
-		if passages += len(next.Passages); passages > maxPassages {
-			break
-		}
-		ready = append(ready, next)
-	}
-	run(func() { segment, err = write(documents[:len(ready)], ready, analyzer.Spellings()) })
-	return segment, len(ready), err
+	b.ready, b.passages = nil, 0
+	return segment, err
 }
 
 // write makes the segment, and lets go of ready.
-func write(documents []indexer.Document, ready []*analysed, spellings analysis.Spellings) (*built, error) {
+func write(ready []*analysed, spellings analysis.Spellings) (*built, error) {
 	in := invert(ready, spellings)
 	size := 4*len(in.postings) + 20*len(in.terms) + 256
-	for i := range documents {
-		size += len(documents[i].Path) + len(ready[i].layout) + 96
-		for _, p := range ready[i].Passages {
+	for _, a := range ready {
+		size += len(a.source.Path) + len(a.layout) + 96
+		for _, p := range a.Passages {
 			size += len(p.Bigrams) + 24
 		}
 	}
 	w := &writer{out: make([]byte, 0, size)}
 	var entry []byte
-	for i := range documents {
-		entry = appendEntry(entry[:0], &documents[i], ready[i])
-		w.document(documentKey(documents[i].ID), entry, len(ready[i].Passages))
+	for _, a := range ready {
+		entry = appendEntry(entry[:0], a.source, a)
+		w.document(documentKey(a.source.ID), entry, len(a.Passages))
 	}
 	clear(ready)
 	return w.finish(in)

@@ -2,6 +2,7 @@ package bleve
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -22,9 +23,9 @@ type inverted struct {
 	ends      []uint32 // term n has postings[ends[n]:ends[n+1]]
 }
 
-// sortKey names a term, and holds its first bytes, which settle most comparisons.
+// sortKey names a term, and holds the eight bytes of it that are being compared.
 type sortKey struct {
-	first uint64
+	bytes uint64
 	term  uint32
 }
 
@@ -66,37 +67,56 @@ func (in *inverted) sorted(postings []uint32) []sortKey {
 	keys := make([]sortKey, 0, len(postings))
 	for term, count := range postings {
 		if count > 0 {
-			var first [8]byte
-			copy(first[:], in.spellings.Term(uint32(term)))
-			keys = append(keys, sortKey{binary.BigEndian.Uint64(first[:]), uint32(term)})
+			keys = append(keys, sortKey{term: uint32(term)})
 		}
 	}
-	sortByFirst(keys)
-	for start, end := 0, 1; start < len(keys); start, end = end, end+1 {
-		for end < len(keys) && keys[end].first == keys[start].first {
-			end++
-		}
-		if end-start > 1 {
-			slices.SortFunc(keys[start:end], func(a, b sortKey) int { return bytes.Compare(in.spelling(a), in.spelling(b)) })
-		}
-	}
+	in.sort(keys, make([]sortKey, len(keys)), 0)
 	return keys
 }
 
-// sortByFirst is a radix sort, which takes a third of the time of one that compares.
+// sort orders terms that agree in their bytes up to an offset. It may overwrite spare.
+func (in *inverted) sort(keys, spare []sortKey, offset int) {
+	for i, k := range keys {
+		var next [8]byte
+		spelling := in.spelling(k)
+		copy(next[:], spelling[min(offset, len(spelling)):])
+		keys[i].bytes = binary.BigEndian.Uint64(next[:])
+	}
+	if len(keys) < minRadixSort {
+		slices.SortFunc(keys, func(a, b sortKey) int { return cmp.Compare(a.bytes, b.bytes) })
+	} else {
+		radixSort(keys, spare[:len(keys)])
+	}
+	for start, end := 0, 1; start < len(keys); start, end = end, end+1 {
+		for end < len(keys) && keys[end].bytes == keys[start].bytes {
+			end++
+		}
+		switch tied := keys[start:end]; {
+		case len(tied) == 1:
+		case byte(tied[0].bytes) != 0:
+			in.sort(tied, spare, offset+8)
+		default: // Only a zero byte in a term ties it with a shorter one.
+			slices.SortFunc(tied, func(a, b sortKey) int { return bytes.Compare(in.spelling(a), in.spelling(b)) })
+		}
+	}
+}
+
+// Fewer keys than minRadixSort are quicker to compare.
+const minRadixSort = 256
+
+// radixSort takes a third of the time of a sort that compares.
 // Its even number of rounds leaves the result in keys.
-func sortByFirst(keys []sortKey) {
-	other := make([]sortKey, len(keys))
+func radixSort(keys, other []sortKey) {
 	for shift := 0; shift < 64; shift += 8 {
 		var next [257]int
 		for _, k := range keys {
-			next[k.first>>shift&0xFF+1]++
+			next[k.bytes>>shift&0xFF+1]++
 		}
 		for i := range 256 {
 			next[i+1] += next[i]
 		}
 		for _, k := range keys {
-			digit := k.first >> shift & 0xFF
+			digit := k.bytes >> shift & 0xFF
 			other[next[digit]] = k
 			next[digit]++
 		}

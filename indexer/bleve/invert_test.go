@@ -1,12 +1,16 @@
 package bleve
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"inseam/indexer"
 	"inseam/indexer/analysis"
+	"inseam/storage/model"
 )
 
 func TestEachTermFindsJustItsDocuments(t *testing.T) {
@@ -29,5 +33,67 @@ func TestEachTermFindsJustItsDocuments(t *testing.T) {
 		if got := hitsOf(t, x, analysis.Tokens([]byte(word))[0].Term); len(got) != want[word] {
 			t.Errorf("%s finds %d documents, want %d", word, len(got), want[word])
 		}
+	}
+}
+
+func TestPostingsAreReadBackFromEachKindOfContainer(t *testing.T) {
+	const count = 3 * roaringMaxArray
+	has := map[string]func(id int) bool{
+		"always": func(int) bool { return true }, "runs": func(id int) bool { return id%100 < 7 },
+		"dense": func(id int) bool { return id%2 == 0 }, "sparse": func(id int) bool { return id%50 == 0 },
+	}
+	want := map[string][]model.RecordID{}
+	var documents []indexer.Document
+	for id := 1; id <= count; id++ {
+		// The long words are many enough for a second round of the radix sort.
+		text := fmt.Sprintf("abcdefgh%dx", id)
+		for word, holds := range has {
+			if holds(id) {
+				text, want[word] = text+" "+word, append(want[word], model.RecordID(id))
+			}
+		}
+		documents = append(documents, document(id, text))
+	}
+	x := open(t, New(t.TempDir(), nil))
+	defer x.Close()
+	must(t, x.add(t.Context(), func(yield func(*indexer.Document) bool) {
+		for i := 0; i < count && yield(&documents[i]); {
+			i++
+		}
+	}, nil, indexer.Batch{}))
+	view, err := x.View(t.Context(), []model.Space{space})
+	must(t, err)
+	defer view.Close()
+	for word := range has {
+		ranking, err := view.Rank(t.Context(), []indexer.Clause{{Terms: []string{word}, Weight: 1}}, indexer.Filter{})
+		must(t, err)
+		hits, err := ranking.Next(t.Context(), count)
+		must(t, err)
+		var got []model.RecordID
+		for _, hit := range hits {
+			got = append(got, hit.ID)
+		}
+		if slices.Sort(got); !slices.Equal(got, want[word]) {
+			t.Errorf("%s finds %d documents, want %d", word, len(got), len(want[word]))
+		}
+	}
+}
+
+func TestSharesGiveEachDocumentOnce(t *testing.T) {
+	documents := make([]indexer.Document, 1000)
+	for i := range documents {
+		documents[i].Size = minShare
+	}
+	var running sync.WaitGroup
+	for _, s := range share(documents) {
+		running.Go(func() {
+			for d := range s {
+				d.Stamp++
+			}
+		})
+	}
+	running.Wait()
+	if i := slices.IndexFunc(documents, func(d indexer.Document) bool { return d.Stamp != 1 }); i >= 0 {
+		t.Errorf("document %d was given %d times", i, documents[i].Stamp)
 	}
 }

@@ -38,6 +38,7 @@ const (
 // built is a segment in memory.
 type built struct {
 	data                     []byte
+	keys                     []string // of its documents
 	documents                int
 	storedIndex, fieldsIndex uint64
 }
@@ -90,6 +91,9 @@ func (w *writer) finish(in *inverted) (*built, error) {
 	w.out = append(w.out, 0) // no nested documents
 
 	slices.SortFunc(w.ids, func(a, b idPostings) int { return strings.Compare(a.id, b.id) })
+	for _, document := range w.ids {
+		b.keys = append(b.keys, document.id)
+	}
 	ids, err := w.field(len(w.ids), func(i int) ([]byte, []newPosting) { return []byte(w.ids[i].id), w.ids[i].postings })
 	if err != nil {
 		return nil, err
@@ -160,10 +164,20 @@ func (w *writer) postings(postings []newPosting) uint64 {
 	return start
 }
 
-// appendRoaring appends the passages as a portable Roaring bitmap of one container.
+// appendRoaring appends the passages as a portable Roaring bitmap of one container,
+// of the kind that is smallest.
 func appendRoaring(dst []byte, postings []newPosting) []byte {
-	dst = append(binary.LittleEndian.AppendUint32(dst, roaringCookie), 0, 0, 0) // no runs, and the key 0
+	runs := 1
+	for i := 1; i < len(postings); i++ {
+		runs += int(min(postings[i].passage-postings[i-1].passage-1, 1))
+	}
+	asRuns := 1+2*runs < min(len(postings), roaringMaxArray)
+	dst = append(binary.LittleEndian.AppendUint32(dst, roaringCookie), 0, 0, 0) // whether it has runs, and the key 0
 	dst = binary.LittleEndian.AppendUint16(dst, uint16(len(postings)-1))
+	if asRuns {
+		dst[len(dst)-5] = 1
+		return appendRuns(binary.LittleEndian.AppendUint16(dst, uint16(runs)), postings)
+	}
 	if len(postings) <= roaringMaxArray {
 		for _, p := range postings {
 			dst = binary.LittleEndian.AppendUint16(dst, p.passage)
@@ -175,4 +189,18 @@ func appendRoaring(dst []byte, postings []newPosting) []byte {
 		bits[p.passage/8] |= 1 << (p.passage % 8)
 	}
 	return append(dst, bits[:]...)
+}
+
+// appendRuns appends the start of each run of passages, and how many follow that.
+func appendRuns(dst []byte, postings []newPosting) []byte {
+	start := postings[0].passage
+	for i, p := range postings {
+		if last := i+1 == len(postings); last || postings[i+1].passage != p.passage+1 {
+			dst = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(dst, start), p.passage-start)
+			if !last {
+				start = postings[i+1].passage
+			}
+		}
+	}
+	return dst
 }
