@@ -29,6 +29,8 @@ type worker struct {
 	upkeep   upkeep
 
 	starting, stopping sync.Once
+	// watches has the function that stops each.
+	watches []func()
 	// stopped is closed when another worker can take this one's place.
 	stopped chan struct{}
 }
@@ -74,9 +76,9 @@ func (w *worker) start() {
 		}
 		defer leave()
 		if watcher, ok := w.host.Source.(source.Watcher); ok {
-			w.host.Go(func() { watcher.Watch(w.host.Ctx, w.schedule.Mark) })
+			w.watches = append(w.watches, watcher.Watch(w.schedule.Mark))
 		}
-		w.host.Go(func() { w.host.Rules.WatchOuter(w.host.Ctx, func() { w.schedule.Mark("") }) })
+		w.watches = append(w.watches, w.host.Rules.WatchOuter(func() { w.schedule.Mark("") }))
 		w.schedule.Start(func() { w.afterScan(w.scanner.Scan(w.host.Ctx, scan.Background)) })
 	})
 }
@@ -85,6 +87,9 @@ func (w *worker) start() {
 func (s *Syncer) stop(w *worker) {
 	w.stopping.Do(func() {
 		w.host.Stop()
+		for _, stop := range w.watches {
+			stop()
+		}
 		w.schedule.Stop()
 		err := w.host.Source.Close()
 		if s.store.Directory().Host(w.host.ID) != nil {

@@ -49,6 +49,10 @@ func (b *backlog) advance(seq uint64, scanned map[model.Space]int, building bool
 			reduce(b.counts, first.space, 1)
 		}
 	}
+	if len(b.queue) == 0 {
+		// A map or a slice keeps the room that it once needed.
+		b.queue, b.latest = nil, map[model.RecordID]uint64{}
+	}
 	for space, n := range scanned {
 		reduce(b.unbuilt, space, n)
 	}

@@ -56,8 +56,7 @@ func (s *Survey) readGitFiles(dir string) ([]ignoreFile, error) {
 	}
 	for i, name := range names {
 		read := func(context.Context) ([]byte, error) { return readLocalFile(name) }
-		host.outer.LoadOrStore(name, stampOf(name))
-		host.firstOuter.Do(func() { close(host.outerFound) })
+		host.outer.add(name)
 		// Only a .gitignore is git's to replace.
 		var tracker *repository
 		if files[i].precedence == 0 {

@@ -12,7 +12,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -45,11 +44,7 @@ type hostState struct {
 	dir     string
 	known   knownFiles
 	history *history
-	// outer has the stamp of each ignore file that lies outside the folder, by name.
-	// outerFound is closed once there is one.
-	outer      sync.Map
-	outerFound chan struct{}
-	firstOuter sync.Once
+	outer   outerWatch
 }
 
 type ignoreFile struct {
@@ -67,9 +62,7 @@ type ignoreFile struct {
 // A pattern matches in any letter case. One with a slash before its end is
 // matched against the whole path, any other against names at every depth.
 func New(include, exclude []string) (*Rules, error) {
-	r := &Rules{included: len(include) == 0, host: &hostState{
-		history: &history{files: map[string]*fileHistory{}}, outerFound: make(chan struct{}),
-	}}
+	r := &Rules{included: len(include) == 0, host: &hostState{history: &history{files: map[string]*fileHistory{}}}}
 	var err error
 	if r.include, err = compile(include); err != nil {
 		return nil, err

@@ -2,8 +2,6 @@ package exclude
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,8 +15,6 @@ const (
 	// it lost stops hiding. localPoll is how often one on this machine is read meanwhile.
 	settleTime = 2 * time.Second
 	localPoll  = 20 * time.Millisecond
-	// outerPoll is how often the ignore files outside a folder are looked at.
-	outerPoll = time.Second
 )
 
 // An unsettled ignore file has lost a rule, or gained an exception.
@@ -67,39 +63,4 @@ func (s *Survey) Settle(ctx context.Context) (again bool, err error) {
 		err = h.save()
 	}
 	return again, err
-}
-
-// WatchOuter calls changed when an ignore file changes that the folder's own watcher
-// does not see, until ctx ends. It sleeps until a look has found a repository.
-func (r *Rules) WatchOuter(ctx context.Context, changed func()) {
-	if r.host.dir == "" {
-		return
-	}
-	select {
-	case <-r.host.outerFound:
-	case <-ctx.Done():
-	}
-	for {
-		select {
-		// All hosts look at the same moment, since waking the process costs more than a look.
-		case <-time.After(time.Until(time.Now().Truncate(outerPoll).Add(outerPoll))):
-		case <-ctx.Done():
-			return
-		}
-		r.host.outer.Range(func(name, seen any) bool {
-			if now := stampOf(name.(string)); now != seen {
-				r.host.outer.Store(name, now)
-				changed()
-			}
-			return true
-		})
-	}
-}
-
-func stampOf(name string) string {
-	info, err := os.Stat(name)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }

@@ -126,8 +126,9 @@ type Entry struct {
 // Watcher is a Source that is told of changes.
 type Watcher interface {
 	// Watch calls changed with each file or folder that may have changed, or with
-	// "" when anything may have, until ctx ends. changed does not block.
-	Watch(ctx context.Context, changed func(path string))
+	// "" when anything may have, until stop is called. changed does not block.
+	// Watch returns at once, so that an idle host costs no goroutine.
+	Watch(changed func(path string)) (stop func())
 }
 
 // Filter is a Filtered source whose rules can also name what it no longer has,

@@ -53,8 +53,8 @@ func (s *share) serve(ctx context.Context, conn net.Conn) error {
 	defer s.archives.remove(func(*memberStream) bool { return true })
 	defer r.work.Wait()
 	defer cancel()
-	r.work.Go(func() { s.folder.Watch(ctx, r.noteChange) })
-	r.work.Go(func() { s.rules.WatchOuter(ctx, func() { r.noteChange("") }) })
+	defer s.folder.Watch(r.noteChange)()
+	defer s.rules.WatchOuter(func() { r.noteChange("") })()
 	r.work.Go(func() { r.tellChanges(ctx) })
 	for range bulkReaders {
 		r.work.Go(func() { r.readBulk(ctx) })

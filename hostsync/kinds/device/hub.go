@@ -81,13 +81,14 @@ func (h *Hub) session(host model.HostID) (*session, <-chan struct{}) {
 }
 
 // watch relies on a host having one worker at a time.
-func (h *Hub) watch(ctx context.Context, host model.HostID, changed func(string)) {
+func (h *Hub) watch(host model.HostID, changed func(string)) (stop func()) {
 	h.mu.Lock()
 	h.watchers[host] = changed
 	h.mu.Unlock()
 	changed("") // The device may have come or gone a moment ago.
-	<-ctx.Done()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.watchers, host)
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.watchers, host)
+	}
 }

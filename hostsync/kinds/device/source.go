@@ -28,8 +28,8 @@ func (l *linked) Traits() source.Traits {
 
 func (l *linked) Close() error { return nil }
 
-func (l *linked) Watch(ctx context.Context, changed func(path string)) {
-	l.hub.watch(ctx, l.host, changed)
+func (l *linked) Watch(changed func(path string)) (stop func()) {
+	return l.hub.watch(l.host, changed)
 }
 
 func (l *linked) start(c *call) *call {

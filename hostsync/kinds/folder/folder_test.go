@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -104,13 +103,11 @@ func TestLostEventsAndMissingWatchesAskForARescan(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f, err := New(t.TempDir(), "")
 			sourcetest.Must(t, err)
-			changes, done := make(chan string, 8), make(chan struct{})
-			ctx, cancel := context.WithCancel(t.Context())
-			defer func() { cancel(); <-done }()
+			ctx, changes := t.Context(), make(chan string, 8)
 			// A listing before the watch starts is itself a reason to rescan.
 			_, err = sourcetest.Walk(ctx, f)
 			sourcetest.Must(t, err)
-			go func() { f.Watch(ctx, func(path string) { changes <- path }); close(done) }()
+			defer f.Watch(func(path string) { changes <- path })()
 			<-changes
 			_, err = sourcetest.Walk(ctx, f)
 			sourcetest.Must(t, err)

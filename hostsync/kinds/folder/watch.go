@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"context"
 	"hash/crc32"
 	"path/filepath"
 	"strings"
@@ -29,41 +28,44 @@ type watch struct {
 	// sizes has the number of entries in each listed folder, by sizeKey.
 	sizes   map[uint32]int32
 	entries int
-	// gaps is signalled when a folder could not be watched.
-	gaps chan struct{}
+	// poll, unless nil, will ask for a listing, since a folder could not be watched.
+	poll *time.Timer
 }
 
 // Watch implements source.Watcher.
-func (f *Folder) Watch(ctx context.Context, changed func(path string)) {
-	w, gaps := &f.watch, make(chan struct{}, 1)
+func (f *Folder) Watch(changed func(path string)) (stop func()) {
+	w := &f.watch
 	w.mu.Lock()
-	w.changed, w.gaps = changed, gaps
+	w.changed = changed
 	missed := w.missed
 	w.mu.Unlock()
-	defer notifier.leave(w)
 	if missed {
 		changed("") // A listing came first, and watched nothing.
 	}
-	for ctx.Err() == nil {
-		select {
-		case <-gaps:
-			select {
-			case <-time.After(w.pause()):
-				changed("")
-			case <-ctx.Done():
-			}
-		case <-ctx.Done():
-		}
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.changed = nil
+	return w.stop
 }
 
-func (w *watch) pause() time.Duration {
+func (w *watch) stop() {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	return max(pollPause, time.Duration(w.entries)*pollPausePerEntry)
+	if w.poll != nil {
+		w.poll.Stop()
+	}
+	w.changed, w.poll = nil, nil
+	w.mu.Unlock()
+	notifier.leave(w)
+}
+
+// pollLater is called with mu held.
+func (w *watch) pollLater() {
+	if w.poll != nil {
+		return
+	}
+	w.poll = time.AfterFunc(max(pollPause, time.Duration(w.entries)*pollPausePerEntry), func() {
+		w.mu.Lock()
+		w.poll = nil
+		w.mu.Unlock()
+		w.report("", false)
+	})
 }
 
 func (w *watch) listed(dir string, entries int) {
@@ -91,10 +93,7 @@ func (w *watch) add(root, dir string) {
 		dir = at[len(at)-len(dir):] // Both are kept, and so share their bytes.
 	}
 	if w.entries >= watchBudget || notifier.add(at, listener{w, dir}) != nil {
-		select {
-		case w.gaps <- struct{}{}:
-		default:
-		}
+		w.pollLater()
 	}
 }
 
