@@ -160,7 +160,10 @@ func (s *Store) openDB() (err error) {
 	if s.db, err = kv.Open(filepath.Join(s.dir, badgerDir), s.disk, s.log); err != nil {
 		return err
 	}
-	s.blobs, s.audit = blobstore.New(s.db), audit.New(s.db, s.now, s.log)
+	s.blobs = blobstore.New(s.db)
+	if s.audit, err = audit.Open(s.db, filepath.Join(s.dir, "audit"), s.now, s.log); err != nil {
+		return err
+	}
 	v := s.View()
 	defer v.Close()
 	directory, err := loadDirectory(v)
@@ -218,8 +221,10 @@ func (s *Store) FreeSpace() (uint64, error) { return s.disk() }
 
 // Close closes the store. Every View is closed and Maintain has returned by then.
 func (s *Store) Close() (err error) {
-	if s.db != nil {
+	if s.audit != nil {
 		s.audit.Flush()
+	}
+	if s.db != nil {
 		err = s.db.Close()
 	}
 	return errors.Join(err, s.lock.Unlock())

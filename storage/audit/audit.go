@@ -1,5 +1,5 @@
 // Package audit keeps, for each person, the latest of what they and their agents did.
-// A change is on disk before it is acknowledged; look-ups are written in batches.
+// A change is on disk before it is acknowledged; look-ups wait in a file, and are stored in batches.
 package audit
 
 import (
@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -32,57 +33,88 @@ type Log struct {
 	now func() time.Time
 	log *slog.Logger
 
-	mu      sync.Mutex
-	waiting []model.AuditEvent
+	// dir has the files of the batches.
+	dir string
+
+	mu sync.Mutex
+	// lookups is the number of the last one, and waiting nil while all are stored.
+	lookups uint64
+	waiting *batch
 	timer   *time.Timer
 	// flushing keeps events in order, and out of sight only while they are written.
 	flushing sync.Mutex
 }
 
-// New returns db's log. The caller flushes it before db is closed.
-func New(db *kv.DB, now func() time.Time, log *slog.Logger) *Log {
-	return &Log{db: db, now: now, log: log}
+// storedKey has the number of the last look-up that was stored.
+func storedKey() kv.Key { return kv.CounterKey("lookups") }
+
+// Open returns db's log, with the look-ups that a crash left in dir. The caller
+// flushes it before db is closed.
+func Open(db *kv.DB, dir string, now func() time.Time, log *slog.Logger) (*Log, error) {
+	v := db.View()
+	stored, err := v.Number(storedKey())
+	v.Close()
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{db: db, dir: dir, now: now, log: log, lookups: stored}
+	left, err := readBatches(dir, stored)
+	if len(left) > 0 {
+		l.lookups = left[len(left)-1].Number
+	}
+	l.warn(errors.Join(err, l.store(left), os.RemoveAll(dir)))
+	return l, nil
 }
 
-// Add notes an event. It returns at once for a look-up, which is written within
-// seconds, and for any other event when that is durable.
+// Add notes an event. It returns when a look-up would outlast a crash of the process,
+// and when any other event is durable.
 func (l *Log) Add(e model.AuditEvent) {
 	e.At = l.now().UTC()
 	if len(e.Detail) > maxDetail {
 		e.Detail = strings.ToValidUTF8(e.Detail[:maxDetail], "")
 	}
 	if !e.Lookup {
-		l.write([]model.AuditEvent{e})
+		l.warn(l.db.Commit(context.Background(), kv.Control, func(tx *kv.Tx) error { Put(tx, e); return nil }))
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.waiting) == 0 {
-		l.timer = time.AfterFunc(delay, l.Flush)
+	l.lookups++
+	if l.waiting == nil {
+		l.waiting, l.timer = newBatch(l.dir, l.lookups), time.AfterFunc(delay, l.Flush)
 	}
-	if len(l.waiting) < 2*length {
-		l.waiting = append(l.waiting, e)
+	if len(l.waiting.lookups) < 2*length {
+		l.waiting.add(lookup{l.lookups, e})
 	}
 }
 
-// Flush writes the look-ups that wait.
+// Flush stores the look-ups that wait.
 func (l *Log) Flush() {
 	l.flushing.Lock()
 	defer l.flushing.Unlock()
 	l.mu.Lock()
-	events := l.waiting
-	if len(events) > 0 {
+	b := l.waiting
+	if b != nil {
 		l.waiting = nil
 		l.timer.Stop()
 	}
 	l.mu.Unlock()
-	l.write(events)
+	if b != nil {
+		l.warn(errors.Join(l.store(b.lookups), b.remove()))
+	}
 }
 
-func (l *Log) write(events []model.AuditEvent) {
-	err := kv.CommitEach(context.Background(), l.db, kv.Control, events, func(tx *kv.Tx, e model.AuditEvent) error { Put(tx, e); return nil })
+func (l *Log) store(lookups []lookup) error {
+	return kv.CommitEach(context.Background(), l.db, kv.Control, lookups, func(tx *kv.Tx, e lookup) error {
+		Put(tx, e.AuditEvent)
+		tx.SetNumber(storedKey(), e.Number)
+		return nil
+	})
+}
+
+func (l *Log) warn(err error) {
 	if err != nil {
-		l.log.Warn("audit events were not stored", "count", len(events), "error", err)
+		l.log.Warn("audit events may be lost", "error", err)
 	}
 }
 

@@ -23,7 +23,7 @@ func TestWhatAnAgentDoesIsAudited(t *testing.T) {
 	agent.Must("read", args{"address": "notes/a.md"})
 	agent.Must("move", args{"address": "notes/a.md", "to": "notes/b.md"})
 	agent.Must("delete", args{"address": "notes/b.md"})
-	server.Stop()
+	server.Kill() // The look-ups still wait to be stored.
 
 	store, err := storage.Open(server.Site.Data, storage.Options{})
 	if err != nil {
@@ -47,8 +47,8 @@ func TestWhatAnAgentDoesIsAudited(t *testing.T) {
 		"write a.md " + first, "edit a.md " + first + " " + second, "search a query", "grep a pattern", "list notes/", "changes",
 		"get a.md", "read a.md", "move a.md b.md " + second + " " + second, "delete b.md " + second,
 	} {
-		if !slices.Contains(got, "test "+want) {
-			t.Errorf("%q is not among %q", want, got)
+		if i := slices.Index(got, "test "+want); i < 0 || slices.Contains(got[i+1:], "test "+want) {
+			t.Errorf("%q is not once among %q", want, got)
 		}
 	}
 	if all, _ := json.Marshal(events); strings.Contains(string(all), "confidential") || strings.Contains(string(all), agent.Token) {
