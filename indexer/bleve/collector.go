@@ -31,17 +31,17 @@ type scoredDocument struct {
 func (c *collector) next(ctx context.Context, n int) (_ []indexer.Hit, err error) {
 	defer c.index.guard(&err, debug.SetPanicOnFault(true))
 	// A search that asks again may well go through all its matches.
-	open := c.needed
+	open, threshold := c.needed, float32(0)
 	if c.started {
 		err = c.scoreAll(ctx)
 	} else {
-		open, err = c.scoreBest(ctx, n)
+		open, threshold, err = c.scoreBest(ctx, n)
 	}
 	c.started = true
 	if err != nil {
 		return nil, err
 	}
-	best, err := c.best(ctx, n, open)
+	best, err := c.best(ctx, n, open, threshold)
 	if err != nil {
 		return nil, err
 	}
@@ -74,21 +74,21 @@ func (c *collector) scoreAll(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// scoreBest completes the scores of some documents, among which are the n best, and returns
-// them, or nil for all. It is MaxScore: once the clauses that are left could not lift a
-// document to the nth best score so far, they are not scored in it.
-func (c *collector) scoreBest(ctx context.Context, n int) (open bitset, err error) {
+// scoreBest completes the scores of some documents, among which are the n best. It returns
+// them, or nil for all, and a score that the n best reach. It is MaxScore: once the clauses
+// that are left could not lift a document to the nth best score so far, they are not scored in it.
+func (c *collector) scoreBest(ctx context.Context, n int) (open bitset, threshold float32, err error) {
 	bounds := upperBounds(c.pending)
 	open = c.needed
-	var threshold float32
-	whole, scored := 0, 0 // the clauses that were scored without skipping, and the passages since the last look
+	// whole counts the clauses that skip no document, and scored is at least how many are open.
+	whole, scored := 0, 0
 	for i := range c.pending {
 		clause := &c.pending[i]
-		// A look costs about as much as scoring what it looks at.
+		// A new threshold is worth a look at each open document only before a long clause.
 		if scored > 0 && clause.matches >= scored/2 {
-			best, err := c.best(ctx, n, open)
+			best, err := c.best(ctx, n, open, threshold)
 			if err != nil {
-				return nil, err
+				return nil, 0, err
 			}
 			if len(best) == n {
 				threshold = best[n-1].score
@@ -101,12 +101,12 @@ func (c *collector) scoreBest(ctx context.Context, n int) (open bitset, err erro
 			whole, scored = i+1, scored+clause.matches
 		}
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		c.scorer.add(c.parts, clause, open)
 	}
 	c.pending = c.pending[whole:]
-	return open, nil
+	return open, threshold, nil
 }
 
 // upperBounds returns, for each clause, the most that it and those after it add to a score.
@@ -133,14 +133,15 @@ func (c *collector) within(open bitset, gain documentScore, threshold float32) b
 	return kept
 }
 
-// best returns the n best of some documents, or with nil of all, by their scores so far.
-func (c *collector) best(ctx context.Context, n int, among bitset) (best []scoredDocument, err error) {
+// best returns the n best of some documents, or with nil of all, by their scores so far,
+// none of which is under a threshold.
+func (c *collector) best(ctx context.Context, n int, among bitset, threshold float32) (best []scoredDocument, err error) {
 	if among == nil {
 		among = c.scorer.matched
 	}
 	// Candidates collect up to 2n, and are then cut to the best n, the least of
 	// which is the threshold for the rest.
-	threshold := float32(math.SmallestNonzeroFloat32)
+	threshold = max(threshold, math.SmallestNonzeroFloat32)
 	for _, p := range c.parts {
 		for number := among.next(p.firstDocument); number-p.firstDocument < uint32(len(p.documents)); number = among.next(number + 1) {
 			doc, score := number-p.firstDocument, c.scorer.documents[number].total()
