@@ -57,6 +57,8 @@ type Plan struct {
 	// Definitions has the terms of the names whose definitions count.
 	Definitions []string
 
+	// request says that the query is a question or a command.
+	request bool
 	numbers map[string]int
 	// typed has the terms of the query's own tokens.
 	typed []int
@@ -89,7 +91,7 @@ func NewPlan(pieces []Piece, languages analysis.Languages) *Plan {
 	for i, piece := range pieces {
 		tokens[i] = tokensOf(piece)
 	}
-	p.spoken, p.OnlyStopWords = spoken(tokens, p.Languages), true
+	p.spoken, p.OnlyStopWords, p.request = spoken(tokens, p.Languages), true, isRequest(tokens[0])
 	for i, piece := range pieces {
 		for _, t := range tokens[i] {
 			stop := p.stopWeight(piece, t) < 1
@@ -125,7 +127,7 @@ func (p *Plan) addTokens(in Piece, tokens []analysis.Token) {
 	var last analysis.Token
 	var before float64 // the weight of the last token
 	for _, t := range tokens {
-		weight := kindWeights[t.Kind]
+		weight := kindWeights[t.Kind] * p.requestShare(in, t)
 		if !p.OnlyStopWords {
 			weight *= p.stopWeight(in, t)
 		}

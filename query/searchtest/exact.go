@@ -30,6 +30,18 @@ func anAbsentIdentifierFindsNoOther(t *testing.T, w *World) {
 	}
 }
 
+func aQuestionIsRankedByItsSubject(t *testing.T, w *World) {
+	w.Put(texts(
+		"aside", "I would say that lunch is late", "subject", "The budget is fixed for spring", "other", "A budget needs many more long lines than these",
+		"third", "Nothing here", "fourth", "Nor here",
+	)...)
+	for q, first := range map[string]string{"What did they say about the budget?": "subject", "say budget": "aside"} {
+		if got := w.Find(q); len(got) != 3 || got[0] != first {
+			t.Errorf("%q found %q, want %q first", q, got, first)
+		}
+	}
+}
+
 // An engine may skip what cannot be among the first hits, and must find the same ones.
 func pagesAgreeWithTheWholeRanking(t *testing.T, w *World) {
 	random := rand.New(rand.NewPCG(1, 2))

@@ -15,6 +15,7 @@ func Run(t *testing.T, newEngine NewEngine) {
 		{"finds words however they are written", findsHoweverWritten},
 		{"explains misses", explainsMisses},
 		{"an absent identifier finds no other", anAbsentIdentifierFindsNoOther},
+		{"a question is ranked by its subject", aQuestionIsRankedByItsSubject},
 		{"pages agree with the whole ranking", pagesAgreeWithTheWholeRanking},
 		{"snippets carry their line and page", snippetsCarryTheirPlace},
 		{"filters apply before the cut", filtersApplyBeforeTheCut},
