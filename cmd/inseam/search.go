@@ -88,6 +88,9 @@ func searchNotes(result ops.SearchResult) (notes []string) {
 	} else if len(result.Hits) == 0 {
 		notes = append(notes, strings.TrimSpace("Nothing found. "+result.Note))
 	}
+	if result.NextOffset > 0 {
+		notes = append(notes, fmt.Sprintf("More hits did not fit; go on with --offset %d.", result.NextOffset))
+	}
 	return notes
 }
 
