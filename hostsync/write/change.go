@@ -36,11 +36,17 @@ type Writer struct {
 	schedule *schedule.Schedule
 	scanner  *scan.Scanner
 	reader   *ingest.Reader
+
+	inspector *inspector
+	members   *memberRules
 }
 
 // New returns a host's Writer.
 func New(host *live.Host, tracker *status.Tracker, due *schedule.Schedule, scanner *scan.Scanner, reader *ingest.Reader) *Writer {
-	return &Writer{host: host, status: tracker, schedule: due, scanner: scanner, reader: reader}
+	return &Writer{
+		host: host, status: tracker, schedule: due, scanner: scanner, reader: reader,
+		inspector: &inspector{host, tracker, due, scanner, reader}, members: &memberRules{host, due},
+	}
 }
 
 // Op is one kind of change: Content, Append, Replace, Restore, Move or Delete.
@@ -135,7 +141,7 @@ func (w *Writer) change(ctx context.Context, t Target, how inspection, do func(*
 }
 
 func (c *change) attempt(ctx context.Context, how inspection, do func(*change) (Outcome, error)) (Outcome, error) {
-	old, release, err := c.inspect(ctx, c.Path, how)
+	old, release, err := c.inspector.inspect(ctx, c.Path, how)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -156,7 +162,7 @@ func (w *Writer) writerFor(ctx context.Context, paths []string) (source.Writer, 
 		if err := model.CheckPath(path); err != nil {
 			return nil, err
 		}
-		if err := w.checkNoMember(path + "/"); err != nil {
+		if err := w.members.checkNoMember(path + "/"); err != nil {
 			return nil, err
 		}
 		// Another spelling of a name could reach a file that a rule hides.
@@ -172,7 +178,7 @@ func (w *Writer) writerFor(ctx context.Context, paths []string) (source.Writer, 
 	if err := w.host.Store.Room(); err != nil {
 		return nil, err
 	}
-	return writer, w.admit(ctx, paths...)
+	return writer, w.inspector.admit(ctx, paths...)
 }
 
 func (c *change) checkMatch() error {

@@ -86,7 +86,7 @@ func (w *Writer) renameFolder(ctx context.Context, mover source.FolderMover, fro
 			return nil, err
 		}
 	}
-	holders, err := w.movableHolders(ctx, paths)
+	holders, err := w.members.movableHolders(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (w *Writer) renameFolder(ctx context.Context, mover source.FolderMover, fro
 	for _, old := range holders {
 		moved := *old
 		moved.Path = to + old.Path[len(from):]
-		w.moveMembers(ctx, old, &moved)
+		w.members.moveMembers(ctx, old, &moved)
 		unread[old.Path] = moved.Extractor == ""
 	}
 	last = &model.Record{Network: w.host.Network}

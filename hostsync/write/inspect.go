@@ -7,7 +7,9 @@ import (
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
 	"inseam/hostsync/scan"
+	"inseam/hostsync/schedule"
 	"inseam/hostsync/source"
 	"inseam/hostsync/status"
 	"inseam/indexer/extract"
@@ -15,13 +17,22 @@ import (
 	"inseam/storage/model"
 )
 
+// inspector looks at files as they are on the host now, and brings their records up to date.
+type inspector struct {
+	host     *live.Host
+	status   *status.Tracker
+	schedule *schedule.Schedule
+	scanner  *scan.Scanner
+	reader   *ingest.Reader
+}
+
 // admit checks that the host can be asked, and that none of paths is excluded, by
 // the ignore files as they are now.
-func (w *Writer) admit(ctx context.Context, paths ...string) error {
-	if err := w.reach(ctx); err != nil {
+func (in *inspector) admit(ctx context.Context, paths ...string) error {
+	if err := in.reach(ctx); err != nil {
 		return err
 	}
-	survey := exclude.NewSurvey(w.host.Source, w.host.Rules)
+	survey := exclude.NewSurvey(in.host.Source, in.host.Rules)
 	for _, path := range paths {
 		reason, err := survey.Check(ctx, path)
 		if err != nil {
@@ -36,15 +47,15 @@ func (w *Writer) admit(ctx context.Context, paths ...string) error {
 
 // reach fails if the host is off. Where the root can be swapped it looks, so that
 // nothing is written into an empty mount point.
-func (w *Writer) reach(ctx context.Context) error {
-	checkpoint := w.status.Checkpoint()
+func (in *inspector) reach(ctx context.Context) error {
+	checkpoint := in.status.Checkpoint()
 	root, failed := checkpoint.Root, checkpoint.Failure != nil
-	if root != "" && (!failed || w.host.Traits.CheapStat) {
-		if listing, err := w.host.Source.List(ctx, source.Request{Under: []string{}}); failed || err != nil || listing.Root != root {
-			_ = w.scanner.Scan(ctx, scan.Requested, "") // A failure is in the host's status.
+	if root != "" && (!failed || in.host.Traits.CheapStat) {
+		if listing, err := in.host.Source.List(ctx, source.Request{Under: []string{}}); failed || err != nil || listing.Root != root {
+			_ = in.scanner.Scan(ctx, scan.Requested, "") // A failure is in the host's status.
 		}
 	}
-	now := w.status.Status(false)
+	now := in.status.Status(false)
 	if now.State != status.Offline {
 		return ctx.Err()
 	}
@@ -52,12 +63,12 @@ func (w *Writer) reach(ctx context.Context) error {
 		// It may be back already, with the next retry minutes away.
 		soon, cancel := context.WithTimeout(ctx, refreshWait)
 		defer cancel()
-		if _, err := w.host.Source.Stat(soon, ""); err == nil {
-			w.schedule.Mark("")
+		if _, err := in.host.Source.Stat(soon, ""); err == nil {
+			in.schedule.Mark("")
 			return nil
 		}
 	}
-	return model.Unavailable.Errorf("%s is %s; try again when it is back", w.host.Name, now.Reason)
+	return model.Unavailable.Errorf("%s is %s; try again when it is back", in.host.Name, now.Reason)
 }
 
 // found is a document as it is on its host at this moment.
@@ -76,19 +87,19 @@ type inspection struct {
 
 // inspect syncs the locked path, and returns what is there, or nil. If it was asked
 // for bytes, there is memory for them and the incoming ones until release.
-func (w *Writer) inspect(ctx context.Context, path string, how inspection) (f *found, release func(), err error) {
-	prior, err := w.host.RecordAt(path)
+func (in *inspector) inspect(ctx context.Context, path string, how inspection) (f *found, release func(), err error) {
+	prior, err := in.host.RecordAt(path)
 	if err != nil {
 		return nil, nil, err
 	}
-	e, err := w.statFile(ctx, path, prior)
+	e, err := in.statFile(ctx, path, prior)
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case e == nil && how.incoming == 0:
 		return nil, func() {}, nil
 	case e == nil:
-		release, err = w.reader.Reserve(ctx, int64(how.incoming))
+		release, err = in.reader.Reserve(ctx, int64(how.incoming))
 		return nil, release, err
 	case how.bytes && e.Size > extract.MaxBytes:
 		return nil, nil, errNotKept
@@ -97,7 +108,7 @@ func (w *Writer) inspect(ctx context.Context, path string, how inspection) (f *f
 	if unchanged && !how.bytes {
 		return &found{record: prior}, func() {}, nil
 	}
-	doc, err := w.fetch(ctx, *e, ingest.Request{Prior: prior, Whole: how.bytes}, how.incoming)
+	doc, err := in.fetch(ctx, *e, ingest.Request{Prior: prior, Whole: how.bytes}, how.incoming)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -109,7 +120,7 @@ func (w *Writer) inspect(ctx context.Context, path string, how inspection) (f *f
 	case doc.Size < e.Size:
 		err = raced{model.Conflict.Errorf("%s gave fewer bytes than the host says it has; try again", path)}
 	case !unchanged || !prior.Partial && prior.Digest != doc.Digest:
-		f.record, err = w.record(ctx, doc, prior)
+		f.record, err = in.record(ctx, doc, prior)
 	}
 	if err == nil && how.bytes {
 		return f, doc.Release, nil
@@ -123,12 +134,12 @@ func (w *Writer) inspect(ctx context.Context, path string, how inspection) (f *f
 var ErrFolder = errors.New("is a folder; name a file")
 
 // statFile returns the file at path, or nil if there is proved to be none.
-func (w *Writer) statFile(ctx context.Context, path string, prior *model.Record) (*source.Entry, error) {
-	e, err := w.host.Source.Stat(ctx, path)
+func (in *inspector) statFile(ctx context.Context, path string, prior *model.Record) (*source.Entry, error) {
+	e, err := in.host.Source.Stat(ctx, path)
 	switch {
 	case errors.Is(err, model.NotFound) && prior != nil:
-		w.schedule.Mark(path)
-		return nil, w.confirmAbsent(ctx, path)
+		in.schedule.Mark(path)
+		return nil, in.confirmAbsent(ctx, path)
 	case errors.Is(err, model.NotFound):
 		return nil, nil
 	case err != nil:
@@ -146,12 +157,12 @@ func (w *Writer) statFile(ctx context.Context, path string, prior *model.Record)
 
 // confirmAbsent asks a second way about a file that we know of. Some servers say
 // "not found" under load, and a write that believed it would keep no version.
-func (w *Writer) confirmAbsent(ctx context.Context, path string) error {
-	if _, ok := w.host.Source.(source.Disk); ok || w.host.Kind == model.Pad {
+func (in *inspector) confirmAbsent(ctx context.Context, path string) error {
+	if _, ok := in.host.Source.(source.Disk); ok || in.host.Kind == model.Pad {
 		return nil
 	}
 	dir := source.Parent(path)
-	listing, err := w.host.Source.List(ctx, source.Request{Under: []string{dir}})
+	listing, err := in.host.Source.List(ctx, source.Request{Under: []string{dir}})
 	if err != nil {
 		return err
 	}
@@ -166,17 +177,17 @@ func (w *Writer) confirmAbsent(ctx context.Context, path string) error {
 }
 
 // fetch reads a file for a caller who waits, with memory for incoming bytes more.
-func (w *Writer) fetch(ctx context.Context, e source.Entry, how ingest.Request, incoming int) (*ingest.Document, error) {
+func (in *inspector) fetch(ctx context.Context, e source.Entry, how ingest.Request, incoming int) (*ingest.Document, error) {
 	size := e.Size
 	if size < 0 {
 		size = extract.MaxBytes
 	}
-	unreserve, err := w.reader.Reserve(ctx, size+int64(incoming))
+	unreserve, err := in.reader.Reserve(ctx, size+int64(incoming))
 	if err != nil {
 		return nil, err
 	}
 	how.Lane, how.Reserved = extract.OCR, true
-	doc, err := w.reader.Fetch(ctx, e, how)
+	doc, err := in.reader.Fetch(ctx, e, how)
 	if err != nil {
 		unreserve()
 		return nil, err
@@ -187,22 +198,22 @@ func (w *Writer) fetch(ctx context.Context, e source.Entry, how ingest.Request, 
 }
 
 // record commits a document as it was found.
-func (w *Writer) record(ctx context.Context, doc *ingest.Document, prior *model.Record) (*model.Record, error) {
-	d, err := w.reader.Prepare(ctx, doc, prior, storage.Interactive)
+func (in *inspector) record(ctx context.Context, doc *ingest.Document, prior *model.Record) (*model.Record, error) {
+	d, err := in.reader.Prepare(ctx, doc, prior, storage.Interactive)
 	if err != nil {
 		return nil, err
 	}
 	defer d.Release()
-	defer w.followUp(d)
-	return &d.Record, w.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
+	defer in.followUp(d)
+	return &d.Record, in.host.Store.Commit(ctx, storage.Interactive, func(tx *storage.Tx) error {
 		d.PutBlobs(tx)
 		return tx.PutRecord(&d.Record)
 	})
 }
 
 // look is inspect for a caller that needs only the record.
-func (w *Writer) look(ctx context.Context, path string, afresh bool) (*found, error) {
-	f, release, err := w.inspect(ctx, path, inspection{afresh: afresh})
+func (in *inspector) look(ctx context.Context, path string, afresh bool) (*found, error) {
+	f, release, err := in.inspect(ctx, path, inspection{afresh: afresh})
 	if err == nil {
 		release()
 	}
@@ -212,8 +223,8 @@ func (w *Writer) look(ctx context.Context, path string, afresh bool) (*found, er
 var errNotKept = model.TooLarge.Errorf("the document is over 256 MiB, too large to keep as a version, so it is not changed")
 
 // followUp leaves a costlier reading of a document to the queue.
-func (w *Writer) followUp(d *ingest.Draft) {
+func (in *inspector) followUp(d *ingest.Draft) {
 	if d.Later != nil || d.Orphans {
-		w.schedule.Mark(d.Record.Path)
+		in.schedule.Mark(d.Record.Path)
 	}
 }

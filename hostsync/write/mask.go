@@ -79,7 +79,7 @@ func (c *change) checkOverwrite(data []byte) error {
 	if c.old == nil || !c.host.Masks(c.Path) {
 		return nil
 	}
-	if masked, err := c.hasMaskedMembers(c.old.record); !masked && !c.old.record.Masked() {
+	if masked, err := c.members.hasMaskedMembers(c.old.record); !masked && !c.old.record.Masked() {
 		return err
 	}
 	if text, _, err := extract.Decode(data); err == nil {

@@ -6,17 +6,25 @@ import (
 
 	"inseam/hostsync/exclude"
 	"inseam/hostsync/ingest"
+	"inseam/hostsync/live"
+	"inseam/hostsync/schedule"
 	"inseam/storage"
 	"inseam/storage/model"
 )
 
+// memberRules says how a file with members may change, and has its members follow a move.
+type memberRules struct {
+	host     *live.Host
+	schedule *schedule.Schedule
+}
+
 // checkNoMember refuses a path that lies within a file.
-func (w *Writer) checkNoMember(path string) error {
+func (m *memberRules) checkNoMember(path string) error {
 	for end := range len(path) {
 		if !strings.HasPrefix(path[end:], model.MemberMark) {
 			continue
 		}
-		file, err := w.host.RecordAt(path[:end])
+		file, err := m.host.RecordAt(path[:end])
 		if err != nil {
 			return err
 		}
@@ -28,28 +36,28 @@ func (w *Writer) checkNoMember(path string) error {
 }
 
 // rulesAt reads the rules of a file's folder as they are now.
-func (w *Writer) rulesAt(ctx context.Context, file string) (*exclude.Rules, error) {
-	survey := exclude.NewSurvey(w.host.Source, w.host.Rules)
+func (m *memberRules) rulesAt(ctx context.Context, file string) (*exclude.Rules, error) {
+	survey := exclude.NewSurvey(m.host.Source, m.host.Rules)
 	_, err := survey.Check(ctx, file)
 	return survey.RulesAt(file), err
 }
 
 // checkMembersMove refuses to move a file with hidden members, which might not be
 // hidden at another path.
-func (w *Writer) checkMembersMove(ctx context.Context, file *model.Record) error {
+func (m *memberRules) checkMembersMove(ctx context.Context, file *model.Record) error {
 	if !file.HasMembers {
 		return nil
 	}
-	rules, err := w.rulesAt(ctx, file.Path)
+	rules, err := m.rulesAt(ctx, file.Path)
 	if err != nil {
 		return err
 	}
 	members := rules.Members(file.Path, 0)
-	if file.Extractor == "" && (members.Sum != 0 || w.host.Traits.Filtered) {
+	if file.Extractor == "" && (members.Sum != 0 || m.host.Traits.Filtered) {
 		return errBeingRead(file.Path)
 	}
-	hidden, err := storage.Look(w.host.Store, func(v *storage.View) (hidden bool, err error) {
-		err = v.Members(w.host.ID, file.Path, func(s model.Stamp) bool { hidden = members.Hides(s.Path); return !hidden })
+	hidden, err := storage.Look(m.host.Store, func(v *storage.View) (hidden bool, err error) {
+		err = v.Members(m.host.ID, file.Path, func(s model.Stamp) bool { hidden = members.Hides(s.Path); return !hidden })
 		return hidden, err
 	})
 	if hidden || file.Hidden != 0 {
@@ -59,23 +67,23 @@ func (w *Writer) checkMembersMove(ctx context.Context, file *model.Record) error
 }
 
 // hasMaskedMembers reports whether a record's bytes have secrets that only its members know of.
-func (w *Writer) hasMaskedMembers(file *model.Record) (bool, error) {
-	if !file.HasMembers || !w.host.Masks(file.Path) {
+func (m *memberRules) hasMaskedMembers(file *model.Record) (bool, error) {
+	if !file.HasMembers || !m.host.Masks(file.Path) {
 		return false, nil
 	}
-	return storage.Look(w.host.Store, func(v *storage.View) (masked bool, err error) {
-		err = v.Members(w.host.ID, file.Path, func(s model.Stamp) bool { masked = s.Masked; return !masked })
+	return storage.Look(m.host.Store, func(v *storage.View) (masked bool, err error) {
+		err = v.Members(m.host.ID, file.Path, func(s model.Stamp) bool { masked = s.Masked; return !masked })
 		return masked, err
 	})
 }
 
 // checkMembersReread refuses a new name under which a file's members might be masked less.
-func (w *Writer) checkMembersReread(file *model.Record) error {
-	masked, err := w.hasMaskedMembers(file)
+func (m *memberRules) checkMembersReread(file *model.Record) error {
+	masked, err := m.hasMaskedMembers(file)
 	switch {
 	case masked:
 		return model.Forbidden.Errorf("%s has secrets that might not be masked there; keep its extension, and stay outside your own pad folder", file.Path)
-	case file.HasMembers && file.Extractor == "" && w.host.Masks(file.Path):
+	case file.HasMembers && file.Extractor == "" && m.host.Masks(file.Path):
 		return errBeingRead(file.Path)
 	}
 	return err
@@ -86,11 +94,11 @@ func errBeingRead(path string) error {
 }
 
 // movableHolders returns the records at paths that have members, if all may be moved.
-func (w *Writer) movableHolders(ctx context.Context, paths []string) (holders []*model.Record, err error) {
+func (m *memberRules) movableHolders(ctx context.Context, paths []string) (holders []*model.Record, err error) {
 	for _, path := range paths {
-		r, err := w.host.RecordAt(path)
+		r, err := m.host.RecordAt(path)
 		if r != nil && r.HasMembers {
-			holders, err = append(holders, r), w.checkMembersMove(ctx, r)
+			holders, err = append(holders, r), m.checkMembersMove(ctx, r)
 		}
 		if err != nil {
 			return nil, err
@@ -101,18 +109,18 @@ func (w *Writer) movableHolders(ctx context.Context, paths []string) (holders []
 
 // moveMembers has members follow a file that has moved on its host. Failing that, the
 // file is left to be read again.
-func (w *Writer) moveMembers(ctx context.Context, old, moved *model.Record) {
+func (m *memberRules) moveMembers(ctx context.Context, old, moved *model.Record) {
 	if !old.HasMembers {
 		return
 	}
-	rules, err := w.rulesAt(ctx, moved.Path)
+	rules, err := m.rulesAt(ctx, moved.Path)
 	if err == nil {
-		err = ingest.MoveMembers(ctx, w.host, old, moved, rules)
+		err = ingest.MoveMembers(ctx, m.host, old, moved, rules)
 	}
 	if err != nil || moved.Hidden != 0 || moved.Extractor == "" {
 		moved.Extractor = ""
-		w.schedule.Mark(old.Path)
-		w.schedule.Mark(moved.Path)
+		m.schedule.Mark(old.Path)
+		m.schedule.Mark(moved.Path)
 	}
 }
 

@@ -41,7 +41,7 @@ func (w *Writer) moveDocument(ctx context.Context, t Target, to string) (Outcome
 		if err := c.checkDestination(ctx, to); err != nil {
 			return Outcome{}, err
 		}
-		if err := c.checkMembersMove(ctx, c.old.record); err != nil {
+		if err := c.members.checkMembersMove(ctx, c.old.record); err != nil {
 			return Outcome{}, err
 		}
 		d := &ingest.Draft{Record: *c.old.record}
@@ -52,7 +52,7 @@ func (w *Writer) moveDocument(ctx context.Context, t Target, to string) (Outcome
 				return Outcome{}, err
 			}
 			defer d.Release()
-			defer c.followUp(d)
+			defer c.inspector.followUp(d)
 		}
 		keepETag(&d.Record, c.old.record)
 		out := Outcome{Record: &d.Record, Before: c.old.record.ETag(), MadeFolder: c.firstMissingFolder(ctx, to)}
@@ -62,7 +62,7 @@ func (w *Writer) moveDocument(ctx context.Context, t Target, to string) (Outcome
 				e, err := c.dest.Move(ctx, t.Path, to, c.version())
 				describeAs(&d.Record, e)
 				if err == nil {
-					c.moveMembers(ctx, c.old.record, &d.Record)
+					c.members.moveMembers(ctx, c.old.record, &d.Record)
 				}
 				return err
 			},
@@ -72,7 +72,7 @@ func (w *Writer) moveDocument(ctx context.Context, t Target, to string) (Outcome
 }
 
 func (c *change) checkDestination(ctx context.Context, to string) error {
-	taken, err := c.look(ctx, to, false)
+	taken, err := c.inspector.look(ctx, to, false)
 	switch {
 	case err != nil:
 		return err
@@ -87,10 +87,10 @@ func (c *change) checkDestination(ctx context.Context, to string) error {
 // readAs makes the record that the document would have under another name.
 func (c *change) readAs(ctx context.Context, name string) (*ingest.Draft, error) {
 	old := c.old.record
-	if err := c.checkMembersReread(old); err != nil {
+	if err := c.members.checkMembersReread(old); err != nil {
 		return nil, err
 	}
-	doc, err := c.fetch(ctx, source.Entry{Path: c.Path, Size: old.Size, Modified: old.Modified}, ingest.Request{Prior: old, Name: name}, 0)
+	doc, err := c.inspector.fetch(ctx, source.Entry{Path: c.Path, Size: old.Size, Modified: old.Modified}, ingest.Request{Prior: old, Name: name}, 0)
 	if err != nil {
 		return nil, err
 	}

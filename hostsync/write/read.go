@@ -120,7 +120,7 @@ func (f *Fetcher) Resync(ctx context.Context, path string, afresh bool) error {
 	if r, _ := f.host.RecordAt(path); r != nil && r.IsMember() {
 		return f.writer.reader.RepairMember(ctx, r)
 	}
-	if err := f.writer.admit(ctx, path); err != nil {
+	if err := f.writer.inspector.admit(ctx, path); err != nil {
 		return err
 	}
 	unlock, err := f.writer.scanner.Lock(ctx, path)
@@ -128,7 +128,7 @@ func (f *Fetcher) Resync(ctx context.Context, path string, afresh bool) error {
 		return err
 	}
 	defer unlock()
-	found, err := f.writer.look(ctx, path, afresh)
+	found, err := f.writer.inspector.look(ctx, path, afresh)
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (f *Fetcher) Resync(ctx context.Context, path string, afresh bool) error {
 func (f *Fetcher) Fetch(ctx context.Context, r *model.Record, offset int64, n int) ([]byte, error) {
 	ctx, cancel := f.host.Within(ctx)
 	defer cancel()
-	if err := f.writer.admit(ctx, r.File()); err != nil {
+	if err := f.writer.inspector.admit(ctx, r.File()); err != nil {
 		return nil, err
 	}
 	if r.IsMember() {

@@ -74,7 +74,7 @@ func (w *Writer) checkEach(ctx context.Context, paths, targets []string) error {
 	if _, err := w.writerFor(ctx, slices.Concat(paths, targets)); err != nil {
 		return err
 	}
-	_, err := w.movableHolders(ctx, paths)
+	_, err := w.members.movableHolders(ctx, paths)
 	return err
 }
 
@@ -154,7 +154,7 @@ func (w *Writer) finishStepwise(ctx context.Context, key string, m stepwiseMove)
 // a host makes by a copy and a delete. For any other it returns conflict.
 func (w *Writer) removeCopied(ctx context.Context, t Target, to string, conflict error) error {
 	_, err := w.change(ctx, t, inspection{}, func(c *change) (Outcome, error) {
-		copied, err := c.look(ctx, to, false)
+		copied, err := c.inspector.look(ctx, to, false)
 		switch {
 		case err != nil || c.old == nil:
 			return Outcome{}, err

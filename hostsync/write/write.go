@@ -108,7 +108,7 @@ func (c *change) put(ctx context.Context, doc *ingest.Document, restored *model.
 		keepETag(&d.Record, restored)
 	}
 	out.Record = &d.Record
-	defer c.followUp(d)
+	defer c.inspector.followUp(d)
 	return out, c.commit(ctx, out, steps{
 		keep:  c.old != nil && (c.old.doc.Digest != doc.Digest || prior.ETag() != d.Record.ETag() && (prior.Masked() || prior.InParts())),
 		blobs: d,

@@ -116,11 +116,7 @@ func (s *Invitations) invitationIn(v *storage.View, secret string) (*Invitation,
 
 // Join uses an invitation for someone who has an account.
 func (s *Invitations) Join(ctx context.Context, secret string, id model.PersonID) error {
-	return s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
-		p, err := PersonIn(tx, id)
-		if err != nil {
-			return err
-		}
+	return s.people.change(ctx, id, func(tx *storage.Tx, p *Person) error {
 		return s.join(tx, secret, p)
 	})
 }

@@ -116,11 +116,7 @@ func (s *Logins) ResetPassword(ctx context.Context, id model.PersonID, password 
 	if err != nil {
 		return err
 	}
-	return s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
-		p, err := PersonIn(tx, id)
-		if err != nil {
-			return err
-		}
+	return s.people.change(ctx, id, func(tx *storage.Tx, p *Person) error {
 		auditLogin(tx, id, "reset")
 		return s.people.enrol(tx, p, p.Name, login{Password: hashed})
 	})

@@ -96,15 +96,11 @@ func (s *People) setRole(tx *storage.Tx, network model.NetworkID, person model.P
 // RemoveMember takes a person out of a network. Their grants there end for good
 // and their private hosts are removed; hosts that they shared stay.
 func (s *People) RemoveMember(ctx context.Context, network model.NetworkID, person model.PersonID) error {
-	return s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
-		p, err := PersonIn(tx, person)
-		if err != nil {
-			return err
-		}
+	return s.change(ctx, person, func(tx *storage.Tx, p *Person) error {
 		if !p.In(network) {
 			return model.NotFound.Errorf("%s is not a member of that network", p.Name)
 		}
-		err = s.leave(tx, p, network)
+		err := s.leave(tx, p, network)
 		s.put(tx, p)
 		return err
 	})

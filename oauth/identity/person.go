@@ -143,6 +143,17 @@ func (s *People) Add(ctx context.Context, name, password string, admin bool) (p 
 	return p, err
 }
 
+// change commits what do makes of a person, who must still exist.
+func (s *People) change(ctx context.Context, id model.PersonID, do func(*storage.Tx, *Person) error) error {
+	return s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
+		p, err := PersonIn(tx, id)
+		if err != nil {
+			return err
+		}
+		return do(tx, p)
+	})
+}
+
 // enrol gives p a name, and l in place of every way in that they had.
 func (s *People) enrol(tx *storage.Tx, p *Person, name string, l login) error {
 	err := rename(tx, p, name)
@@ -157,11 +168,7 @@ func (s *People) Remove(ctx context.Context, id model.PersonID) error {
 	if id == s.FirstOwner().ID {
 		return model.Invalid.Errorf("the first owner, whom the command line acts as, cannot be removed")
 	}
-	return s.store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
-		p, err := PersonIn(tx, id)
-		if err != nil {
-			return err
-		}
+	return s.change(ctx, id, func(tx *storage.Tx, p *Person) error {
 		for network := range p.Roles {
 			if err := s.leave(tx, p, network); err != nil {
 				return err
