@@ -6,7 +6,9 @@ import (
 	"errors"
 	"hash/fnv"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"inseam/indexer/analysis"
@@ -18,13 +20,30 @@ import (
 	"inseam/storage/model"
 )
 
-func storedText(view *storage.View, r *model.Record) ([]byte, blob.Label, error) {
+// textBuffers spares the collector a copy of every text.
+var textBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// maxPooledText keeps the buffer of a rare long text from staying in memory.
+const maxPooledText = 2 << 20
+
+// storedText returns a record's text, which is in buffer unless it is long.
+func storedText(view *storage.View, r *model.Record, buffer *[]byte) ([]byte, blob.Label, error) {
 	reader, err := view.Blob(r.Text)
 	if err != nil {
 		return nil, blob.Label{}, err
 	}
-	text, err := reader.Bytes()
-	return text, reader.Label(), err
+	if reader.Size() > maxPooledText {
+		text, err := reader.Bytes()
+		return text, reader.Label(), err
+	}
+	text := slices.Grow((*buffer)[:0], reader.Size())
+	for n := range reader.Blocks() {
+		if text, err = reader.AppendBlock(text, n); err != nil {
+			return nil, reader.Label(), err
+		}
+	}
+	*buffer = text
+	return text, reader.Label(), nil
 }
 
 // document describes a record to an engine.
@@ -43,7 +62,9 @@ func (f *follower) document(view *storage.View, r *model.Record) Document {
 			}
 			return analyze(ctx, a, r, nil, blob.Label{})
 		}
-		text, label, err := storedText(view, r)
+		buffer := textBuffers.Get().(*[]byte)
+		defer textBuffers.Put(buffer)
+		text, label, err := storedText(view, r, buffer)
 		if errors.Is(err, blob.ErrDamaged) {
 			// One bad blob must not stop the index. As a candidate for every grep,
 			// the document shows its damage instead of passing for a miss.

@@ -82,24 +82,29 @@ func share(documents []indexer.Document) (shares []iter.Seq[*indexer.Document]) 
 // the deletions and the checkpoint of rest.
 func (x *Index) add(ctx context.Context, documents iter.Seq[*indexer.Document], priority *cores.Priority, rest indexer.Batch) error {
 	b := newBuilder(priority)
-	flush := func(rest indexer.Batch) error {
-		segment, err := b.build()
-		if err != nil {
-			return err
-		}
-		return x.addSegment(ctx, rest, segment)
-	}
 	for d := range documents {
 		next, err := b.analyze(ctx, d)
 		if err == nil && !b.fits(next) {
-			err = flush(indexer.Batch{})
+			err = x.flush(ctx, b.take(), priority, indexer.Batch{})
 		}
 		if err != nil {
 			return err
 		}
 		b.add(next)
 	}
-	return flush(rest)
+	return x.flush(ctx, b.take(), priority, rest)
+}
+
+// flush does without the builder, so that its tables are free while the last segment is written.
+func (x *Index) flush(ctx context.Context, c contents, priority *cores.Priority, rest indexer.Batch) (err error) {
+	var segment *built
+	if len(c.documents) > 0 {
+		priority.Share(func() { segment, err = write(c.documents, c.spellings) })
+	}
+	if err != nil {
+		return err
+	}
+	return x.addSegment(ctx, rest, segment)
 }
 
 // addSegment hands scorch a batch's deletions and checkpoint, and a segment unless that is nil.

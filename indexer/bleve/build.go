@@ -20,7 +20,7 @@ type analysed struct {
 	layout passage.Layout
 }
 
-// builder makes one segment after another. It serves one goroutine.
+// builder analyses the documents of one segment after another. It serves one goroutine.
 type builder struct {
 	priority *cores.Priority
 	analyzer *analysis.Analyzer
@@ -49,13 +49,17 @@ func (b *builder) add(a *analysed) {
 	b.ready, b.passages = append(b.ready, a), b.passages+len(a.Passages)
 }
 
-// build makes a segment of the documents that were added since the last, or nil of none.
-func (b *builder) build() (segment *built, err error) {
-	if len(b.ready) > 0 {
-		b.priority.Share(func() { segment, err = write(b.ready, b.analyzer.Spellings()) })
-	}
+// contents is what a segment is written from.
+type contents struct {
+	documents []*analysed
+	spellings analysis.Spellings
+}
+
+// take returns the documents that were added since the last call.
+func (b *builder) take() contents {
+	c := contents{b.ready, b.analyzer.Spellings()}
 	b.ready, b.passages = nil, 0
-	return segment, err
+	return c
 }
 
 // write makes the segment, and lets go of ready.

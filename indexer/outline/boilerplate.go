@@ -79,10 +79,12 @@ func (o *Outline) contents(text []byte, lineEnd byte) (spans []Span) {
 
 // isEntry reports whether a line looks like one of a table of contents or an index.
 func (o *Outline) isEntry(line []byte, titles map[string]bool) bool {
-	line = bytes.TrimLeft(line, " \t-*")
-	name := bytes.TrimRight(line, "0123456789")
-	numbered := len(name) < len(line) && len(line)-len(name) <= 4
-	name = bytes.TrimRight(name, " \t")
+	line = line[skip(line, 0, " \t-*"):]
+	name, numbered := line, false
+	if len(line) > 0 && isDigit(line[len(line)-1]) {
+		name = bytes.TrimRight(line, "0123456789")
+		name, numbered = bytes.TrimRight(name, " \t"), len(line)-len(name) <= 4
+	}
 	switch {
 	case len(line) == 0:
 		return false
@@ -95,9 +97,12 @@ func (o *Outline) isEntry(line []byte, titles map[string]bool) bool {
 	case titles[string(line)], numbered && titles[string(name)]:
 		return true
 	}
+	if o.Syntax != Markdown {
+		return false
+	}
 	// A short title after a section's number, as in "9.4. String Functions".
 	number, title, _ := bytes.Cut(line, []byte(" "))
-	return o.Syntax == Markdown && len(title) > 0 && len(title) < 70 && title[0]-'A' < 26 && !strings.ContainsRune(".:;,", rune(line[len(line)-1])) &&
+	return len(title) > 0 && len(title) < 70 && title[0]-'A' < 26 && !strings.ContainsRune(".:;,", rune(line[len(line)-1])) &&
 		bytes.Count(number, []byte(".")) > 1 && len(bytes.Trim(number, "0123456789.")) <= 1
 }
 

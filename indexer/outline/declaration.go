@@ -2,15 +2,31 @@ package outline
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
 // maxSignature is how far, in bytes, the end of a function's parameters is looked for.
 const maxSignature = 1500
 
-func isWordByte(c byte) bool {
-	return c|0x20-'a' < 26 || isDigit(c) || c == '_' || c == '$' || c >= 0x80
+// byteSet is quicker to ask than a string of bytes is, on each of many short lines.
+type byteSet [256]bool
+
+func setOf(has func(c byte) bool) (set *byteSet) {
+	set = new(byteSet)
+	for c := range set {
+		set[c] = has(byte(c))
+	}
+	return set
 }
+
+var (
+	wordBytes = setOf(func(c byte) bool { return c|0x20-'a' < 26 || isDigit(c) || c == '_' || c == '$' || c >= 0x80 })
+	// headEnds has what ends the part of a line that may name a definition.
+	headEnds = setOf(func(c byte) bool { return strings.IndexByte("(=;\"'{", c) >= 0 })
+)
+
+func isWordByte(c byte) bool { return wordBytes[c] }
 
 func wordEnd(line []byte, at int) int {
 	for at < len(line) && isWordByte(line[at]) {
@@ -157,7 +173,7 @@ func (s *codeScanner) withoutKeyword(start int, line []byte) (Definition, block)
 	if s.traits&(signatures|capitals) == 0 || !isWordByte(line[0]) && line[0] != '@' && line[0] != '~' {
 		return Definition{}, block{}
 	}
-	i := bytes.IndexAny(line[:min(len(line), maxSignature)], "(=;\"'{")
+	i := slices.IndexFunc(line[:min(len(line), maxSignature)], func(c byte) bool { return headEnds[c] })
 	if i <= 0 {
 		return Definition{}, block{}
 	}

@@ -13,12 +13,12 @@ import (
 const maxTerm = 120
 
 func term(name, key string) string {
-	text := name + ":" + key
-	if len(text) >= maxTerm || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
+	marked := analysis.FieldMark + name + ":" + key
+	if text := marked[len(analysis.FieldMark):]; len(text) >= maxTerm || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' }) {
 		sum := sha256.Sum256([]byte(text))
-		text = hex.EncodeToString(sum[:12])
+		return analysis.FieldMark + hex.EncodeToString(sum[:12])
 	}
-	return analysis.FieldMark + text
+	return marked
 }
 
 // Terms returns those that a document needs, all of them, to match a filter's value.
