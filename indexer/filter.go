@@ -71,6 +71,7 @@ const (
 	AnyOf
 	NoneOf
 	HasTerm
+	HasPair   // Text is one of analysis.Pairs
 	HasPrefix // some word starts with Text
 	HasSuffix // some word ends with Text
 	HasInfix  // some word contains Text

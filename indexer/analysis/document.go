@@ -23,6 +23,7 @@ type Passage struct {
 type Document struct {
 	Passages []Passage
 	Language Language
+	Pairs    PairFilter
 }
 
 // Lengths returns the lengths of the whole document.
@@ -41,6 +42,7 @@ type unstemmed struct {
 	passages  []passageEnd
 	stopWords []uint32 // those that vote
 	readings  readings
+	pairs     pairSet
 }
 
 // passageEnd says where a passage's part of the postings and bigram filters ends.
@@ -81,7 +83,7 @@ func (a *Analyzer) Finish() Document {
 	if len(a.present) > 0 || len(u.passages) == 0 {
 		a.EndPassage()
 	}
-	d := Document{Passages: make([]Passage, len(u.passages)), Language: a.language()}
+	d := Document{Passages: make([]Passage, len(u.passages)), Language: a.language(), Pairs: u.pairs.filter()}
 	bigrams := append([]byte(nil), u.bigrams...)
 	var last passageEnd
 	for n, end := range u.passages {

@@ -72,13 +72,16 @@ func Shingles(canon []byte) (terms []string) {
 	return terms
 }
 
-// lastWords is the stop words, up to two, with which a text ends so far.
-type lastWords struct{ before, last shortWord }
+// lastWords is how a text ends so far: with which stop words, up to two, and which word.
+type lastWords struct {
+	before, last shortWord
+	head         wordHead
+}
 
 // readings follows a text as it is written, as Decode gives it, and as DecodeOtherwise does.
 type readings struct{ written, decoded, otherwise lastWords }
 
-// addShingles adds those of each reading of a piece of text, as a phrase may be in any.
+// addShingles adds those, and the pairs, of each reading of a piece of text, as a phrase may be in any.
 // The analyzer has the edges of the decoded one. Only the body goes on from piece to piece.
 func (a *Analyzer) addShingles(written, decoded []byte, changed, second bool) {
 	r := &a.unstemmed.readings
@@ -104,28 +107,35 @@ func (a *Analyzer) addShingles(written, decoded []byte, changed, second bool) {
 // shingle takes the words that Canon gives for text.
 func (a *Analyzer) shingle(from lastWords, text []byte, edges []int32) lastWords {
 	ascii := isASCII(text)
-	before, last := from.before, from.last
+	before, last, lastHead := from.before, from.last, from.head
+	set := &a.unstemmed.pairs
+	pairs := roomFor(set.hashes, len(edges)/2)
 	for ; len(edges) >= 2; edges = edges[2:] {
 		start, end := int(edges[0]), int(edges[1])
 		if start+8 > len(text) || !ascii && !isASCII(text[start:end]) {
-			ended := a.shingleChunk(lastWords{before, last}, text[start:end])
-			before, last = ended.before, ended.last
+			set.hashes = pairs
+			ended := a.shingleChunk(lastWords{before, last, lastHead}, text[start:end])
+			before, last, lastHead, pairs = ended.before, ended.last, ended.head, set.hashes
 			continue
 		}
+		folded, size := binary.LittleEndian.Uint64(text[start:])|0x20*lowBits, min(end-start, 8)
 		// Where the chunk is too long, the mask is empty.
-		w := shortWord((binary.LittleEndian.Uint64(text[start:]) | 0x20*lowBits) & firstBytes[min(end-start, 8)&7].low).ifShingled()
+		w := shortWord(folded & firstBytes[size&7].low).ifShingled()
 		if min(last, w) != 0 {
 			a.addShinglesOf(before, last, w)
 		}
-		before, last = last, w
+		head := wordHead(folded & firstBytes[size].low).unlessNumber()
+		pairs = append(pairs, hashPair(lastHead, head))[:len(pairs)+one(min(lastHead, head) != 0)]
+		before, last, lastHead = last, w, head
 	}
-	return lastWords{before, last}.normal()
+	set.hashes = pairs
+	return lastWords{before, last, lastHead}.normal()
 }
 
 // normal forgets a stop word that another word follows.
 func (l lastWords) normal() lastWords {
 	if l.last == 0 {
-		return lastWords{}
+		l.before = 0
 	}
 	return l
 }
@@ -136,11 +146,14 @@ func (a *Analyzer) shingleChunk(l lastWords, text []byte) lastWords {
 		if len(word) == 0 {
 			continue
 		}
-		w := shorten(word).ifShingled()
+		w, head := shorten(word).ifShingled(), headOf(word)
 		if min(l.last, w) != 0 {
 			a.addShinglesOf(l.before, l.last, w)
 		}
-		l = lastWords{l.last, w}
+		if set := &a.unstemmed.pairs; min(l.head, head) != 0 {
+			set.hashes = append(set.hashes, hashPair(l.head, head))
+		}
+		l = lastWords{l.last, w, head}
 	}
 	return l
 }

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"testing"
 )
@@ -17,9 +18,10 @@ func TestAPhraseAsksForItsLongestShingles(t *testing.T) {
 	}
 }
 
-func FuzzATextHasTheShinglesOfEachOfItsPhrases(f *testing.F) {
+func FuzzATextHasTheShinglesAndPairsOfEachOfItsPhrases(f *testing.F) {
 	f.Add([]byte("If THIS is—not “thé” one of\n\nthe 東京 of the ｏｆ it, between themselves or\u00ad a"), 31)
 	f.Add([]byte(`it is\nnot of th\u0065 one that`+"\x1b[1m is be-\nfore it or \n a"), 52)
+	f.Add([]byte("STATIC int Structures_of Überlängen 12 x1 größer; Straße ÉCOLE école книга Книги abcdefgh abcdefghi end"), 20)
 	f.Fuzz(func(t *testing.T, text []byte, cut int) {
 		cut = bytes.LastIndexByte(text[:min(max(cut, 0), len(text))], ' ') + 1
 		a, has := NewAnalyzer(), map[string]bool{}
@@ -37,12 +39,18 @@ func FuzzATextHasTheShinglesOfEachOfItsPhrases(f *testing.F) {
 				readings[i] = new(Canon).Append(readings[i], reading)
 			}
 		}
-		for _, passage := range a.Finish().Passages {
+		document := a.Finish()
+		for _, passage := range document.Passages {
 			for _, p := range passage.Postings {
 				has[string(a.Term(p.Term))] = true
 			}
 		}
 		for _, reading := range readings {
+			for _, pair := range Pairs(reading) {
+				if !document.Pairs.MayHave(HashPair(pair)) {
+					t.Errorf("%q lacks the pair %q", text, pair)
+				}
+			}
 			words := bytes.Fields(reading)
 			for i := range words {
 				for end := i; end <= min(i+4, len(words)); end++ {
@@ -55,4 +63,18 @@ func FuzzATextHasTheShinglesOfEachOfItsPhrases(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAPairFilterRefusesMostOtherPairs(t *testing.T) {
+	a, passed := NewAnalyzer(), 0
+	for i := range 1000 {
+		a.Add(Body, fmt.Appendf(nil, "w%d x%d ", i%500, i%500))
+	}
+	filter := a.Finish().Pairs
+	for i := range 1000 {
+		passed += one(filter.MayHave(HashPair(fmt.Sprintf("w%d x%d", i, i+1))))
+	}
+	if passed > 200 || len(filter) > 1000*bitsPerPair/8+1 {
+		t.Errorf("%d of 1000 passed a filter of %d bytes", passed, len(filter))
+	}
 }

@@ -67,7 +67,7 @@ func write(ready []*analysed, spellings analysis.Spellings) (*built, error) {
 	in := invert(ready, spellings)
 	size := 4*len(in.postings) + 20*len(in.terms) + 256
 	for _, a := range ready {
-		size += len(a.source.Path) + len(a.layout) + 96
+		size += len(a.source.Path) + len(a.layout) + len(a.Pairs) + 96
 		for _, p := range a.Passages {
 			size += len(p.Bigrams) + 24
 		}

@@ -20,7 +20,7 @@ import (
 //
 // It is the first passage's bigram filter, ten numbers, the folder and the path.
 // Unless the document was indexed whole, before Version 4, a zero, the layout, the
-// microseconds of its time and each further passage's length and filter follow.
+// microseconds of its time, the pair filter and each further passage's length and filter follow.
 type entry struct {
 	bigrams        analysis.BigramFilter
 	id             model.RecordID
@@ -31,6 +31,7 @@ type entry struct {
 	language       analysis.Language
 	lengths        analysis.Lengths
 	layout         passage.Layout
+	pairs          analysis.PairFilter
 	further        decoder
 }
 
@@ -44,7 +45,7 @@ func appendEntry(dst []byte, d *indexer.Document, a *analysed) []byte {
 		uint64(d.ID), uint64(d.Space.Host), uint64(d.Modified.Unix()), d.Content, d.Stamp, uint64(a.Language),
 		uint64(lengths[0]), uint64(lengths[1]), uint64(lengths[2]), uint64(len(d.Space.Folder)))
 	dst = appendSized(append(append(append(dst, d.Space.Folder...), d.Path...), 0), a.layout)
-	dst = appendNumbers(dst, uint64(d.Modified.Nanosecond()/1e3))
+	dst = appendSized(appendNumbers(dst, uint64(d.Modified.Nanosecond()/1e3)), a.Pairs)
 	for _, p := range a.Passages[1:] {
 		dst = appendSized(appendNumbers(dst, uint64(p.Lengths[analysis.Body])), p.Bigrams)
 	}
@@ -86,6 +87,7 @@ func readEntry(s segment.Segment, first uint32) (entry, error) {
 	if len(in.rest) > 0 {
 		e.layout = in.sized()
 		e.modified += int64(in.number())
+		e.pairs = in.sized()
 	}
 	if len(e.layout) == 0 {
 		e.layout = nil

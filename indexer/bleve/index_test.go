@@ -128,3 +128,21 @@ func TestADamagedIndexOpensEmpty(t *testing.T) {
 		}
 	}
 }
+
+func TestAPairRulesOutMostDocumentsThatHaveItsWordsApart(t *testing.T) {
+	x := open(t, New(t.TempDir(), nil))
+	defer x.Close()
+	documents := []indexer.Document{document(1, "the Static,\nint")}
+	for id := 2; id <= 200; id++ {
+		documents = append(documents, document(id, fmt.Sprintf("int a%d b%[1]d c%[1]d d%[1]d e%[1]d f%[1]d g%[1]d static", id)))
+	}
+	must(t, x.Apply(t.Context(), indexer.Batch{Put: documents}))
+	view, err := x.View(t.Context(), []model.Space{space})
+	must(t, err)
+	defer view.Close()
+	ids, err := view.Candidates(t.Context(), indexer.Filter{Need: indexer.Need{Op: indexer.HasPair, Text: "static int"}}, 0, len(documents))
+	must(t, err)
+	if !slices.Contains(ids, 1) || len(ids) > len(documents)/3 {
+		t.Errorf("the candidates are %v", ids)
+	}
+}

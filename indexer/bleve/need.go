@@ -20,8 +20,8 @@ func (v *view) meet(ctx context.Context, need indexer.Need) (bitset, error) {
 	if need.Op == indexer.AllOf {
 		return v.meetAll(ctx, need.Of)
 	}
-	if isBigram(need) {
-		return v.keepWithBigram(ctx, nil, need.Text)
+	if inFilters(need) {
+		return v.keepPassing(ctx, nil, need)
 	}
 	found := newBitset(v.documents + 1)
 	if all, err := v.collect(ctx, need, found); all || err != nil {
@@ -43,8 +43,8 @@ func (v *view) meetAll(ctx context.Context, needs []indexer.Need) (found bitset,
 		if need.Op >= indexer.HasPrefix && found != nil && found.count() <= fewEnough {
 			break
 		}
-		if isBigram(need) {
-			if found, err = v.keepWithBigram(ctx, found, need.Text); err != nil {
+		if inFilters(need) {
+			if found, err = v.keepPassing(ctx, found, need); err != nil {
 				return nil, err
 			}
 			continue
@@ -64,17 +64,28 @@ func (v *view) meetAll(ctx context.Context, needs []indexer.Need) (found bitset,
 	return found, nil
 }
 
-func isBigram(need indexer.Need) bool {
-	return need.Op == indexer.HasTerm && strings.HasPrefix(need.Text, analysis.BigramMark)
+// inFilters reports whether a need is for a pair or a bigram, which have no postings.
+func inFilters(need indexer.Need) bool {
+	return need.Op == indexer.HasPair || need.Op == indexer.HasTerm && strings.HasPrefix(need.Text, analysis.BigramMark)
 }
 
-// keepWithBigram returns those of some documents, or of all if nil, that may have a bigram.
-func (v *view) keepWithBigram(ctx context.Context, among bitset, bigram string) (bitset, error) {
-	found, hash := newBitset(v.documents+1), analysis.HashBigram(bigram)
+// keepPassing returns those of some documents, or of all if nil, whose filters may have a pair or a bigram.
+func (v *view) keepPassing(ctx context.Context, among bitset, need indexer.Need) (bitset, error) {
+	var passes func(p *part, doc uint32) bool
+	if need.Op == indexer.HasPair {
+		hash := analysis.HashPair(need.Text)
+		passes = func(p *part, doc uint32) bool { return p.pairs[doc].MayHave(hash) }
+	} else {
+		hash := analysis.HashBigram(need.Text)
+		passes = func(p *part, doc uint32) bool {
+			d := &p.documents[doc]
+			return slices.ContainsFunc(p.bigrams[d.first:d.end], func(f analysis.BigramFilter) bool { return f.MayHave(hash) })
+		}
+	}
+	found := newBitset(v.documents + 1)
 	for _, p := range v.parts {
-		for doc, d := range p.documents {
-			number := p.firstDocument + uint32(doc)
-			if (among == nil || among.has(number)) && slices.ContainsFunc(p.bigrams[d.first:d.end], func(f analysis.BigramFilter) bool { return f.MayHave(hash) }) {
+		for doc := range uint32(len(p.documents)) {
+			if number := p.firstDocument + doc; (among == nil || among.has(number)) && passes(p, doc) {
 				found.add(number)
 			}
 		}

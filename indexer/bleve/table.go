@@ -35,6 +35,7 @@ type table struct {
 	bigrams  []analysis.BigramFilter // by passage; they point into the segment
 
 	documents []documentRow
+	pairs     []analysis.PairFilter // they point into the segment
 	ids       []model.RecordID
 	times     []int64  // in microseconds
 	contents  []uint64 // sorted
@@ -68,6 +69,7 @@ func readTable(s segment.Segment, number func(model.Space) uint32) (*table, erro
 			first: first, end: uint32(len(t.passages)), space: number(model.Space{Host: e.host, Folder: string(e.folder)}), language: e.language,
 			body: e.lengths[analysis.Body], title: uint16(min(e.lengths[analysis.Title], math.MaxUint16)), path: uint16(e.lengths[analysis.Path]),
 		})
+		t.pairs = append(t.pairs, e.pairs)
 		t.ids, t.times, t.contents = append(t.ids, e.id), append(t.times, e.modified), append(t.contents, e.content)
 	}
 	slices.Sort(t.contents)

@@ -70,12 +70,14 @@ func filterQuery(filter indexer.Filter) object {
 	return allOf(queries...)
 }
 
-// affordable returns a need without the parts that are not worth asking: terms
-// beyond room, and a walk through the whole dictionary beside a cheaper way.
+// affordable returns a need without the pairs, which are not kept here, and the parts that are not
+// worth asking: terms beyond room, and a walk through the whole dictionary beside a cheaper way.
 func affordable(need indexer.Need, room *int) indexer.Need {
 	switch need.Op {
 	case indexer.NoneOf:
 		return need
+	case indexer.HasPair:
+		return indexer.Need{}
 	case indexer.AllOf, indexer.AnyOf:
 		narrowed := need.Op == indexer.AllOf && slices.ContainsFunc(need.Of, narrowsCheaply)
 		kept := indexer.Need{Op: need.Op}

@@ -35,6 +35,10 @@ func newPhrase(text string, tokens []analysis.Token) *Phrase {
 		unknown := indexer.Need{Op: indexer.NoneOf, Of: []indexer.Need{{Op: indexer.HasTerm, Text: analysis.Shingled}}}
 		p.need.Of = append(p.need.Of, indexer.Need{Op: indexer.AnyOf, Of: []indexer.Need{all, unknown}})
 	}
+	pairs := analysis.Pairs(p.Canon)
+	for _, pair := range pairs[:min(len(pairs), maxProbes)] {
+		p.need.Of = append(p.need.Of, indexer.Need{Op: indexer.HasPair, Text: pair})
+	}
 	for word := range bytes.FieldsSeq(p.Canon) {
 		if len(p.Words) < maxProbes {
 			p.Words = append(p.Words, blob.NewProbe(string(word)))
