@@ -105,8 +105,6 @@ type View interface {
 	Candidates(ctx context.Context, filter Filter, from model.RecordID, limit int) ([]model.RecordID, error)
 	// HasAny reports whether any document has one of some terms.
 	HasAny(ctx context.Context, terms []string) (bool, error)
-	// Lookup returns those of some documents that the view has, without scores or passages.
-	Lookup(ctx context.Context, ids []model.RecordID) ([]Hit, error)
 	Close()
 }
 
@@ -131,6 +129,9 @@ type Ranking struct {
 	// Next returns the next n hits, or fewer at the end: in the filter's Order,
 	// where equal scores are in the order of their ids.
 	Next func(ctx context.Context, n int) ([]Hit, error)
+	// Lookup returns those of some documents that the view has, in any order. Those that
+	// pass the filter are scored as by Next, and with 0 if they match nothing.
+	Lookup func(ctx context.Context, ids []model.RecordID) ([]Hit, error)
 }
 
 // MaxPassages is the most passages that a Hit has.

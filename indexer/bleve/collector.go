@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"inseam/indexer"
-	"inseam/storage/model"
 )
 
 // collector hands out the best documents of a view, and scores no more than that takes.
@@ -206,28 +205,4 @@ func (v *view) hit(p *part, doc uint32) (indexer.Hit, error) {
 	hit := indexer.Hit{ID: e.id, Stamp: e.stamp, Layout: slices.Clone(e.layout), Alone: v.alone(e.content)}
 	hit.Language = hit.Language.With(e.language)
 	return hit, nil
-}
-
-func (v *view) Lookup(_ context.Context, ids []model.RecordID) (hits []indexer.Hit, err error) {
-	defer v.index.guard(&err, debug.SetPanicOnFault(true))
-	keys := make([]string, len(ids))
-	for i, id := range ids {
-		keys[i] = documentKey(id)
-	}
-	for _, p := range v.parts {
-		passages, err := p.segment.DocNumbers(keys)
-		if err != nil {
-			return nil, v.index.fail(err)
-		}
-		for _, number := range passages.ToArray() {
-			if doc := p.passages[number].document; p.documents[doc].first == number && v.sees(p, doc) {
-				hit, err := v.hit(p, doc)
-				if err != nil {
-					return nil, err
-				}
-				hits = append(hits, hit)
-			}
-		}
-	}
-	return hits, nil
 }

@@ -33,7 +33,7 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 	}
 	v.scorer.reset(v)
 	c := &collector{view: v, needed: needed, filter: filter, done: newBitset(v.documents)}
-	ranking := &indexer.Ranking{Passages: v.sum.Passages, Matches: make([]int, len(clauses)), Next: c.next}
+	ranking := &indexer.Ranking{Passages: v.sum.Passages, Matches: make([]int, len(clauses)), Next: c.next, Lookup: c.lookup}
 	waiting := 0
 	for i, clause := range clauses {
 		lists, err := v.postings.ofClause(ctx, clause)

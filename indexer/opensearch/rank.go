@@ -74,7 +74,32 @@ func (v *view) Rank(ctx context.Context, clauses []indexer.Clause, filter indexe
 		c.query, c.ended = object{"bool": object{"filter": allOf(v.within, filterQuery(filter))}}, false
 	}
 	ranking.Next = c.next
+	var scoring []object
+	if len(ofDocuments) > 0 {
+		scoring = []object{c.query}
+	}
+	ranking.Lookup = func(ctx context.Context, ids []model.RecordID) ([]indexer.Hit, error) {
+		return v.lookup(ctx, ids, scoring)
+	}
 	return ranking, nil
+}
+
+// lookup returns some documents, with the scores that some queries give them.
+func (v *view) lookup(ctx context.Context, ids []model.RecordID, scoring []object) (hits []indexer.Hit, err error) {
+	for some := range slices.Chunk(ids, maxPage) {
+		query := object{"filter": allOf(v.within, object{"terms": object{"id": some}})}
+		if scoring != nil {
+			query["should"] = scoring
+		}
+		a, err := v.search(ctx, describing(object{"bool": query}, len(some)))
+		if err != nil {
+			return nil, err
+		}
+		for _, found := range a.Hits.Hits {
+			hits = append(hits, found.hit())
+		}
+	}
+	return hits, nil
 }
 
 func (l level) score(clause indexer.Clause, weight float64, bm25 *indexer.Model, mostInBody int) object {

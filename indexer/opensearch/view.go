@@ -2,7 +2,6 @@ package opensearch
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"inseam/indexer"
@@ -60,21 +59,6 @@ func (v *view) Near(ctx context.Context, word string, distance int) (map[string]
 		}
 	}
 	return near, err
-}
-
-func (v *view) Lookup(ctx context.Context, ids []model.RecordID) (hits []indexer.Hit, err error) {
-	for some := range slices.Chunk(ids, maxPage) {
-		a, err := v.search(ctx, describing(allOf(v.within, object{"terms": object{"id": some}}), len(some)))
-		if err != nil {
-			return nil, err
-		}
-		for _, found := range a.Hits.Hits {
-			hit := found.hit()
-			hit.Score = 0
-			hits = append(hits, hit)
-		}
-	}
-	return hits, nil
 }
 
 func (v *view) Candidates(ctx context.Context, filter indexer.Filter, from model.RecordID, limit int) (ids []model.RecordID, err error) {

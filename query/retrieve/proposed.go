@@ -38,7 +38,7 @@ func (r *Retriever) Passing(ctx context.Context) (func(model.RecordID, model.Spa
 // Each visits, in order, those of some documents that pass every check, until visit returns
 // false. For one that was admitted before, or whose copy was, it gives that document.
 func (r *Retriever) Each(ctx context.Context, ids []model.RecordID, visit func(model.RecordID, *Document) bool) error {
-	hits, err := r.index.Lookup(ctx, ids)
+	hits, err := r.ranking.Lookup(ctx, ids)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ func Run(t *testing.T, newEngine NewEngine) {
 		{"an absent identifier finds no other", anAbsentIdentifierFindsNoOther},
 		{"a question is ranked by its subject", aQuestionIsRankedByItsSubject},
 		{"pages agree with the whole ranking", pagesAgreeWithTheWholeRanking},
+		{"a lookup scores as the ranking does", aLookupScoresAsTheRankingDoes},
 		{"snippets carry their line and page", snippetsCarryTheirPlace},
 		{"filters apply before the cut", filtersApplyBeforeTheCut},
 		{"phrases are required", phrasesAreRequired},
