@@ -37,7 +37,7 @@ func (l *loader) open(ctx context.Context, name string, reranks bool) (m *bert.M
 			return nil, errNotDownloaded
 		}
 		if dir, err = client.Fetch(ctx, name, bert.RequiredFiles, bert.OptionalFiles); err != nil {
-			return nil, fmt.Errorf("%s could not be downloaded: %w", name, err)
+			return nil, publicError{name + " could not be downloaded", err}
 		}
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {

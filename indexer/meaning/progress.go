@@ -10,12 +10,33 @@ import (
 
 // Status tells of the models, and of a network's vectors.
 type Status struct {
-	// Reason, unless empty, says what keeps search by meaning from being ready.
+	// Reason, unless empty, says what keeps search by meaning from being ready. Any token may be told.
 	Reason string
 	// Download is zero unless one is under way.
 	Download Download
 	// Loading says that a server's first attempt to load the models has not ended.
 	Loading bool
+}
+
+const seeLog = "; inseam's log has the details"
+
+// publicError has a summary that any token may be told. Its detail, like any other error,
+// may have a folder of the server, a URL, a key or anyone's text.
+type publicError struct {
+	summary string
+	detail  error
+}
+
+func (e publicError) Error() string { return e.summary + ": " + e.detail.Error() }
+func (e publicError) Unwrap() error { return e.detail }
+
+func publicReason(err error) string {
+	if e, ok := errors.AsType[publicError](err); ok {
+		return e.summary + seeLog
+	} else if errors.Is(err, errNotDownloaded) {
+		return errNotDownloaded.Error()
+	}
+	return "the model cannot be used" + seeLog
 }
 
 // Off reports whether search by meaning is turned off, as it is for a nil Index.
@@ -30,13 +51,13 @@ func (x *Index) Status(network model.NetworkID) Status {
 	s := Status{Download: models.download, Loading: models.working && models.attempts == 0}
 	switch failure := x.session(network).err; {
 	case failure != nil:
-		s.Reason = "embedding has stopped: " + failure.Error()
+		s.Reason = "embedding has stopped" + seeLog
 	case s.Download.Total > 0:
 		s.Reason = fmt.Sprintf("downloading %s: %d%%", s.Download.Name, 100*s.Download.Done/s.Download.Total)
 	case models.encoderErr != nil:
 		s.Reason = "searching by words only: " + publicReason(models.encoderErr)
 	case models.rerankerErr != nil:
-		s.Reason = "searching without a reranker: " + models.rerankerErr.Error()
+		s.Reason = "searching without a reranker: " + publicReason(models.rerankerErr)
 	}
 	return s
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,23 +21,6 @@ type remote struct{ url, model, key string }
 type refusedError struct{ error }
 
 func (e refusedError) Unwrap() error { return e.error }
-
-// serverError is a request that failed. Its detail may repeat the URL, the key or anyone's text.
-type serverError struct {
-	summary string
-	detail  error
-}
-
-func (e serverError) Error() string { return e.summary + ": " + e.detail.Error() }
-func (e serverError) Unwrap() error { return e.detail }
-
-// publicReason is what any token may be told of an encoder's failure.
-func publicReason(err error) string {
-	if e, ok := errors.AsType[serverError](err); ok {
-		return e.summary + "; inseam's log has the details"
-	}
-	return err.Error()
-}
 
 var remoteClient = &http.Client{Timeout: 2 * time.Minute}
 
@@ -70,12 +52,12 @@ func (r *remote) embed(ctx context.Context, texts []string) ([][]float32, error)
 	}
 	response, err := remoteClient.Do(request)
 	if err != nil {
-		return nil, serverError{"the embeddings server cannot be reached", err}
+		return nil, publicError{"the embeddings server cannot be reached", err}
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		said, _ := io.ReadAll(io.LimitReader(response.Body, 300))
-		err := serverError{"the embeddings server answered " + response.Status, fmt.Errorf("%q", said)}
+		err := publicError{"the embeddings server answered " + response.Status, fmt.Errorf("%q", said)}
 		switch response.StatusCode {
 		// Each is what some server answers to a text that is too long.
 		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError:

@@ -86,9 +86,12 @@ func TestABadModelLeavesSearchByWords(t *testing.T) {
 				t.Fatal(err)
 			}
 			inseamtest.WriteFile(t, path, string(c.spoil(bytes.Clone(sound))))
-			site.Serve("--meaning", folder, notes(t))
+			agent := site.Serve("--meaning", folder, notes(t)).Agent("test")
 			if o := site.Run("host", "sync", "notes", "--meaning"); o.Code == 0 || !strings.Contains(o.Stderr, c.want) {
 				t.Errorf("want an error with %q: %+v", c.want, o)
+			}
+			if note := agent.Must("hosts", nil).Get("meaningNote"); !strings.Contains(note, "cannot be used") || strings.Contains(note, folder) {
+				t.Errorf("a token is told %q", note)
 			}
 			if result := site.JSON("search", "tenant"); result.Get("mode") != "words" || result.Get("hits.0.title") == "" {
 				t.Errorf("search by words: %s", result.Text)
