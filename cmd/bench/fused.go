@@ -1,13 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"inseam/cmd/bench/engine"
 	"inseam/cmd/bench/report"
@@ -20,25 +22,20 @@ const bestMeanFloor, mostLoss = .635, .005
 var (
 	bestFloors       = map[string]float64{"xquad-de": .945, "xquad-zh": .965}
 	bestAnswerFloors = map[string]struct{ shown, first float64 }{"covid-qa": {.85, .58}, "qmsum": {.66, .38}}
+	// modes has the mode that each of inseam's subjects stands for.
+	modes = map[string]string{own: "best", "hybrid": "hybrid", "words": "words"}
 	// languages has LanceDB's settings for the collections that are not in English.
 	languages = map[string]string{"xquad-de": "German", "xquad-zh": ""}
 )
 
-// heldOut returns the numbers of the queries that nothing was tuned on, or an even spread of --questions of them.
-func (t *trial) heldOut(queries int) (numbers []int) {
+// heldOut returns the numbers of the queries that nothing was tuned on.
+func heldOut(queries int) (numbers []int) {
 	for n := range queries {
 		if workload.HeldOut(n) {
 			numbers = append(numbers, n)
 		}
 	}
-	if t.questions == 0 || t.questions >= len(numbers) {
-		return numbers
-	}
-	spread := make([]int, t.questions)
-	for i := range spread {
-		spread[i] = numbers[i*len(numbers)/t.questions]
-	}
-	return spread
+	return numbers
 }
 
 // measureFusedRanking scores each mode, and the reference stack with and without its reranker.
@@ -90,25 +87,51 @@ func rankInEachMode(ctx context.Context, t *trial, name string, reference *engin
 	if !foreign {
 		language = "English"
 	}
-	s, err := t.serveEmbedded(ctx, c.Docs)
-	if err := errors.Join(err, reference.Load(passages, language)); err != nil {
-		return nil, err
-	}
-	scores, asked := map[string]float64{}, t.heldOut(len(c.Queries))
-	for subject, rank := range map[string]func(string) ([]string, error){
-		own: s.InMode("best").Rank, "hybrid": s.InMode("hybrid").Rank, "words": s.InMode("words").Rank,
-		stack:                func(query string) ([]string, error) { return reference.Rank(query, false) },
-		stack + ", reranked": func(query string) ([]string, error) { return reference.Rank(query, true) },
-	} {
-		for _, n := range asked {
-			ranking, err := rank(c.Queries[n])
-			if err != nil {
-				return nil, err
-			}
-			scores[subject] += c.Grades[n].NDCG(ranking) / float64(len(asked))
+	var (
+		both   errgroup.Group
+		ours   = map[string]float64{}
+		theirs = map[string]float64{}
+	)
+	both.Go(func() error {
+		s, err := t.serveEmbedded(ctx, c.Docs)
+		if err != nil {
+			return err
 		}
+		for subject, mode := range modes {
+			if ours[subject], err = t.meanNDCG(c, s.InMode(mode).Rank); err != nil {
+				return err
+			}
+		}
+		return s.Process().Stop()
+	})
+	both.Go(func() (err error) {
+		if err = reference.Load(passages, language); err == nil {
+			theirs[stack], err = t.meanNDCG(c, func(query string) ([]string, error) { return reference.Rank(query, false) })
+		}
+		// The reranker knows only English.
+		if err == nil && !foreign {
+			theirs[stack+", reranked"], err = t.meanNDCG(c, func(query string) ([]string, error) { return reference.Rank(query, true) })
+		}
+		return err
+	})
+	err = both.Wait()
+	maps.Copy(ours, theirs)
+	return ours, err
+}
+
+// meanNDCG asks a collection's held-out queries, or an even spread of --questions of them.
+func (t *trial) meanNDCG(c *workload.Collection, rank func(string) ([]string, error)) (mean float64, _ error) {
+	all := heldOut(len(c.Queries))
+	count := min(len(all), cmp.Or(t.questions, len(all)))
+	for i := range count {
+		n := all[i*len(all)/count]
+		ranking, err := rank(c.Queries[n])
+		if err != nil {
+			return 0, err
+		}
+		mean += c.Grades[n].NDCG(ranking) / float64(count)
 	}
-	return scores, s.Process().Stop()
+	return mean, nil
 }
 
 func measureBestAnswers(ctx context.Context, t *trial) error {
@@ -121,11 +144,11 @@ func measureBestAnswers(ctx context.Context, t *trial) error {
 		if err != nil {
 			return err
 		}
-		asked := t.heldOut(len(q.Queries))
+		asked := heldOut(len(q.Queries))
 		for _, subject := range []string{own, "hybrid", "words"} {
 			var shown, first float64
 			for _, n := range asked {
-				snippets, err := s.InMode(strings.Replace(subject, own, "best", 1)).Snippets(q.Queries[n])
+				snippets, err := s.InMode(modes[subject]).Snippets(q.Queries[n])
 				if err != nil {
 					return err
 				}

@@ -81,7 +81,7 @@ func parseOptions(args []string) (options, error) {
 	flags.StringVar(&o.serve, "serve", "", "further `flags` for inseam serve, with spaces")
 	flags.StringVar(&o.encoder, "encoder", meaning.DefaultEncoder, "the `model` for the parts with meaning, by its name on Hugging Face")
 	flags.StringVar(&o.models, "models", filepath.Join(os.TempDir(), "inseam-models"), "the `directory` that keeps the models between runs")
-	flags.IntVar(&o.questions, "questions", 0, "ask only so many of each set in the parts fused and best (default: all)")
+	flags.IntVar(&o.questions, "questions", 0, "ask only so many of each collection in the part fused (default: all)")
 	flags.StringVar(&o.out, "out", "", "write results.json, .md and .svg to this `directory`, keeping its other parts")
 	flags.StringVar(&o.scratch, "scratch", os.TempDir(), "the `directory` for copies and stores: on a real disk, and open to all users")
 	flags.IntVar(&o.runs, "runs", 1, "how often the parts marked * are run")

@@ -102,13 +102,14 @@ func measureMeaning(ctx context.Context, t *trial) error {
 		return err
 	}
 	for _, mode := range []struct {
-		name   string
-		target float64
-	}{{"hybrid", 5}, {"best", 2}} {
+		name    string
+		target  float64
+		queries int
+	}{{"hybrid", 5, 240}, {"best", 2, 40}} {
 		line := fmt.Sprintf("A %s search", mode.name)
 		ours := func(query string) ([]string, error) { return s.InMode(mode.name).Rank(query) }
 		theirs := func(query string) ([]string, error) { return reference.Rank(query, mode.name == "best") }
-		if err := errors.Join(timeMode(t, own, line, s.Process(), w, ours, mode.target), timeMode(t, stack, line, reference.Process, w, theirs, mode.target)); err != nil {
+		if err := errors.Join(timeMode(t, own, line, s.Process(), w, ours, mode.queries, mode.target), timeMode(t, stack, line, reference.Process, w, theirs, mode.queries, mode.target)); err != nil {
 			return err
 		}
 	}
@@ -122,8 +123,7 @@ func measureMeaning(ctx context.Context, t *trial) error {
 	return err
 }
 
-func timeMode(t *trial, subject, line string, p *proc.Process, w *workload.Workload, rank func(string) ([]string, error), target float64) error {
-	const most = 100
+func timeMode(t *trial, subject, line string, p *proc.Process, w *workload.Workload, rank func(string) ([]string, error), most int, target float64) error {
 	warm, timed := w.Split()
 	var (
 		times  latencies
