@@ -13,9 +13,6 @@ import (
 	"inseam/storage/model"
 )
 
-// leastSense is where a query stops being nonsense.
-const leastSense = 0.5
-
 // ErrEncoder says that the embeddings server did not give a vector.
 var ErrEncoder = errors.New("the query could not be embedded")
 
@@ -35,6 +32,8 @@ type Match struct {
 	outline.Span
 	// Similarity is about 0 for an unrelated text and 1 for a good answer, whatever the model.
 	Similarity float64
+
+	vector vectors.Vector
 }
 
 // Search starts one, or returns nil while no encoder is ready. Outside a server it first
@@ -80,9 +79,9 @@ func (s *Search) embed(ctx context.Context, prompt string, texts ...string) ([][
 	return all, nil
 }
 
-// KnowsWords reports whether the query is in words that the encoder has learned.
-// It is called after Nearest.
-func (s *Search) KnowsWords() bool { return !(s.models.encoder.sense(s.vector) < leastSense) }
+// Sense places the query between nonsense, at about 0, and words that the encoder has
+// learned, at about 1. It is called after Nearest.
+func (s *Search) Sense() float64 { return float64(s.models.encoder.sense(s.vector)) }
 
 // Nearest returns the nearest passages, the nearest first: of at least count documents if
 // so many pass, and of those in also. The caller checks each against its record's Stamp.
@@ -96,9 +95,28 @@ func (s *Search) Nearest(ctx context.Context, pass func(vectors.Document) bool, 
 	found, err := s.vectors.Search(vectors.Query{Model: e.Model, Vector: s.vector, Pass: pass, Documents: count, Also: also})
 	matches := make([]Match, len(found))
 	for i, m := range found {
-		matches[i] = Match{m.Document, outline.Span{Start: m.Start, End: m.End}, e.similarity(m.Cosine)}
+		matches[i] = Match{m.Document, outline.Span{Start: m.Start, End: m.End}, e.similarity(m.Cosine), m.Vector}
 	}
 	return matches, err
+}
+
+// Likeness returns, on the scale of similarities, how much more each of some matches is like
+// the first n of them than like them all.
+func (s *Search) Likeness(matches []Match, n int) []float64 {
+	e := s.models.encoder
+	direction := make([]float32, len(e.Centre))
+	for i, m := range matches {
+		weight := -1 / float32(len(matches))
+		if i < n {
+			weight += 1 / float32(n)
+		}
+		m.vector.AddTo(direction, weight)
+	}
+	likeness := make([]float64, len(matches))
+	for i, m := range matches {
+		likeness[i] = float64(m.vector.Dot(direction) / (e.related - e.unrelated))
+	}
+	return likeness
 }
 
 // Similarities embeds some texts, and compares them with the query. It is called after Nearest.

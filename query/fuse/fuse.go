@@ -24,13 +24,19 @@ const (
 	proposed = 20
 	// head is how many of the first documents have their best places compared.
 	head = 10
+	// reranked is how many of the first documents the reranker judges.
+	reranked = 16
 )
 
 const (
 	// A document scores up to 1 for its words, and meaningWeight times its similarity.
-	meaningWeight = 1.5
+	meaningWeight = 1.3
 	// A document that has none of the words needs leastSimilarity, and nearShare of the nearest's.
 	leastSimilarity, nearShare = 0.5, 0.7
+	// Under leastSense, a query of unknown words is nonsense, and under sureSense it may be.
+	leastSense, sureSense = 0.5, 0.65
+	// A document gains feedbackWeight times its likeness to the first feedbackFrom.
+	feedbackFrom, feedbackWeight = 5, 1.1
 )
 
 // exactBonus puts a document ahead of all that lack the identifier or name in a query.
@@ -58,7 +64,10 @@ type candidate struct {
 	matches []meaning.Match
 	read    int
 	// opening is the first window of the nearest passage, once that is read.
-	opening   *rank.Excerpt
+	opening *rank.Excerpt
+	// proposed says that meaning brought it in: words gave it no place within Depth.
+	proposed bool
+	// byMeaning says that it has none of the words.
 	byMeaning bool
 	bonus     float64
 	score     float64
@@ -84,7 +93,8 @@ func (f *Fusion) Join(ctx context.Context, byWords []*rank.Document) (bool, erro
 		for _, e := range c.Excerpts {
 			f.bestExcerpt = max(f.bestExcerpt, e.Score)
 		}
-		if f.bestWords = max(f.bestWords, c.Score); f.query.namesExactly(c.Document) {
+		f.bestWords = max(f.bestWords, c.Score)
+		if f.query.namesExactly(c.Document) {
 			c.bonus = exactBonus
 		}
 	}
@@ -138,10 +148,16 @@ func (f *Fusion) match(ctx context.Context) error {
 	for _, c := range judged {
 		c.take(byID[c.Record.ID])
 	}
-	if len(nearest) == 0 || len(judged) == 0 && !f.search.KnowsWords() {
+	if len(nearest) == 0 || f.lacksSense(leastSense) {
 		return nil
 	}
 	return f.propose(ctx, nearest, byID)
+}
+
+// lacksSense reports whether no document has the query's words as they are spelled, and the
+// encoder finds less than some sense in them.
+func (f *Fusion) lacksSense(least float64) bool {
+	return (f.bestWords == 0 || len(f.retriever.Unmatched) >= f.query.plainWords) && f.search.Sense() < least
 }
 
 // take keeps the matches if they are of the document's present text.
@@ -163,10 +179,10 @@ func (f *Fusion) propose(ctx context.Context, ids []model.RecordID, matches map[
 			return true
 		}
 		judged[d.Record.Digest] = true
-		// Past Depth, words have found a document or not depending on the page, so they do not count.
+		// Words may have given it too, past Depth.
 		f.candidates = slices.DeleteFunc(f.candidates, func(c *candidate) bool { return c.Document.Document == d })
-		c := f.add(&rank.Document{Document: &retrieve.Document{Record: d.Record, Layout: d.Layout, PhraseAt: -1}})
-		c.matches, c.byMeaning = found, true
+		c := f.add(&rank.Document{Document: d})
+		c.matches, c.proposed, c.byMeaning = found, true, d.Score == 0
 		added++
 		return added < proposed
 	})
@@ -178,30 +194,54 @@ func (f *Fusion) words(c *candidate) float64 {
 }
 
 func (f *Fusion) scoreDocuments(byWords int) {
-	var embedded []float64
+	var embedded []*candidate
 	for _, c := range f.candidates {
 		c.score = f.words(c)
 		if c.matches != nil {
 			c.score += meaningWeight * max(c.matches[0].Similarity, 0)
-			embedded = append(embedded, c.score-c.bonus)
+			embedded = append(embedded, c)
 		}
 	}
+	f.addFeedback(embedded)
 	// A document that lacks vectors keeps the place that its words give it.
-	slices.SortFunc(embedded, func(a, b float64) int { return cmp.Compare(b, a) })
+	scores := make([]float64, len(embedded))
+	for i, c := range embedded {
+		scores[i] = c.score - c.bonus
+	}
+	slices.SortFunc(scores, func(a, b float64) int { return cmp.Compare(b, a) })
 	ahead := 0
 	for i, c := range f.candidates[:min(byWords, Depth)] {
-		if (c.matches == nil || c.matches[0].Missing > 0) && ahead < len(embedded) {
-			c.score = max(c.score, c.bonus+embedded[ahead]+1e-4*float64(Depth-i))
+		if (c.matches == nil || c.matches[0].Missing > 0) && ahead < len(scores) {
+			c.score = max(c.score, c.bonus+scores[ahead]+1e-4*float64(Depth-i))
 		}
 		if c.matches != nil {
 			ahead++
 		}
 	}
-	f.sort()
+	sortByScore(f.candidates)
 }
 
-func (f *Fusion) sort() {
-	slices.SortStableFunc(f.candidates, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
+// addFeedback is pseudo-relevance feedback: it raises the candidates that are like the best ones.
+// The first stays first, lest several that repeat each other outvote it.
+func (f *Fusion) addFeedback(embedded []*candidate) {
+	if len(embedded) <= 2*feedbackFrom {
+		return
+	}
+	sortByScore(embedded)
+	nearest := make([]meaning.Match, len(embedded))
+	for i, c := range embedded {
+		nearest[i] = c.matches[0]
+	}
+	likeness := f.search.Likeness(nearest, feedbackFrom)
+	likeness[0] = slices.Max(likeness)
+	least := slices.Min(likeness)
+	for i, c := range embedded {
+		c.score += feedbackWeight * (likeness[i] - least)
+	}
+}
+
+func sortByScore(candidates []*candidate) {
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
 }
 
 // Documents returns all, the best first.
@@ -231,19 +271,24 @@ func (f *Fusion) Finish(page []*rank.Document) {
 	if len(page) > 0 && len(page[0].Excerpts) > 0 {
 		slices.MaxFunc(page[0].Excerpts, func(a, b *rank.Excerpt) int { return cmp.Compare(a.Score, b.Score) }).Score = highest
 	}
-	for _, d := range page {
-		if c := f.of[d]; c.opening != nil && c.matches[0].Similarity >= f.nearest {
-			c.showOpening()
+	for i, d := range page {
+		switch c := f.of[d]; {
+		case c.opening == nil:
+		case c.proposed && i > 0:
+			// Such a hit may get only a line, and the query's words are not why it is here.
+			c.showOpening(1.001)
+		case c.matches[0].Similarity >= f.nearest:
+			c.showOpening(0.999)
 		}
 	}
 }
 
-// showOpening ranks the start of a passage just below the best place in it, since the
-// start names what the rest is about.
-func (c *candidate) showOpening() {
+// showOpening gives the start of a passage a share of the score of the best place in it, since
+// the start names what the rest is about.
+func (c *candidate) showOpening(share float64) {
 	for _, e := range c.Excerpts {
 		if at := e.Passage.Start + e.Focus.Start; c.matches[0].Start <= at && at < c.matches[0].End {
-			c.opening.Score = max(c.opening.Score, 0.999*e.Score)
+			c.opening.Score = max(c.opening.Score, share*e.Score)
 		}
 	}
 }

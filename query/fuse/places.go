@@ -14,8 +14,11 @@ const (
 	// windowChars is the size of the stretches that a near passage is shown in, and
 	// judgedChars that of the text around a place that the reranker reads.
 	windowChars, judgedChars = 400, 420
-	// So many of the nearest passages are read for a page, and for the reranker, which judges maxJudged places.
-	nearShown, nearJudged, maxJudged = 3, 10, 40
+	// So many of the nearest passages are read for a page, and for the reranker.
+	nearShown, nearJudged = 3, 10
+	// For the reranker, up to moreJudged further passages are read by their words. It judges
+	// the best place of each document, and furtherJudged others.
+	moreJudged, furtherJudged = 20, 30
 	// A place scores up to 1 for its words, and placeMeaning times its passage's similarity.
 	// A window's words count windowWords, as they are not weighed against other passages'.
 	placeMeaning, windowWords = 1.0, 0.6
@@ -37,7 +40,7 @@ func (f *Fusion) read(documents []*rank.Document, near int) error {
 	for i, d := range documents {
 		c := f.of[d]
 		candidates[i] = c
-		if c.byMeaning && c.read == 0 {
+		if c.proposed && c.read == 0 {
 			if err := f.readNear(c); err != nil {
 				return err
 			}
@@ -106,7 +109,7 @@ func (f *Fusion) isForeign() bool {
 // Point has the encoder choose among the windows of the first document, if words cannot.
 func (f *Fusion) Point(ctx context.Context, d *rank.Document) error {
 	c := f.of[d]
-	if !c.byMeaning || len(d.Excerpts) < 2 {
+	if !c.proposed || len(d.Excerpts) < 2 {
 		return nil
 	}
 	var texts []string
@@ -137,7 +140,7 @@ type judgement struct {
 // Rerank has the reranker judge the best places of the first documents, and orders those
 // anew. It reports false, and changes no score, where the reranker does not know the language.
 func (f *Fusion) Rerank(ctx context.Context) (bool, error) {
-	documents := f.Documents()[:min(len(f.candidates), head)]
+	documents := f.Documents()[:min(len(f.candidates), reranked)]
 	if err := f.read(documents, nearJudged); err != nil {
 		return false, err
 	}
@@ -145,7 +148,7 @@ func (f *Fusion) Rerank(ctx context.Context) (bool, error) {
 	if !multilingual && f.isForeign() {
 		return false, nil
 	}
-	if err := f.ranker.ReadMore(documents, maxJudged/2, 0.5); err != nil {
+	if err := f.ranker.ReadMore(documents, moreJudged, 0.5); err != nil {
 		return false, err
 	}
 	judgements := f.choose(f.candidates[:len(documents)], multilingual)
@@ -174,7 +177,7 @@ func (f *Fusion) choose(candidates []*candidate, multilingual bool) (chosen []ju
 		}
 	}
 	slices.SortStableFunc(all, func(a, b judgement) int { return cmp.Compare(b.score, a.score) })
-	further := maxJudged - len(candidates)
+	further := furtherJudged
 	for _, j := range all {
 		p, first, core := j.excerpt.Passage, true, j.excerpt.Core
 		covered := false
@@ -207,7 +210,7 @@ func (f *Fusion) apply(judgements []judgement, logits []float64) {
 	}
 	// A document that was not judged keeps its place.
 	gain := 0.0
-	for _, c := range slices.Backward(f.candidates[:min(len(f.candidates), head)]) {
+	for _, c := range slices.Backward(f.candidates[:min(len(f.candidates), reranked)]) {
 		own, judged := best[c]
 		if gain = max(gain, own); !judged {
 			own = gain
@@ -217,18 +220,27 @@ func (f *Fusion) apply(judgements []judgement, logits []float64) {
 		}
 		c.score += documentRerank * own
 	}
-	// With one that is refused go the farther ones that were not judged.
-	refusedAt := 0.0
+	f.dropRefused(best)
+	sortByScore(f.candidates)
+}
+
+// dropRefused drops what meaning alone found and the reranker finds unrelated, given the best
+// gains of those that it judged. The first of them stays unless the query may be nonsense,
+// since a small reranker gives its lowest logit to many a right answer in other words.
+func (f *Fusion) dropRefused(gains map[*candidate]float64) {
+	first, refusedAt := !f.lacksSense(sureSense), 0.0
 	f.candidates = slices.DeleteFunc(f.candidates, func(c *candidate) bool {
-		if !c.byMeaning || c.matches[0].Similarity >= sureSimilarity {
+		if !c.byMeaning {
 			return false
 		}
-		own, judged := best[c]
-		if judged && own < leastLogit-lowestLogit {
-			refusedAt = max(refusedAt, c.matches[0].Similarity)
-			return true
+		similarity, spared := c.matches[0].Similarity, first
+		first = false
+		gain, judged := gains[c]
+		refused := judged && gain < leastLogit-lowestLogit
+		if refused {
+			refusedAt = max(refusedAt, similarity)
 		}
-		return !judged && c.matches[0].Similarity <= refusedAt
+		// With one that is refused go the farther ones that were not judged.
+		return !spared && similarity < sureSimilarity && (refused || !judged && similarity <= refusedAt)
 	})
-	f.sort()
 }

@@ -91,6 +91,17 @@ func (m Model) centred(vector []float32) []float32 {
 	return difference
 }
 
+// Dot returns the product of the stored difference with another vector.
+func (v Vector) Dot(other []float32) float32 { return v.scale() * dot(other, v.values()) }
+
+// AddTo adds a multiple of the stored difference to sum.
+func (v Vector) AddTo(sum []float32, times float32) {
+	times *= v.scale()
+	for i, value := range v.values() {
+		sum[i] += times * float32(value)
+	}
+}
+
 func (v Vector) scale() float32 { return math.Float32frombits(order.Uint32(v)) }
 func (v Vector) values() []int8 { return unsafe.Slice((*int8)(unsafe.Pointer(&v[4])), len(v)-4) }
 

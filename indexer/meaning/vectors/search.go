@@ -28,6 +28,7 @@ type Match struct {
 	Document
 	Start, End int
 	Cosine     float32
+	Vector     Vector
 }
 
 const (
@@ -125,15 +126,16 @@ func (s *Store) Search(q Query) ([]Match, error) {
 		return nil, nil
 	}
 	rows := s.candidates(q)
-	matches, buffer := make([]Match, len(rows)), make([]byte, s.model.rowSize())
+	size := s.model.rowSize()
+	matches, buffer := make([]Match, len(rows)), make([]byte, len(rows)*size)
 	base := kernel.Dot(q.Vector, s.model.Centre)
 	for i, row := range rows {
-		e, p, err := s.readRow(row, buffer)
+		e, p, err := s.readRow(row, buffer[i*size:][:size])
 		if err != nil {
 			s.markDamaged()
 			return nil, err
 		}
-		matches[i] = Match{e.Document, p.Start, p.End, base + p.Vector.scale()*dot(q.Vector, p.Vector.values())}
+		matches[i] = Match{e.Document, p.Start, p.End, base + p.Vector.Dot(q.Vector), p.Vector}
 	}
 	slices.SortFunc(matches, func(a, b Match) int {
 		return cmp.Or(cmp.Compare(b.Cosine, a.Cosine), cmp.Compare(a.ID, b.ID), a.Start-b.Start)

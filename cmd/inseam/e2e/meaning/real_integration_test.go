@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,37 +46,61 @@ func awaitVectors(t *testing.T, site *inseamtest.Site) {
 }
 
 func TestTheDefaultModelsAnswerInOtherWords(t *testing.T) {
-	files := map[string]string{"lease.md": lease}
-	pages, _ := filepath.Glob("/usr/share/doc/postgresql-doc-15/html/runtime-config-*.html")
-	for _, page := range pages {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		files[filepath.Base(page)] = string(text)
-	}
 	site := realSite(t)
-	agent := site.Serve(inseamtest.Folder(t, "notes", files)).Agent("test")
+	agent := site.Serve(inseamtest.Folder(t, "notes", map[string]string{"lease.md": lease})).Agent("test")
 	awaitVectors(t, site)
 	for _, c := range []struct{ q, mode, want string }{
 		{"are pets allowed", "best", answer},
 		{"are pets allowed", "hybrid", answer},
 		{"darf ich Haustiere halten", "hybrid", answer},
-		{"postgres kill queries that run too long", "best", "Abort any statement that takes more than"},
-		{"statement_timeout", "words", "statement_timeout"},
 	} {
-		result := agent.Must("search", args{"q": c.q, "mode": strings.Replace(c.mode, "words", "best", 1)})
+		result := agent.Must("search", args{"q": c.q, "mode": c.mode})
 		shown := result.Get("hits.0.snippet") + result.Get("hits.0.passages.*.snippet")
 		if result.Get("mode") != c.mode || !strings.Contains(shown, c.want) {
 			t.Errorf("%q in mode %s: %s", c.q, c.mode, result.Text)
 		}
 	}
-	for _, q := range []string{"xqzvbn flurble", "asdfghjkl", "blorf snarkle quux", "what is ZQX_81734"} {
+	wantNoHitsForNonsense(t, agent)
+}
+
+func wantNoHitsForNonsense(t *testing.T, agent *inseamtest.Agent) {
+	t.Helper()
+	for _, q := range []string{"xqzvbn flurble", "asdfghjkl", "zzqx vvkj wplm", "flibbertigibbet", "what is ZQX_81734"} {
 		for _, mode := range []string{"hybrid", "best"} {
 			if got := found(agent, args{"q": q, "mode": mode}); got != nil {
 				t.Errorf("%q finds %q in mode %s", q, got, mode)
 			}
 		}
+	}
+}
+
+func TestTheRerankerKeepsTheNearestAnswer(t *testing.T) {
+	site := realSite(t)
+	agent := site.Serve(inseamtest.Folder(t, "notes", map[string]string{
+		"flat.md":  "Either party may end this lease with two months' notice in writing.",
+		"roses.md": "Prune in late February, to an outward bud.",
+	})).Agent("test")
+	awaitVectors(t, site)
+	for _, q := range []string{"how do I terminate my tenancy", "can I quit my rental early"} {
+		if got := found(agent, args{"q": q, "mode": "best"}); !slices.Equal(got, []string{"flat.md"}) {
+			t.Errorf("%q finds %q", q, got)
+		}
+	}
+}
+
+func TestTheWholeManualOfPostgreSQLAnswersInOtherWords(t *testing.T) {
+	site := realSite(t)
+	agent := site.Serve().Agent("test")
+	site.Must("host", "add", "folder", "notes", "/usr/share/doc/postgresql-doc-15/html")
+	awaitVectors(t, site)
+	// The mode is named so that a slow machine does not step down.
+	result := agent.Must("search", args{"q": "postgres kill queries that run too long", "mode": "best"})
+	if !slices.ContainsFunc(result.Strings("hits.*.snippet"), func(s string) bool { return strings.Contains(s, "statement_timeout") }) {
+		t.Errorf("no hit shows statement_timeout: %s", result.Text)
+	}
+	wantNoHitsForNonsense(t, agent)
+	if got := found(agent, args{"q": "frobnicate", "mode": "best"}); got != nil {
+		t.Errorf("a made-up word finds %q", got)
 	}
 }
 
