@@ -31,28 +31,31 @@ func (h *Hit) moveToWhole(catalog *storage.View) error {
 	if whole == nil || !whole.InParts() {
 		return err
 	}
-	h.Record.Size, h.Record.MaskedSize = whole.Size, 0
+	h.Record.Title, h.Record.Size, h.Record.MaskedSize = whole.Title, whole.Size, whole.MaskedSize
 	if !h.Record.HasText() {
 		return nil
 	}
-	start, err := catalog.PartOffset(whole, part)
-	if err != nil && !errors.Is(err, blob.ErrDamaged) { // A read tells of the damage.
-		return err
-	}
+	text, err := catalog.TextUpTo(whole, part.Number)
 	place := func(p *Passage) {
-		if p.Line <= part.Header {
+		for range part.Header - p.Line + 1 {
 			p.dropFirstLine()
 		}
-		p.Line, p.Offset = part.LineInWhole(p.Line), max(start+p.Offset, 0)
+		p.Line = part.LineInWhole(p.Line)
+		if err == nil {
+			p.Offset, err = text.OffsetInWhole(p.Offset)
+		}
 	}
 	place(&h.Passage)
 	for i := range h.More {
 		place(&h.More[i])
 	}
-	return nil
+	if errors.Is(err, blob.ErrDamaged) {
+		return nil // A read tells of the damage.
+	}
+	return err
 }
 
-// dropFirstLine takes a table's repeated header off a snippet, unless that is all of it.
+// dropFirstLine takes a line of a table's repeated header off a snippet, unless that is all of it.
 func (p *Passage) dropFirstLine() {
 	snippet := []byte(p.Snippet)
 	cut := bytes.IndexByte(snippet, blob.LineEnd(snippet)) + 1

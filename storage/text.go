@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"math"
+	"slices"
 	"sort"
 
 	"inseam/storage/blob"
@@ -39,53 +40,100 @@ func (v *View) Text(r *model.Record) (*Text, error) {
 	if !r.InParts() {
 		return v.BlobText(r.Text)
 	}
-	return v.joinParts(r, math.MaxInt)
+	return v.TextUpTo(r, math.MaxInt)
 }
 
-// PartOffset returns what to add to an offset in a part for that in its whole text.
-func (v *View) PartOffset(whole *model.Record, part model.Part) (int, error) {
-	t, err := v.joinParts(whole, part.Number)
+// TextUpTo returns the text of a record's parts up to the number last.
+func (v *View) TextUpTo(r *model.Record, last int) (*Text, error) {
+	parts, err := v.Parts(r, last)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	last := t.pieces[len(t.pieces)-1]
-	return last.offset - last.header, nil
+	parts = slices.DeleteFunc(parts, func(part *model.Record) bool { return !part.HasText() })
+	if len(parts) == 0 {
+		return nil, model.Unavailable.Errorf("no text of %s has been read yet; try again in a moment", r.Path)
+	}
+	return v.join(parts, func(part *model.Record) model.BlobKey { return part.Text })
 }
 
-// joinParts returns the text of a record's parts up to the number last.
-func (v *View) joinParts(r *model.Record, last int) (*Text, error) {
-	t := new(Text)
+// JoinedSource returns the bytes of a long text, where its present parts add up to them,
+// and else nil. source chooses between a part's real bytes and its masked ones.
+func (v *View) JoinedSource(r *model.Record, source func(*model.Record) model.BlobKey) (*Text, error) {
+	now, err := v.RecordAt(r.Host, r.Path)
+	if now == nil || !now.InParts() || now.ETag() != r.ETag() || now.Extractor == "" {
+		return nil, err
+	}
+	parts, err := v.Parts(r, math.MaxInt)
+	if len(parts) == 0 || err != nil || slices.ContainsFunc(parts, func(part *model.Record) bool { return source(part).IsZero() }) {
+		return nil, err
+	}
+	t, err := v.join(parts, source)
+	if err != nil {
+		return nil, err
+	}
+	size := int64(0)
+	for i, part := range parts {
+		size += part.Size - int64(t.pieces[i].header)
+	}
+	if size != r.Size { // The parts of UTF-16 are in UTF-8.
+		return nil, nil
+	}
+	return t, nil
+}
+
+// Sound reports whether all of a record's blobs can be read.
+func (v *View) Sound(r *model.Record) bool {
+	return !slices.ContainsFunc(r.Blobs(), func(key model.BlobKey) bool { return !key.IsZero() && checkBlob(v, key, nil) != nil })
+}
+
+// Parts returns the records of a long text's parts, in order, up to the number last.
+func (v *View) Parts(r *model.Record, last int) (parts []*model.Record, err error) {
 	var failed error
-	err := v.Members(r.Host, r.Path, func(stamp model.Stamp) bool {
-		part := model.PartAt(stamp.Path)
-		if 0 < part.Number && part.Number <= last {
-			failed = t.add(v, stamp.ID, part)
+	err = v.Members(r.Host, r.Path, func(stamp model.Stamp) bool {
+		number := model.PartAt(stamp.Path).Number
+		if 0 < number && number <= last {
+			var part *model.Record
+			if part, failed = v.Record(stamp.ID); part != nil {
+				parts = append(parts, part)
+			}
 		}
-		return failed == nil && part.Number <= last
+		return failed == nil && number <= last
 	})
-	if err = cmp.Or(err, failed); err == nil && t.pieces == nil {
-		err = model.Unavailable.Errorf("no text of %s has been read yet; try again in a moment", r.Path)
-	}
-	return t, err
+	return parts, cmp.Or(err, failed)
 }
 
-func (t *Text) add(v *View, id model.RecordID, part model.Part) error {
-	r, err := v.Record(id)
-	if r == nil || !r.HasText() {
-		return err
+func (v *View) join(parts []*model.Record, key func(*model.Record) model.BlobKey) (t *Text, err error) {
+	t = new(Text)
+	for _, r := range parts {
+		p := piece{part: model.PartAt(r.Path)}
+		if p.Reader, err = v.Blob(key(r)); err != nil {
+			return nil, err
+		}
+		if last := len(t.pieces) - 1; last >= 0 {
+			p.offset = t.pieces[last].end()
+			// To measure a header costs a block. A part of an earlier reading may have another.
+			if before := t.pieces[last]; before.part.HeaderLine == p.part.HeaderLine && parts[last].Modified.Equal(r.Modified) {
+				p.header = before.header
+			}
+		}
+		if p.header == 0 && p.part.Header > 0 {
+			if p.header, err = p.LineOffset(p.part.Header + 1); err != nil {
+				return nil, err
+			}
+		}
+		t.Key, t.pieces = joinKeys(t.Key, key(r)), append(t.pieces, p)
 	}
-	p := piece{part: part}
-	if p.Reader, err = v.Blob(r.Text); err != nil {
-		return err
+	return t, nil
+}
+
+// OffsetInWhole returns the offset that is one in the last part.
+func (t *Text) OffsetInWhole(offset int) (int, error) {
+	last := t.pieces[len(t.pieces)-1]
+	if offset >= last.header {
+		return last.offset + offset - last.header, nil
 	}
-	if last := len(t.pieces) - 1; last >= 0 {
-		p.offset, p.header = t.pieces[last].end(), t.pieces[last].header
-	}
-	if p.header == 0 && p.part.Header > 0 {
-		p.header, err = p.LineOffset(p.part.Header + 1)
-	}
-	t.Key, t.pieces = joinKeys(t.Key, r.Text), append(t.pieces, p)
-	return err
+	header, err := t.LineOffset(last.part.HeaderLine)
+	return header + offset, err
 }
 
 // Size returns the length in bytes.

@@ -62,7 +62,10 @@ func withLineFeeds(text []byte) string {
 	return string(text)
 }
 
-var errNotKept = model.NotFound.Errorf("the text from that time is no longer kept")
+var (
+	errNotKept          = model.NotFound.Errorf("the text from that time is no longer kept")
+	errTooLongToCompare = model.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
+)
 
 func (s *Viewer) textAt(v *storage.View, c Caller, p place, etag string) ([]byte, error) {
 	if etag == "" {
@@ -77,8 +80,23 @@ func (s *Viewer) textAt(v *storage.View, c Caller, p place, etag string) ([]byte
 		return resultText(v, c, p, etag)
 	case err != nil || r.Size == 0:
 		return nil, err
+	case r.InParts() && r.Size > maxCompared:
+		return nil, errTooLongToCompare
+	case r.InParts():
+		return partsText(v, r)
 	}
 	return comparedText(v, r.ComparedText())
+}
+
+func partsText(v *storage.View, r *model.Record) ([]byte, error) {
+	if r.Extractor == "" {
+		return nil, model.Unavailable.Errorf("the document is still being read; try again in a moment")
+	}
+	text, err := v.Text(r)
+	if err != nil {
+		return nil, err
+	}
+	return text.Range(0, text.Size())
 }
 
 // resultText returns a state that a change left, and that was then changed on the host.
@@ -99,7 +117,7 @@ func comparedText(v *storage.View, key model.BlobKey) ([]byte, error) {
 		return nil, err
 	}
 	if stored.Size() > maxCompared {
-		return nil, model.TooLarge.Errorf("a document of over 16 MiB is not compared; download its versions instead")
+		return nil, errTooLongToCompare
 	}
 	text, err := stored.Bytes()
 	if err == nil {

@@ -2,15 +2,19 @@ package ops
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 
+	"inseam/storage"
 	"inseam/storage/model"
 )
 
 const (
 	storedPiece = 256 << 10
+	// joinedPiece is larger, since each needs all the parts of its text.
+	joinedPiece = 2 << 20
 	// A piece from a host is large, since some hosts send all that comes before it.
 	// It waits for the client in a spool, and a person has downloadsAtOnce of those.
 	fetchedPiece    = 32 << 20
@@ -28,7 +32,11 @@ func (s *Viewer) Download(ctx context.Context, c Caller, conn Conn, address, ver
 		return err
 	}
 	next := s.storedPiece
-	if r.Source.IsZero() {
+	switch {
+	case !r.Source.IsZero():
+	case s.reader.hasOriginal(r):
+		next = s.joinedPiece
+	default:
 		leave, err := s.downloads.Enter(t.Context, c)
 		if err != nil {
 			return err
@@ -65,6 +73,18 @@ func (s *Viewer) Download(ctx context.Context, c Caller, conn Conn, address, ver
 // storedPiece holds no snapshot of the store while the client takes the piece.
 func (s *Viewer) storedPiece(t *Transfer, _ Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
 	piece, err := s.reader.original(t.Context, r, int(offset), storedPiece)
+	t.Hold(cap(piece))
+	return io.NopCloser(bytes.NewReader(piece)), err
+}
+
+func (s *Viewer) joinedPiece(t *Transfer, _ Caller, r *model.Record, offset int64) (io.ReadCloser, error) {
+	piece, err := storage.Look(s.store, func(v *storage.View) ([]byte, error) {
+		joined, err := joinedOriginal(v, r)
+		if joined == nil {
+			return nil, cmp.Or(err, model.Conflict.Errorf("%s has just changed on its host; try again in a moment", r.Path))
+		}
+		return joined.Range(int(offset), joinedPiece)
+	})
 	t.Hold(cap(piece))
 	return io.NopCloser(bytes.NewReader(piece)), err
 }

@@ -20,6 +20,8 @@ import (
 // namesakesListed is how many other sections of the same name a read tells of.
 const namesakesListed = 10
 
+var errNoLines = model.Invalid.Errorf("these bytes have no lines; page through them with offset")
+
 // part reads what in asks for from a record that was found at p.
 func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInput) (out *ReadResult, err error) {
 	if in.Version == "" {
@@ -32,6 +34,8 @@ func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInpu
 	switch {
 	case r.InParts() && !in.Raw && in.Version == "":
 		return out, s.readText(ctx, r, in, out)
+	case r.InParts() && !in.byPart():
+		return out, s.readLongSource(ctx, r, in, out)
 	case r.HasMembers && !in.Raw && in.Version == "":
 		return out, s.readMembers(r, in, out)
 	case r.Hidden != 0:
@@ -43,7 +47,7 @@ func (s *Reader) part(ctx context.Context, p place, r *model.Record, in ReadInpu
 	case r.Masked() && r.MaskedSource.IsZero():
 		return nil, errUnmaskable
 	case in.byLine() && (!r.Textual || r.ShownSource().IsZero() || unscanned):
-		return nil, model.Invalid.Errorf("these bytes have no lines; page through them with offset")
+		return nil, errNoLines
 	case unscanned:
 		return out, s.readUnscanned(ctx, r, in, out)
 	case r.ShownSource().IsZero():
@@ -99,11 +103,15 @@ func (s *Reader) readSource(r *model.Record, in ReadInput, out *ReadResult) erro
 	if err != nil {
 		return err
 	}
+	return out.fillFromSource(source, in, r.Textual)
+}
+
+func (out *ReadResult) fillFromSource(source *storage.Text, in ReadInput, textual bool) error {
 	asked, err := bounds(source, in, outline.Span{End: source.Size()})
 	if err != nil {
 		return err
 	}
-	return out.fillFrom(source, in, asked, source.Size(), r.Textual)
+	return out.fillFrom(source, in, asked, source.Size(), textual)
 }
 
 func (s *Reader) readHost(ctx context.Context, r *model.Record, in ReadInput, out *ReadResult) error {

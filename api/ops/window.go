@@ -74,7 +74,7 @@ func (s *Viewer) Window(ctx context.Context, c Caller, in WindowInput) (*Window,
 	if err != nil {
 		return nil, err
 	}
-	w := &Window{Details: details(p.host, record), Stored: !record.Source.IsZero(), HasText: hasWindows(record, in), Fields: record.Fields}
+	w := &Window{Details: details(p.host, record), Stored: s.reader.hasOriginal(record), HasText: hasWindows(record, in), Fields: record.Fields}
 	if !w.HasText {
 		return w, nil
 	}

@@ -175,7 +175,13 @@ func (r *Reader) Preserve(ctx context.Context, doc *Document, record model.Recor
 		c.Stored = err == nil && stored.Check() == nil
 		v.Close()
 	}
-	if d.Record.Source, err = d.keepSource(ctx); err != nil {
+	if record.InParts() && doc.Size <= extract.MaxText {
+		err = d.readWhole(ctx)
+	}
+	if err == nil {
+		d.Record.Source, err = d.keepSource(ctx)
+	}
+	if err != nil {
 		d.Release()
 	}
 	return d, err

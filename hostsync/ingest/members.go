@@ -31,6 +31,12 @@ func (d *Draft) awaitMembers(prior *model.Record) {
 	if prior != nil {
 		d.Record.Hidden = prior.Hidden
 	}
+	if prior != nil && prior.InParts() && d.Record.InParts() {
+		d.Record.Title, d.Record.Fields = prior.Title, prior.Fields
+		if prior.MaskedSize != 0 {
+			d.Record.MaskedSize = max(d.Record.Size+prior.MaskedSize-prior.Size, 1)
+		}
+	}
 }
 
 // KeepMembers says that the members of old, which has the same bytes, will be the draft's.

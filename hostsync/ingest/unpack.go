@@ -43,6 +43,8 @@ type unpacking struct {
 	scans atomic.Bool
 	// room is how many more bytes the members may take.
 	room int64
+	// partAdded, if not nil, is closed when the latest part was added.
+	partAdded chan struct{}
 
 	mu      sync.Mutex
 	waiting []*Draft
@@ -170,9 +172,12 @@ func (u *unpacking) visit(ctx context.Context, m *member, packed []exclude.Membe
 		return nil
 	}
 	doc.ocr = u.job.lane == extract.OCR
+	await, done := u.nextTurn(m)
 	u.group.Go(func() error {
+		defer done()
 		d, err := u.Prepare(ctx, doc, prior, storage.Bulk)
 		doc.Release()
+		await()
 		if err != nil {
 			return err
 		}
@@ -282,6 +287,9 @@ func (u *unpacking) commit(ctx context.Context, drafts []*Draft) (err error) {
 			return tx.Forget(u.host.ID, d.Record.Path)
 		}
 		d.PutBlobs(tx)
+		if model.IsPart(d.Record.Path) {
+			return putPart(tx, &d.Record)
+		}
 		return tx.PutRecord(&d.Record)
 	})
 }
@@ -311,6 +319,9 @@ func (u *unpacking) complete(ctx context.Context, fault error) error {
 		describeHolder(r, fault)
 		if kind, _, _ := strings.Cut(u.firstFault, ":"); fault == nil && u.faults > 0 {
 			r.Reason = fmt.Sprintf("%s: %d of its members cannot be read; the first:%s", kind, u.faults, u.firstFault[len(kind)+1:])
+		}
+		if err := describeByParts(tx.View, r); err != nil {
+			return err
 		}
 		r.Hidden = 0
 		if u.hidden.Load() {

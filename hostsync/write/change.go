@@ -229,6 +229,9 @@ func (s steps) result() storage.Result {
 // commit commits the earlier bytes and an intent, then changes the host, then
 // the catalog and the audit log.
 func (c *change) commit(ctx context.Context, out Outcome, s steps) error {
+	if s.blobs != nil && s.blobs.Orphans {
+		defer c.dropMembers(ctx)
+	}
 	var earlier *ingest.Draft
 	var metadata string
 	if s.keep {

@@ -2,6 +2,7 @@ package write
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -96,10 +97,11 @@ func (c *change) recode(ctx context.Context, data []byte, p plan) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	// An append moves no cut between parts, and shows nothing but its own lines.
-	keepsParts := c.appending && c.old != nil && c.old.record.InParts()
-	if !keepsParts && !c.masksAlikeInParts(ctx, data) {
-		return nil, errMaskedInParts
+	// An edit sees the text masked as a whole. An append sees nothing but its own lines.
+	if !c.appending {
+		if whole, inParts, err := c.secretsInParts(ctx, data); err != nil || !secret.Covers(whole, inParts) {
+			return nil, cmp.Or(err, errMaskedInParts)
+		}
 	}
 	replacements, err := p(editor.Masked)
 	if err != nil {
@@ -112,8 +114,10 @@ func (c *change) recode(ctx context.Context, data []byte, p plan) ([]byte, error
 	if data, err = encoding.Encode(edited); err != nil {
 		return nil, model.Invalid.Errorf("%w; leave that out, or use write to save the document as UTF-8", err)
 	}
-	if !keepsParts && editor.Masked != string(text) && !c.masksAlikeInParts(ctx, data) {
-		return nil, errMaskedInParts
+	if editor.Masked != string(text) {
+		if whole, inParts, err := c.secretsInParts(ctx, data); err != nil || !secret.Covers(inParts, whole) {
+			return nil, cmp.Or(err, errMaskedInParts)
+		}
 	}
 	return data, c.checkReadsAlike(data, edited)
 }

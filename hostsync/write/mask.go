@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"slices"
 
 	"inseam/hostsync/ingest"
 	"inseam/indexer/extract"
 	"inseam/indexer/extract/archive"
+	"inseam/indexer/extract/charset"
 	"inseam/indexer/extract/secret"
+	"inseam/storage/blob"
 	"inseam/storage/model"
 )
 
@@ -40,32 +41,32 @@ func (c *change) checkReadsAlike(data, text []byte) error {
 	return nil
 }
 
-var errMaskedInParts = model.Conflict.Errorf("this text is so long that it is masked in parts, and the edit could show a secret; append to it, or go on in another document")
+var errMaskedInParts = model.Conflict.Errorf("this text is so long that it is masked in parts, and the edit could show a secret; go on in another document")
 
-// masksAlikeInParts reports whether bytes that are long enough to be read in parts have
-// the same secrets masked in those as in the whole.
-func (c *change) masksAlikeInParts(ctx context.Context, data []byte) bool {
+// secretsInParts returns the secrets of bytes that are long enough to be read in parts, as
+// the whole has them and as its parts do. Of any other bytes it returns none.
+func (c *change) secretsInParts(ctx context.Context, data []byte) (whole, inParts []secret.Span, err error) {
 	if len(data) <= extract.MaxWholeText || c.old == nil || !c.host.Masks(c.Path) {
-		return true
+		return nil, nil, nil
 	}
-	doc := c.reader.NewDocument(c.Path, data, c.old.record)
-	if !doc.Format.Members {
-		return true
+	format := c.reader.NewDocument(c.Path, data, c.old.record).Format
+	if !format.Members {
+		return nil, nil, nil
 	}
-	secretsIn := func(data []byte) (values []string) {
-		text, _, _ := extract.Decode(data) // What is no text is not shown.
-		for _, span := range secret.Find(text, secret.SyntaxOf(c.Path)) {
-			values = append(values, string(text[span.Start:span.End]))
-		}
-		return values
-	}
-	var inParts []string
-	err := extract.Unpacker{}.Walk(ctx, c.Path, doc.Format.Mime, bytes.NewReader(data), func(part archive.Member) error {
+	syntax, offset := secret.SyntaxOf(c.Path), 0
+	err = extract.Unpacker{}.Walk(ctx, c.Path, format.Mime, bytes.NewReader(data), func(part archive.Member) error {
 		content, err := io.ReadAll(part.Content)
-		inParts = append(inParts, secretsIn(content)...)
+		text, _ := charset.Decode(content, "")
+		header := 0
+		for range part.Part.Header {
+			header += bytes.IndexByte(text[header:], blob.LineEnd(text)) + 1
+		}
+		inParts = append(inParts, secret.FindAfter(text, header, offset, syntax)...)
+		offset += len(text) - header
 		return err
 	})
-	return err == nil && slices.Equal(inParts, secretsIn(data))
+	text, _ := charset.Decode(data, "")
+	return secret.Find(text, syntax), inParts, err
 }
 
 func readAlike(r *model.Record, doc *ingest.Document) bool {
@@ -79,7 +80,9 @@ func (c *change) checkOverwrite(data []byte) error {
 	if c.old == nil || !c.host.Masks(c.Path) {
 		return nil
 	}
-	if masked, err := c.members.hasMaskedMembers(c.old.record); !masked && !c.old.record.Masked() {
+	old := c.old.record
+	unread := old.InParts() && old.Extractor == ""
+	if masked, err := c.members.hasMaskedMembers(old); !masked && !old.Masked() && !unread {
 		return err
 	}
 	if text, _, err := extract.Decode(data); err == nil {
@@ -94,7 +97,7 @@ func (c *change) checkOverwrite(data []byte) error {
 // checkNewName refuses to give the bytes of a masked record a name under which less
 // of them would be masked.
 func (c *change) checkNewName(r *model.Record, doc *ingest.Document) error {
-	if !r.Masked() || !c.host.Masks(r.Path) {
+	if !r.Masked() && r.MaskedSize == 0 || !c.host.Masks(r.Path) {
 		return nil
 	}
 	before, after := secret.SyntaxOf(r.Path), secret.SyntaxOf(doc.Path)

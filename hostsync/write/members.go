@@ -124,13 +124,13 @@ func (m *memberRules) moveMembers(ctx context.Context, old, moved *model.Record)
 	}
 }
 
-// dropMembers deletes the members of the change's file, if that is gone.
+// dropMembers deletes the members of the change's file, if that is gone or holds none any more.
 func (c *change) dropMembers(ctx context.Context) {
 	if !c.old.record.HasMembers {
 		return
 	}
 	now, err := c.host.RecordAt(c.Path)
-	if now == nil && err == nil {
+	if err == nil && (now == nil || !now.HasMembers) {
 		err = ingest.DeleteMembers(context.WithoutCancel(ctx), c.host, c.Path)
 	}
 	if err != nil {

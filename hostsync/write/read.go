@@ -117,7 +117,11 @@ func (f *Fetcher) statSoon(ctx context.Context, path string) (source.Entry, erro
 
 // Resync fetches the document at path now. afresh also replaces its stored blobs.
 func (f *Fetcher) Resync(ctx context.Context, path string, afresh bool) error {
-	if r, _ := f.host.RecordAt(path); r != nil && r.IsMember() {
+	switch r, _ := f.host.RecordAt(path); {
+	case r == nil:
+	case r.InParts() && afresh:
+		return f.writer.reader.RepairParts(ctx, r)
+	case r.IsMember():
 		return f.writer.reader.RepairMember(ctx, r)
 	}
 	if err := f.writer.inspector.admit(ctx, path); err != nil {

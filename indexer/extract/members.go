@@ -12,12 +12,11 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"inseam/indexer/extract/archive"
+	"inseam/indexer/extract/charset"
 	"inseam/indexer/extract/mail"
 	"inseam/indexer/extract/markdown"
+	"inseam/indexer/extract/secret"
 )
 
 // MembersExtractor reads a file as members. Raise its version when the same bytes would
@@ -82,7 +81,7 @@ func (u Unpacker) Walk(ctx context.Context, name, mime string, r io.Reader, visi
 	case mimeTar:
 		return archive.Tar(r, u.Allowance, visit)
 	case mimeMbox:
-		return mail.Messages(narrowed(r), visit)
+		return mail.Messages(charset.Narrow(r), visit)
 	case mimeCompressedArchive:
 		return u.walkCompressed(ctx, name, r, visit)
 	case mimeZip, mimeSevenZip:
@@ -100,7 +99,7 @@ func (u Unpacker) Walk(ctx context.Context, name, mime string, r io.Reader, visi
 		}
 		return archive.Zip(file, info.Size(), u.Allowance, visit)
 	}
-	return archive.Parts(narrowed(r), mime, mime == mimeCSV || mime == mimeTSV, visit)
+	return archive.LongText{Mime: mime, Table: mime == mimeCSV || mime == mimeTSV, Syntax: secret.SyntaxOf(name)}.Parts(charset.Narrow(r), visit)
 }
 
 func (u Unpacker) walkCompressed(ctx context.Context, name string, r io.Reader, visit archive.Visit) error {
@@ -136,15 +135,6 @@ func (u Unpacker) walkCompressed(ctx context.Context, name string, r io.Reader, 
 	}
 	defer closeIfCloser(content)
 	return walkContent(content)
-}
-
-// narrowed reads UTF-16 as UTF-8, and any other text as it is.
-func narrowed(r io.Reader) io.Reader {
-	text := bufio.NewReader(r)
-	if mark, _ := text.Peek(2); string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff" {
-		return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
-	}
-	return text
 }
 
 // Reason words a file's fault as a record's reason.

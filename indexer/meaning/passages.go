@@ -60,13 +60,13 @@ func priorityOf(r *model.Record) priority {
 	mime, _, _ := strings.Cut(r.Mime, ";")
 	isData := dataType.MatchString(mime) && !strings.Contains(mime, "xhtml") && !strings.Contains(mime, "ipynb")
 	switch {
-	case !r.HasText(), machineMade.MatchString(path.Base(r.Path)), isData && r.Size > maxData:
+	case !r.HasText(), machineMade.MatchString(path.Base(r.Path)), isData && (r.Size > maxData || model.IsPart(r.Path)):
 		return never
 	case isData:
 		return data
 	case !outline.SyntaxOf(mime).Prose():
 		return code
-	case r.Size > longText:
+	case r.Size > longText, model.IsPart(r.Path):
 		return longProse
 	}
 	return prose

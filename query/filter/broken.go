@@ -17,7 +17,9 @@ type Move struct {
 }
 
 // covers reports whether the document that is now at a path has moved.
-func (m Move) covers(path string) bool { return path == m.To || strings.HasPrefix(path, m.To+"/") }
+func (m Move) covers(path string) bool {
+	return model.WholePath(path) == m.To || strings.HasPrefix(path, m.To+"/")
+}
 
 // before returns a record as it was before the move.
 func (m Move) before(r *model.Record) *model.Record {
@@ -58,7 +60,7 @@ func (d Documents) Broken(ctx context.Context, m Move) ([]string, error) {
 		return nil, err
 	}
 	then, now := linkTargets{}, linkTargets{}
-	for _, r := range slices.Concat(files, moved) {
+	for _, r := range withoutParts(slices.Concat(files, moved)) {
 		if r.Host == m.Host {
 			then.add(m.before(r))
 			now.add(r)
@@ -72,7 +74,7 @@ func (d Documents) Broken(ctx context.Context, m Move) ([]string, error) {
 			led := then.resolve(old, link)
 			return names[link.Name()] && led != 0 && led != now.resolve(note, link)
 		}) {
-			broken = append(broken, note.Path)
+			broken = append(broken, model.WholePath(note.Path))
 		}
 	}
 	slices.Sort(broken)

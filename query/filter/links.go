@@ -55,10 +55,11 @@ func (t linkTargets) resolve(note *model.Record, link schema.Link) model.RecordI
 	if n == nil {
 		return 0
 	}
-	key := [2]string{note.Path[:strings.LastIndexByte(note.Path, '/')+1], string(link)}
+	from := model.WholePath(note.Path)
+	key := [2]string{from[:strings.LastIndexByte(from, '/')+1], string(link)}
 	if _, known := n.resolved[key]; !known {
 		n.resolved[key] = 0
-		if i := link.Resolve(note.Path, n.files); i >= 0 {
+		if i := link.Resolve(from, n.files); i >= 0 {
 			n.resolved[key] = n.ids[i]
 		}
 	}
@@ -72,7 +73,13 @@ func (d Documents) named(ctx context.Context, names []string) ([]*model.Record, 
 		asAlias, _ := schema.Named(schema.Alias).Terms(name)
 		terms = append(append(terms, schema.FileTerm(name)), asAlias...)
 	}
-	return d.withAny(ctx, terms, maxNamesakes)
+	records, err := d.withAny(ctx, terms, maxNamesakes)
+	return withoutParts(records), err
+}
+
+// withoutParts leaves those out, since a link leads to their long text.
+func withoutParts(records []*model.Record) []*model.Record {
+	return slices.DeleteFunc(records, func(r *model.Record) bool { return model.IsPart(r.Path) })
 }
 
 func linkTerms(names []string) (terms []string) {
@@ -115,7 +122,7 @@ func (d Documents) linksTo(ctx context.Context, value string) (criterion, error)
 				return wanted[id]
 			}
 			missing := d.withinHost(note, want.Target())
-			return !strings.HasPrefix(missing, model.Scheme) && (link.Resolve(note.Path, []schema.File{{Path: missing}}) == 0 || endsWith(link.Target(), missing))
+			return !strings.HasPrefix(missing, model.Scheme) && (link.Resolve(model.WholePath(note.Path), []schema.File{{Path: missing}}) == 0 || endsWith(link.Target(), missing))
 		})
 	}}, nil
 }

@@ -84,13 +84,20 @@ type pager struct {
 	lines   lineScanner
 	bytes   int
 	text    []byte
+	// lastLines has the line of the last match in each long text.
+	lastLines map[longText]int
+}
+
+type longText struct {
+	host model.HostID
+	path string
 }
 
 // Run returns a page of the matches among the documents in scope.
 func Run(ctx context.Context, pattern *Pattern, scope *retrieve.Scope, index indexer.View, catalog *storage.View, options Options) (Page, error) {
 	limited, cancel := context.WithTimeout(ctx, options.Budget)
 	defer cancel()
-	p := &pager{Page: Page{End: options.From}, options: options, scope: scope, catalog: catalog, lines: lineScanner{pattern: pattern}}
+	p := &pager{Page: Page{End: options.From}, options: options, scope: scope, catalog: catalog, lines: lineScanner{pattern: pattern}, lastLines: map[longText]int{}}
 	for first := true; ; {
 		ids, err := p.candidates(ctx, limited, index)
 		if err != nil {
@@ -162,6 +169,9 @@ func (p *pager) document(ctx context.Context, first bool) error {
 
 // add puts a match on the page, or sets More if that is full.
 func (p *pager) add(m Match) {
+	if p.repeats(m) {
+		return
+	}
 	if f := p.fileOf(m.Record); f != nil {
 		f.Count++
 		return
@@ -180,6 +190,17 @@ func (p *pager) add(m Match) {
 	default:
 		p.Matches = append(p.Matches, m)
 	}
+}
+
+// repeats reports whether a match is in a line so long that it had one in an earlier part.
+func (p *pager) repeats(m Match) bool {
+	if !model.IsPart(m.Record.Path) {
+		return false
+	}
+	text, line := longText{m.Record.Host, model.WholePath(m.Record.Path)}, model.PartAt(m.Record.Path).LineInWhole(m.Line)
+	last := p.lastLines[text]
+	p.lastLines[text] = line
+	return line == last
 }
 
 // fileOf returns the page's entry for a record or, if that is a part, for its long text.

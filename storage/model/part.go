@@ -10,7 +10,10 @@ import (
 // address has two slashes in a row, so no caller can name a part.
 const partMark = MemberMark + "/"
 
-const partFormat = "%07d-%d-%d/"
+const (
+	numberFormat = "%07d-"
+	partFormat   = numberFormat + "%d-%d-%d/"
+)
 
 // Part is a stretch of a long text that is stored and indexed as a member, so that the
 // text is never in memory whole, and an append changes only its last part. Callers see
@@ -18,20 +21,26 @@ const partFormat = "%07d-%d-%d/"
 type Part struct {
 	// Number counts from 1, and Line is the line of the whole in which the part starts.
 	Number, Line int
-	// Header is how many lines of a table's header are repeated before that.
-	Header int
+	// Header is how many lines of a table's header are repeated before that, and HeaderLine
+	// is the first of them in the whole.
+	Header, HeaderLine int
 }
 
 // Path returns the part's path within a long text. It ends in the text's own name, by
 // which the part is then read and masked.
 func (p Part) Path(whole string) string {
-	return whole + partMark + fmt.Sprintf(partFormat, p.Number, p.Line, p.Header) + path.Base(whole)
+	return whole + partMark + fmt.Sprintf(partFormat, p.Number, p.Line, p.Header, p.HeaderLine) + path.Base(whole)
+}
+
+// Prefix returns how the path of a part of this number starts, whatever its lines.
+func (p Part) Prefix(whole string) string {
+	return whole + partMark + fmt.Sprintf(numberFormat, p.Number)
 }
 
 // LineInWhole returns the line of the whole text that is a line of the part.
 func (p Part) LineInWhole(line int) int {
 	if line <= p.Header {
-		return line
+		return line + max(p.HeaderLine-1, 0)
 	}
 	return line - p.Header + max(p.Line-1, 0)
 }
@@ -39,7 +48,7 @@ func (p Part) LineInWhole(line int) int {
 // PartAt returns the part that has a path, or the zero Part.
 func PartAt(path string) (p Part) {
 	if _, name, found := strings.Cut(path, partMark); found {
-		_, _ = fmt.Sscanf(name, partFormat, &p.Number, &p.Line, &p.Header) // Path wrote it.
+		_, _ = fmt.Sscanf(name, partFormat, &p.Number, &p.Line, &p.Header, &p.HeaderLine) // Path wrote it.
 	}
 	return p
 }

@@ -11,12 +11,13 @@ import (
 	"unicode/utf8"
 
 	"inseam/indexer/extract/extracttest"
+	"inseam/indexer/extract/secret"
 	"inseam/storage/model"
 )
 
 func partsOf(t *testing.T, text string, table bool) (names []model.Part, parts []string) {
 	t.Helper()
-	err := Parts(strings.NewReader(text), "text/plain", table, func(m Member) error {
+	err := LongText{"text/plain", table, secret.Prose}.Parts(strings.NewReader(text), func(m Member) error {
 		part, err := io.ReadAll(m.Content)
 		if len(part) > partSize || int64(len(part)) != m.Size {
 			t.Errorf("%v has %d bytes, and says %d", m.Part, len(part), m.Size)
@@ -72,6 +73,37 @@ func TestEachPartOfATableHasItsHeaderAndWholeRows(t *testing.T) {
 	}
 	if len(parts) < 3 || rows != 200_000 {
 		t.Errorf("%d parts have %d rows", len(parts), rows)
+	}
+}
+
+func TestPartsHaveTheSecretsOfTheWhole(t *testing.T) {
+	const password = "Zq81-lantern-7"
+	filler := strings.Repeat("a plain line\n", 100_000)
+	for name, text := range map[string][2]string{
+		"a table":                  {"user,password\n", "ann," + password + "\n"},
+		"a table under a title":    {"Export\r\nuser;password\r\n", "ann;" + password + "\r\n"},
+		"a table far down":         {filler + "| user | password |\n|---|---|\n", "| ann | " + password + " |\n"},
+		"cells of several lines":   {"user,note,password\n", "ann,\"a\nb\nc\nd\"," + password + "\n"},
+		"columns parted by blanks": {"User Password\n", "ann " + password + "\n"},
+		"manifests":                {"", "---\nkind: Secret\ntype: x\na: b\ndata:\n  conf: " + password + "\n"},
+		"one line":                 {"", `"password": "` + password + `" `},
+	} {
+		whole := text[0] + strings.Repeat(text[1], 3*partSize/len(text[1]))
+		if masked, _ := secret.Mask([]byte(whole), secret.Prose); bytes.Contains(masked, []byte(password)) {
+			t.Fatalf("%s: the whole is not masked", name)
+		}
+		names, parts := partsOf(t, whole, false)
+		lines, joined := strings.SplitAfter(whole, "\n"), ""
+		for i, part := range parts {
+			if masked, _ := secret.Mask([]byte(part), secret.Prose); bytes.Contains(masked, []byte(password)) {
+				t.Errorf("%s: part %d shows a password", name, i+1)
+			}
+			header := strings.Join(lines[max(names[i].HeaderLine-1, 0):][:names[i].Header], "")
+			joined += strings.TrimPrefix(part, header)
+		}
+		if joined != whole {
+			t.Errorf("%s: the parts are another text", name)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"inseam/indexer/extract/secret"
 	"inseam/storage/blob"
 	"inseam/storage/model"
 )
@@ -15,13 +16,32 @@ const (
 	// partSize is the most text in one part, with a table's header.
 	partSize  = 1 << 20
 	maxHeader = 32 << 10
+	// maxCuts is how many places are tried for one cut.
+	maxCuts = 48
 )
 
-// Parts walks a long text as parts of whole lines. Where a part ends depends on nothing
-// after it, so an append changes only the last one. Each part of a table starts with its header.
-func Parts(r io.Reader, mime string, table bool, visit Visit) error {
+// LongText says how a text is cut into parts.
+type LongText struct {
+	Mime string
+	// Table says that its first line is the header of all the rest.
+	Table bool
+	// Syntax is that by which its parts are masked.
+	Syntax secret.Syntax
+}
+
+// header is some whole lines that are repeated at the start of a part, and the number of the first.
+type header struct {
+	text []byte
+	line int
+}
+
+// Parts walks a text as parts of whole lines. Where a part ends depends only on a fixed
+// length of text from its start, so an append changes only the last one. A part that
+// starts within a Table, or within any table with a column of secrets, starts with its header.
+func (t LongText) Parts(r io.Reader, visit Visit) error {
 	text := bufio.NewReaderSize(r, partSize)
-	var header []byte
+	var first, repeated header
+	var content []byte
 	for at := (model.Part{Number: 1, Line: 1}); ; at.Number++ {
 		ahead, err := text.Peek(partSize - maxHeader)
 		ended := errors.Is(err, io.EOF)
@@ -31,27 +51,49 @@ func Parts(r io.Reader, mime string, table bool, visit Visit) error {
 		if len(ahead) == 0 {
 			return nil
 		}
-		part, lineEnd := ahead, blob.LineEnd(ahead)
+		content = append(append(content[:0], repeated.text...), ahead...)
+		lineEnd, start := blob.LineEnd(ahead), len(repeated.text)
+		var next secret.Span
 		if !ended {
-			part = ahead[:partEnd(ahead, lineEnd, table)]
+			cutter := secret.NewCutter(content, t.Syntax)
+			content = content[:t.cut(content, cutter, lineEnd)]
+			next = cutter.Header(len(content))
 		}
-		err = visit(Member{
-			Part: at, Mime: mime, Size: int64(len(header) + len(part)),
-			Content: io.MultiReader(bytes.NewReader(header), bytes.NewReader(part)),
-		})
-		if err != nil {
+		if err := visit(Member{Part: at, Mime: t.Mime, Size: int64(len(content)), Content: bytes.NewReader(content)}); err != nil {
 			return err
 		}
-		if end := bytes.IndexByte(part, lineEnd); table && at.Number == 1 && end >= 0 && end < maxHeader {
-			header, at.Header = bytes.Clone(part[:end+1]), 1
+		lineAt := func(offset int) int { return at.Line + bytes.Count(content[start:offset], []byte{lineEnd}) }
+		if end := bytes.IndexByte(content, lineEnd); t.Table && at.Number == 1 && end >= 0 && end < maxHeader {
+			first = header{bytes.Clone(content[:end+1]), 1}
 		}
-		at.Line += bytes.Count(part, []byte{lineEnd})
-		_, _ = text.Discard(len(part)) // They were peeked at.
+		switch {
+		case next.End == 0:
+			repeated = first
+		case next.Start >= start:
+			lines := bytes.TrimSuffix(content[next.Start:next.End], []byte{lineEnd})
+			repeated = header{append(bytes.Clone(lines), lineEnd), lineAt(next.Start)}
+		}
+		at.Line, at.Header, at.HeaderLine = lineAt(len(content)), bytes.Count(repeated.text, []byte{lineEnd}), repeated.line
+		_, _ = text.Discard(len(content) - start) // They were peeked at.
 	}
 }
 
-// partEnd returns the best place to cut in the second half of text. It divides nothing
-// that is masked as a whole: no private key, no indented block and no quoted cell.
+// cut returns where a part ends: at the last good place that parts no secret from what
+// marks it as one. The search goes back in growing steps.
+func (t LongText) cut(text []byte, cutter *secret.Cutter, lineEnd byte) int {
+	limit := len(text) - secret.Reach
+	best := partEnd(text[:limit], lineEnd, t.Table)
+	for try, end := 1, best; try <= maxCuts && end > len(text)/2; try++ {
+		if cutter.Keeps(end) {
+			return end
+		}
+		end = partEnd(text[:end-4*try*try], lineEnd, t.Table)
+	}
+	return best
+}
+
+// partEnd returns the best place to cut in the second half of text. If it can, it divides
+// no private key, no indented block and no quoted cell.
 func partEnd(text []byte, lineEnd byte, table bool) int {
 	half, limit := len(text)/2, len(text)-1
 	if key := bytes.LastIndex(text, []byte("-----BEGIN ")); key > half {

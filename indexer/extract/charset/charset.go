@@ -2,9 +2,11 @@
 package charset
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"sync"
@@ -66,6 +68,21 @@ func Wide(data []byte) bool {
 	return wide
 }
 
+// Narrow reads UTF-16 and UTF-32 as UTF-8, and any other text as it is.
+func Narrow(r io.Reader) io.Reader {
+	text := bufio.NewReader(r)
+	head, _ := text.Peek(wideHead) // The next read reports any error.
+	enc, wide := unicodeForm(head)
+	if !wide {
+		return text
+	}
+	_, _ = text.Discard(len(enc.mark)) // It was peeked at.
+	return enc.codec.NewDecoder().Reader(text)
+}
+
+// wideHead is how many bytes tell whether a text is Wide.
+const wideHead = 1024
+
 func unicodeForm(data []byte) (enc Encoding, wide bool) {
 	for _, enc := range marked {
 		if bytes.HasPrefix(data, []byte(enc.mark)) {
@@ -73,7 +90,7 @@ func unicodeForm(data []byte) (enc Encoding, wide bool) {
 		}
 	}
 	// Without a mark, UTF-16 shows in the zero halves of its ASCII characters.
-	head := data[:min(len(data), 1024)]
+	head := data[:min(len(data), wideHead)]
 	if bytes.IndexByte(head, 0) < 0 {
 		return Encoding{}, false
 	}

@@ -49,8 +49,9 @@ const (
 )
 
 // Find returns the secrets of a UTF-8 text, in order and without overlaps.
-func Find(text []byte, syntax Syntax) []Span {
-	f := find(text, syntax)
+func Find(text []byte, syntax Syntax) []Span { return find(text, syntax).merged() }
+
+func (f *finder) merged() []Span {
 	slices.SortStableFunc(f.spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := f.spans[:0]
 	for _, s := range f.spans {

@@ -27,7 +27,14 @@ var (
 // tableFinder finds the cells of columns of secrets.
 type tableFinder struct {
 	*document
-	end int
+	end   int
+	found []table
+}
+
+// table is one with a column of secrets. Its rows lie between its header and end.
+type table struct {
+	header Span
+	end    int
 }
 
 // StartsTable reports whether head, the first Reach bytes of a text, has a table
@@ -82,7 +89,7 @@ func (f *tableFinder) column(start, end int) {
 		columns, at = append(columns, columnStrength(header[at:end])), end
 	}
 	if slices.ContainsFunc(columns, func(s strength) bool { return s != harmless }) {
-		f.maskRows(row, delimiter, columns)
+		f.found = append(f.found, table{Span{Start: line, End: row}, f.maskRows(row, delimiter, columns)})
 	}
 }
 
@@ -137,13 +144,15 @@ func (f *tableFinder) spacedColumn(start, end int) {
 	if index < 1 || !slices.ContainsFunc(names[:index], namesAccounts) || !upper[names[0][0]] || !upper[names[index][0]] || !upper[names[len(names)-1][0]] {
 		return
 	}
-	for row := f.nextLine(end); ; row = f.nextLine(f.end) {
+	header := Span{Start: start, End: f.nextLine(end)}
+	for row := header.End; ; row = f.nextLine(f.end) {
 		var words []Span
 		for at := f.skip(row, blank, maxHeader); withinLine[f.at(at)] && len(words) <= len(names)+maxExtraWords; at = f.skip(at, blank, maxHeader) {
 			words = append(words, Span{Start: at, End: f.skip(at, notSpace, maxHeader)})
 			at = words[len(words)-1].End
 		}
 		if len(words) <= index || len(words) > len(names)+maxExtraWords {
+			f.found = append(f.found, table{header, row})
 			return
 		}
 		if extra := len(words) - len(names); extra == 0 || extra > 0 && f.at(words[len(words)-1].End-1) != '.' { // or it is a sentence
@@ -158,8 +167,8 @@ func (f *tableFinder) spacedColumn(start, end int) {
 	}
 }
 
-// maskRows masks some cells of each row from at on, up to a line that is no row.
-func (f *tableFinder) maskRows(at int, delimiter byte, columns []strength) {
+// maskRows masks some cells of each row from at on, up to a line that is no row, and returns that one's start.
+func (f *tableFinder) maskRows(at int, delimiter byte, columns []strength) int {
 	for remarks := 0; at < len(f.text); {
 		row, index := at, 0
 		for ; ; index++ {
@@ -180,10 +189,11 @@ func (f *tableFinder) maskRows(at int, delimiter byte, columns []strength) {
 		}
 		// A blank line ends a Markdown table, and no other. A CSV file may have a remark between two rows.
 		if index == 0 && delimiter == '|' || remarks > 1 || remarks > 0 && delimiter == '\t' {
-			return
+			return row
 		}
 		f.end, at = at, f.nextLine(at)
 	}
+	return len(f.text)
 }
 
 func (f *tableFinder) maskCell(start, end int, delimiter byte, s strength) {

@@ -7,6 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
 	"inseam/cmd/inseam/inseamtest"
 	"inseam/indexer/extract/secret/secrettest"
 )
@@ -122,9 +126,85 @@ func TestALongTextKeepsItsSecrets(t *testing.T) {
 
 func TestNoEditPutsACutBetweenASecretAndItsKey(t *testing.T) {
 	const value = "hunter2-Zq81-lantern"
-	// In one long line without a comma, the cut comes at the last space in reach.
-	const reach = 1<<20 - 32<<10
+	// In one long line without a comma, the first place to cut is the last space in reach.
+	const reach = 1<<20 - 96<<10
 	s := newScene(t, files{"app.json": `{"` + strings.Repeat("x", reach-25) + `": {"password": "` + value + `"END}}`})
-	s.Fails("conflict", "edit", args{"address": "notes/app.json", "find": "END", "replace": strings.Repeat("z", 8<<20)})
+	s.Must("edit", args{"address": "notes/app.json", "find": "END", "replace": strings.Repeat("z", 8<<20)})
 	inseamtest.Expect(t, s.Must("grep", args{"pattern": value, "literal": true}), "matches.*.line", "")
+	inseamtest.Expect(t, s.Must("grep", args{"pattern": "zzz"}), "matches.*.line", "1")
+}
+
+func TestATableFarIntoALongTextIsMaskedInEachPartAndVersion(t *testing.T) {
+	text := []byte(strings.Repeat("a plain line\n", 20_000) + "| user | password | note |\n|---|---|---|\n")
+	for n := 2; n < longLines; n++ {
+		text = fmt.Appendf(text, "| u%d | Zq%d-lantern | %s |\n", n, n, strings.Repeat("=", 60))
+	}
+	s := newScene(t, files{"users.md": string(text)})
+	before := s.get("users.md").Get("record.etag")
+	s.Must("edit", args{"address": "notes/users.md", "append": "\nthe end\n"})
+	inseamtest.Expect(t, s.Must("grep", args{"pattern": "lantern"}), "matches.*.line", "")
+	inseamtest.Expect(t, s.Must("grep", args{"pattern": "password"}), "matches.*.line", "20001")
+	for _, how := range []args{{}, {"raw": true}, {"version": before}, {"version": before, "raw": true}} {
+		how["address"], how["line"], how["lines"] = "notes/users.md", 90_001, 1
+		if got := s.Must("read", how).Get("text"); !strings.HasPrefix(got, "| u70000 | [secret] |") {
+			t.Errorf("%v gives %q", how, got)
+		}
+	}
+	s.server.Site.Must("verify")
+}
+
+func TestAVersionOfALongTextIsNotRestoredUnderANameThatShowsItsSecrets(t *testing.T) {
+	s := newScene(t, files{"app.ini": longText("token = plain words\n", plainLine)})
+	before := s.get("app.ini").Get("record.etag")
+	s.Must("write", args{"address": "notes/app.ini", "content": "nothing"})
+	s.finds("heron")
+	s.Must("move", args{"address": "notes/app.ini", "to": "notes/app.txt"})
+	s.Fails("forbidden", "edit", args{"address": "notes/app.txt", "restore": before})
+}
+
+func TestALongTextIsReadInAnyWideEncoding(t *testing.T) {
+	text := strings.Repeat("café naïve\n", 420_000)
+	for name, form := range map[string]encoding.Encoding{
+		"UTF-16 without a mark": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-32":                utf32.UTF32(utf32.LittleEndian, utf32.UseBOM),
+	} {
+		t.Run(name, func(t *testing.T) {
+			if newScene(t, files{"a.txt": must(form.NewEncoder().String(text))}).readAll("a.txt") != text {
+				t.Error("its pages make another text")
+			}
+		})
+	}
+}
+
+func TestALongNoteHasItsTitleAndLinks(t *testing.T) {
+	text := longText("---\ntitle: Bird book\naliases: [Birds]\n---\n", plainLine) + "[the pond](../pond.md) egret\n"
+	s := newScene(t, files{"a/long.md": text, "pond.md": "[[long]]", "other.md": "[[Birds]]"})
+	inseamtest.Expect(t, s.get("a/long.md"), "record.title", "Bird book")
+	inseamtest.Expect(t, s.Must("search", args{"q": "egret"}), "hits.*.title", "Bird book")
+	s.finds("linksto:pond", "a/long.md")
+	s.finds("linksto:long", "other.md", "pond.md")
+	moved := s.Must("move", args{"address": "notes/a/long.md", "to": "notes/a/b/short.md"})
+	inseamtest.Expect(t, moved, "brokenLinks.*", inseamtest.At("a/b/short.md", "pond.md"))
+
+	check(os.Rename(s.dir, s.dir+".off"))
+	s.server.Site.Run("host", "sync", "notes")
+	inseamtest.Expect(t, s.Must("read", args{"address": "notes/a/b/short.md", "raw": true, "line": 2, "lines": 1}), "text", "title: Bird book\n")
+}
+
+func TestNoLineIsThereTwiceWhileALongTextIsReadAgain(t *testing.T) {
+	text := longText("first\n", plainLine)
+	s := newScene(t, files{"a.txt": text})
+	saved := make(chan error, 1)
+	go func() {
+		_, err := s.Try("edit", args{"address": "notes/a.txt", "find": "first\n", "replace": "one\ntwo\n"})
+		saved <- err
+	}()
+	for len(saved) == 0 {
+		if got := s.Must("grep", args{"pattern": "heron"}).Strings("matches.*.line"); len(got) > 2 {
+			t.Fatalf("grep finds the lines %v", got)
+		}
+	}
+	check(<-saved)
+	inseamtest.Expect(t, s.Must("grep", args{"pattern": `^\d+0001,`}), "matches.*.line", "10002 20002 30002 40002 50002 60002 70002 80002 90002 100002")
+	s.server.Site.Must("verify")
 }
