@@ -48,6 +48,9 @@ type Index interface {
 	Stamps(ctx context.Context) (map[model.RecordID]uint64, error)
 	// View opens the index as if it held only the documents of these spaces.
 	View(ctx context.Context, spaces []model.Space) (View, error)
+	// Rest says that no change has come for a while, so the index may tidy up in the
+	// background. It returns at once.
+	Rest()
 	// Damaged is closed when the index finds that it must be dropped and rebuilt.
 	// It may be nil.
 	Damaged() <-chan struct{}

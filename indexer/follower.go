@@ -16,6 +16,9 @@ import (
 
 const minRetry, maxRetry = 100 * time.Millisecond, 5 * time.Second
 
+// restAfter is how long the log must stand still before a sync is taken to be over.
+const restAfter = 150 * time.Millisecond
+
 var errDamaged = errors.New("it is damaged, and will be rebuilt")
 
 // follower keeps one network's index in step with the catalog.
@@ -158,6 +161,7 @@ func (f *follower) follow(ctx context.Context, index Index, at checkpoint) error
 		s.index, s.down, s.at, s.busy = index, nil, at, false
 		s.opened, s.headAtOpen = time.Now(), head
 	})
+	var rest <-chan time.Time
 	for ctx.Err() == nil {
 		head, moved := f.store.Head(f.network)
 		f.mu.Lock()
@@ -173,9 +177,12 @@ func (f *follower) follow(ctx context.Context, index Index, at checkpoint) error
 			if err := w.step(ctx); err != nil {
 				return err
 			}
+			rest = time.After(restAfter)
 			continue
 		}
 		select {
+		case <-rest:
+			index.Rest()
 		case <-moved:
 		case <-changed:
 		case <-index.Damaged():

@@ -54,13 +54,14 @@ type Index struct {
 	cache     cache
 
 	used        chan struct{}
+	resting     chan struct{}
 	closing     context.Context
 	stop        context.CancelFunc
 	maintaining sync.WaitGroup
 }
 
 func openIndex(path string, log *slog.Logger, priority *cores.Priority) (*Index, error) {
-	x := &Index{path: path, log: log, priority: priority, queue: index.NewAnalysisQueue(1), damaged: make(chan struct{}), used: make(chan struct{}, 1)}
+	x := &Index{path: path, log: log, priority: priority, queue: index.NewAnalysisQueue(1), damaged: make(chan struct{}), used: make(chan struct{}, 1), resting: make(chan struct{}, 1)}
 	x.closing, x.stop = context.WithCancel(context.Background())
 	x.lastBatch, x.persister = make(chan struct{}), newPersister(x.closing.Done())
 	x.lastLarge = x.lastBatch

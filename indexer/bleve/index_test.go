@@ -146,3 +146,23 @@ func TestAPairRulesOutMostDocumentsThatHaveItsWordsApart(t *testing.T) {
 		t.Errorf("the candidates are %v", ids)
 	}
 }
+
+func TestARestingIndexMergesOnceItHasDoubled(t *testing.T) {
+	x := open(t, New(t.TempDir(), nil, nil))
+	defer x.Close()
+	id := 0
+	grow := func(batches int) (segments int) {
+		for range batches {
+			id++
+			must(t, x.Apply(t.Context(), indexer.Batch{Put: []indexer.Document{document(id, strings.Repeat("wren\n", leastMerged/2))}}))
+			<-x.lastBatch
+		}
+		must(t, x.mergeIfGrown(t.Context()))
+		segments, _, _, err := x.purgeState()
+		must(t, err)
+		return segments
+	}
+	if got := []int{grow(3), grow(1), grow(2)}; !slices.Equal(got, []int{1, 2, 1}) || len(hitsOf(t, x, "wren")) != id {
+		t.Errorf("the index had %v segments, and has %d of %d documents", got, len(hitsOf(t, x, "wren")), id)
+	}
+}

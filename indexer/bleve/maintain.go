@@ -19,6 +19,9 @@ const (
 	idleAfter = 5 * time.Second
 	// purgeAfter bounds how long a deleted document's words stay on the disk.
 	purgeAfter = 12 * time.Hour
+	// An index is merged after a sync if it has between so many passages. A smaller one
+	// gains little, and a larger one would take too much memory.
+	leastMerged, mostMerged = 20_000, 150_000
 	// placeholder is the id of an empty document in a space that nobody has.
 	placeholder model.RecordID = 0
 )
@@ -26,13 +29,16 @@ const (
 var deletedSinceKey = []byte("deleted-since")
 
 // mergeOptions budget segments by their size on disk, and loosely enough that a
-// first sync of moderate size needs no merge. The first tier is small, since an index
+// first sync of moderate size waits for no merge. The first tier is small, since an index
 // gets one segment for each such size, and without a spare one each write rewrites another.
 var mergeOptions = map[string]any{"FloorSegmentFileSize": 128 << 10, "FloorSegmentSize": 10, "MaxSegmentsPerTier": 8, "TierGrowth": 9.0}
 
 func (x *Index) touch() { signal(x.used) }
 
-// maintain frees memory when the index falls idle, and purges deleted documents.
+// Rest implements indexer.Index.
+func (x *Index) Rest() { signal(x.resting) }
+
+// maintain merges after a large sync, frees memory when the index falls idle, and purges deleted documents.
 func (x *Index) maintain() {
 	purge := time.NewTimer(time.Minute)
 	defer purge.Stop()
@@ -51,14 +57,52 @@ func (x *Index) maintain() {
 				busy = false
 				x.forget()
 			}
+		case <-x.resting:
+			x.warnOfMerge(x.mergeIfGrown(x.closing))
 		case <-purge.C:
-			if err := x.purgeIfDue(x.closing, time.Now()); err != nil && x.closing.Err() == nil {
-				x.log.Warn("could not compact the index", "error", err)
-			}
+			x.warnOfMerge(x.purgeIfDue(x.closing, time.Now()))
 			purge.Reset(time.Hour)
 		case <-x.closing.Done():
 			return
 		}
+	}
+}
+
+func (x *Index) warnOfMerge(err error) {
+	if err != nil && x.closing.Err() == nil {
+		x.log.Warn("could not compact the index", "error", err)
+	}
+}
+
+// mergeIfGrown merges the segments once the largest has under half of the passages, so all
+// such merges together cost about twice the last. A search looks up each of its terms in
+// each segment: after a first sync, this saves an eighth of its CPU and a tenth of the index.
+func (x *Index) mergeIfGrown(ctx context.Context) error {
+	reader, err := x.scorch.Reader()
+	if err != nil {
+		return err
+	}
+	var all, largest uint64
+	for _, s := range reader.(*scorch.IndexSnapshot).Segments() {
+		all, largest = all+s.Count(), max(largest, s.Count())
+	}
+	if err := reader.Close(); err != nil || all < leastMerged || all > mostMerged || 2*largest > all {
+		return err
+	}
+	defer x.forget()
+	return x.merge(ctx)
+}
+
+// merge merges up to ten segments into one, once all are on disk.
+func (x *Index) merge(ctx context.Context) error {
+	x.introducing.Lock()
+	onDisk := x.lastBatch
+	x.introducing.Unlock()
+	select {
+	case <-onDisk:
+		return cmp.Or(x.scorch.ForceMerge(ctx, nil), ctx.Err())
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -91,17 +135,8 @@ func (x *Index) purgeIfDue(ctx context.Context, now time.Time) error {
 			return err
 		}
 	}
-	// Each round merges up to ten segments into one, of those that are on disk.
 	for round := 0; deleted && round < 4 && err == nil; round++ {
-		x.introducing.Lock()
-		onDisk := x.lastBatch
-		x.introducing.Unlock()
-		select {
-		case <-onDisk:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if err = cmp.Or(x.scorch.ForceMerge(ctx, nil), ctx.Err()); err == nil {
+		if err = x.merge(ctx); err == nil {
 			_, deleted, _, err = x.purgeState()
 		}
 	}

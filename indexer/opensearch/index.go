@@ -143,3 +143,6 @@ func integer(n json.Number) uint64 {
 	value, _ := n.Int64()
 	return uint64(value)
 }
+
+// Rest does nothing: the cluster merges its segments by itself.
+func (x *index) Rest() {}
