@@ -55,7 +55,7 @@ func (f *Filter) PassesTime(modified time.Time) bool {
 // Outside a NoneOf it only narrows what the caller then checks in the text, so
 // an engine may treat a part that is costly as if it held. Inside a NoneOf all
 // is exact: there it is made of AllOf, AnyOf, HasTerm and HasPrefix. Anywhere,
-// an engine may err about bigrams as an analysis.BigramFilter does.
+// an engine may err about bigrams and shingles as a Bloom filter does.
 type Need struct {
 	Op   Op
 	Text string

@@ -93,8 +93,8 @@ func (s *bigramSet) appendFilter(dst []byte) []byte {
 	return dst
 }
 
-// FilterBigrams makes the analyzer gather bigrams in a filter for each passage, instead of
-// giving them as terms.
+// FilterBigrams makes the analyzer gather bigrams in a filter for each passage, and shingles in
+// that of the document's pairs, instead of giving them as terms.
 func (a *Analyzer) FilterBigrams() { a.bigrams = new(bigramSet) }
 
 // addBigram takes the bytes next to a joiner, as many as a bigram keeps.

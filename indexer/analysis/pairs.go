@@ -54,20 +54,23 @@ func (f PairFilter) places(h PairHash) (first, second uint64) {
 	return uint64(h) * size >> 32, uint64(h*0x9E3779B1) * size >> 32
 }
 
-// MayHave reports whether the document may have a pair.
-func (f PairFilter) MayHave(h PairHash) bool {
-	first, second := f.places(h)
-	return len(f) == 0 || f[first/8]>>(first%8)&(f[second/8]>>(second%8))&1 != 0
+// MayHave reports whether the document may have all of some pairs.
+func (f PairFilter) MayHave(hashes ...PairHash) bool {
+	return len(f) == 0 || !slices.ContainsFunc(hashes, func(h PairHash) bool {
+		first, second := f.places(h)
+		return f[first/8]>>(first%8)&(f[second/8]>>(second%8))&1 == 0
+	})
 }
 
-// pairSet gathers a document's pairs, with their repeats.
+// pairSet gathers a document's pairs and the hashes of its shingles, with their repeats.
 type pairSet struct {
-	hashes []PairHash
-	seen   []uint64
+	hashes, shingles []PairHash
+	seen             []uint64
 }
 
 // filter returns that of the pairs, and forgets them.
 func (s *pairSet) filter() PairFilter {
+	s.hashes, s.shingles = append(s.hashes, s.shingles...), s.shingles[:0]
 	f := make(PairFilter, 1+s.distinct()*bitsPerPair/8)
 	for _, h := range s.hashes {
 		first, second := f.places(h)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"strings"
 
 	"inseam/storage/chunk"
 )
@@ -12,6 +13,7 @@ import (
 // A shingle is a term for two or three stop words in a row, of any language. The index has no
 // positions and nearly every document has the words themselves, so without shingles a
 // phrase of stop words would have to be looked for in nearly every text.
+// An engine that filters bigrams finds the shingles in each document's PairFilter instead.
 
 // ShingleMark starts a shingle.
 const ShingleMark = "%"
@@ -166,8 +168,33 @@ func (a *Analyzer) addShinglesOf(first, second, third shortWord) {
 	}
 }
 
-// addShingle counts a shingle once in a passage.
+// hashShingle gives a shingle the bits of several pairs, since nearly every document has its words.
+func hashShingle(words [3]shortWord) [3]PairHash {
+	var hashes [3]PairHash
+	start := wordHead(hashPair(wordHead(words[0]), wordHead(words[1]))) << 8
+	for i := range hashes {
+		hashes[i] = hashPair(start+wordHead(i), wordHead(words[2]))
+	}
+	return hashes
+}
+
+// HashShingle returns all that a PairFilter must have for one of Shingles.
+func HashShingle(term string) []PairHash {
+	var words [3]shortWord
+	for i, word := range strings.Split(term, ShingleMark)[1:] {
+		words[i] = shorten([]byte(word))
+	}
+	hashes := hashShingle(words)
+	return hashes[:]
+}
+
+// addShingle gathers a shingle for the filter, or else counts it once in a passage.
 func (a *Analyzer) addShingle(words [3]shortWord) {
+	if set := &a.unstemmed.pairs; a.bigrams != nil {
+		hashes := hashShingle(words)
+		set.shingles = append(set.shingles, hashes[:]...)
+		return
+	}
 	term, known := a.shingles[words]
 	if !known {
 		a.scratch = appendShingle(a.scratch[:0], words[:2+one(words[2] != 0)]...)

@@ -24,12 +24,14 @@ func FuzzATextHasTheShinglesAndPairsOfEachOfItsPhrases(f *testing.F) {
 	f.Add([]byte("STATIC int Structures_of Überlängen 12 x1 größer; Straße ÉCOLE école книга Книги abcdefgh abcdefghi end"), 20)
 	f.Fuzz(func(t *testing.T, text []byte, cut int) {
 		cut = bytes.LastIndexByte(text[:min(max(cut, 0), len(text))], ' ') + 1
-		a, has := NewAnalyzer(), map[string]bool{}
+		a, filtering, has := NewAnalyzer(), NewAnalyzer(), map[string]bool{}
+		filtering.FilterBigrams()
 		var readings [3][]byte
 		for _, piece := range [][]byte{text[:cut], text[cut:]} {
 			a.Add(Title, []byte("whale"))
 			a.Add(Body, piece)
 			a.EndPassage()
+			filtering.Add(Body, piece)
 			decoded, _ := new(Decoder).Decode(piece)
 			otherwise := decoded
 			if hasSecondReading(decoded) {
@@ -39,7 +41,7 @@ func FuzzATextHasTheShinglesAndPairsOfEachOfItsPhrases(f *testing.F) {
 				readings[i] = new(Canon).Append(readings[i], reading)
 			}
 		}
-		document := a.Finish()
+		document, filter := a.Finish(), filtering.Finish().Pairs
 		for _, passage := range document.Passages {
 			for _, p := range passage.Postings {
 				has[string(a.Term(p.Term))] = true
@@ -55,7 +57,7 @@ func FuzzATextHasTheShinglesAndPairsOfEachOfItsPhrases(f *testing.F) {
 			for i := range words {
 				for end := i; end <= min(i+4, len(words)); end++ {
 					for _, term := range Shingles(bytes.Join(words[i:end], []byte{' '})) {
-						if !has[term] {
+						if !has[term] || !filter.MayHave(HashShingle(term)...) {
 							t.Errorf("%q lacks %s", text, term)
 						}
 					}

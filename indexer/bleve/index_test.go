@@ -148,7 +148,7 @@ func TestAPairRulesOutMostDocumentsThatHaveItsWordsApart(t *testing.T) {
 }
 
 func TestARestingIndexMergesOnceItHasDoubled(t *testing.T) {
-	x := open(t, New(t.TempDir(), nil, nil))
+	x := open(t, New(t.TempDir(), nil))
 	defer x.Close()
 	id := 0
 	grow := func(batches int) (segments int) {

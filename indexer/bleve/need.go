@@ -64,18 +64,22 @@ func (v *view) meetAll(ctx context.Context, needs []indexer.Need) (found bitset,
 	return found, nil
 }
 
-// inFilters reports whether a need is for a pair or a bigram, which have no postings.
+// inFilters reports whether a need is for a pair, a shingle or a bigram, which have no postings.
 func inFilters(need indexer.Need) bool {
-	return need.Op == indexer.HasPair || need.Op == indexer.HasTerm && strings.HasPrefix(need.Text, analysis.BigramMark)
+	return need.Op == indexer.HasPair || need.Op == indexer.HasTerm && need.Text != analysis.Shingled &&
+		(strings.HasPrefix(need.Text, analysis.BigramMark) || strings.HasPrefix(need.Text, analysis.ShingleMark))
 }
 
-// keepPassing returns those of some documents, or of all if nil, whose filters may have a pair or a bigram.
+// keepPassing returns those of some documents, or of all if nil, whose filters may meet a need.
 func (v *view) keepPassing(ctx context.Context, among bitset, need indexer.Need) (bitset, error) {
-	var passes func(p *part, doc uint32) bool
-	if need.Op == indexer.HasPair {
-		hash := analysis.HashPair(need.Text)
-		passes = func(p *part, doc uint32) bool { return p.pairs[doc].MayHave(hash) }
-	} else {
+	var hashes []analysis.PairHash
+	passes := func(p *part, doc uint32) bool { return p.pairs[doc].MayHave(hashes...) }
+	switch {
+	case need.Op == indexer.HasPair:
+		hashes = append(hashes, analysis.HashPair(need.Text))
+	case strings.HasPrefix(need.Text, analysis.ShingleMark):
+		hashes = analysis.HashShingle(need.Text)
+	default:
 		hash := analysis.HashBigram(need.Text)
 		passes = func(p *part, doc uint32) bool {
 			d := &p.documents[doc]

@@ -11,10 +11,9 @@ import (
 // Phrase is some words in a row, in any case, with or without accents, and with
 // anything but words between them.
 type Phrase struct {
-	Canon    []byte // with a space before and after each word
-	need     indexer.Need
-	shingles []string
-	Words    []blob.Probe
+	Canon []byte // with a space before and after each word
+	need  indexer.Need
+	Words []blob.Probe
 }
 
 func newPhrase(text string, tokens []analysis.Token) *Phrase {
@@ -27,9 +26,9 @@ func newPhrase(text string, tokens []analysis.Token) *Phrase {
 			p.need.Of = append(p.need.Of, indexer.Need{Op: indexer.HasTerm, Text: t.Term})
 		}
 	}
-	if p.shingles = analysis.Shingles(p.Canon); p.shingles != nil {
+	if shingles := analysis.Shingles(p.Canon); shingles != nil {
 		var all indexer.Need
-		for _, term := range p.shingles {
+		for _, term := range shingles[:min(len(shingles), maxProbes)] {
 			all.Of = append(all.Of, indexer.Need{Op: indexer.HasTerm, Text: term})
 		}
 		unknown := indexer.Need{Op: indexer.NoneOf, Of: []indexer.Need{{Op: indexer.HasTerm, Text: analysis.Shingled}}}

@@ -20,8 +20,6 @@ const (
 	foreignStopWeight = 0.2
 	// This is enough for a phrase of stop words to have a score.
 	quotedStopWeight = 0.05
-	// The shingles of a phrase put the passages that have it first.
-	shingleWeight = 0.5
 	// Two words in a row also match as one, such as timesharing, and with a bigram,
 	// such as write_buffer.
 	fusedWeight, joinedWeight = 0.4, 0.12
@@ -108,11 +106,6 @@ func NewPlan(pieces []Piece, languages analysis.Languages) *Plan {
 			*last = append(*last, newPhrase(piece.text, tokens[i]))
 		} else if piece.quoted {
 			p.Required = append(p.Required, []*Phrase{newPhrase(piece.text, tokens[i])})
-		}
-	}
-	for _, phrase := range slices.Concat(p.Required...) {
-		for _, shingle := range phrase.shingles[:min(len(phrase.shingles), maxProbes)] {
-			p.add(Term{Text: shingle}, shingleWeight)
 		}
 	}
 	p.addDefinitions()

@@ -183,6 +183,10 @@ func (r *Ranker) readBest(d *Document) (err error) {
 			return err
 		}
 	}
+	// Stop words hardly tell which passage has them in a row.
+	if r.plan.OnlyStopWords && d.PhraseAt >= 0 {
+		d.Passages = d.Passages[:min(len(d.Passages), rankedPassages)]
+	}
 	for read := 0; len(d.Passages) > 0; {
 		if read > 0 && (read >= rankedPassages || d.Passages[0].Score < rankedShare*d.Score) {
 			break
