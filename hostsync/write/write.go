@@ -1,6 +1,7 @@
 package write
 
 import (
+	"bytes"
 	"context"
 	"mime"
 	"strings"
@@ -81,12 +82,14 @@ func (c *change) put(ctx context.Context, doc *ingest.Document, restored *model.
 	}
 	out := Outcome{Created: c.old == nil}
 	var prior *model.Record
+	growth := doc.Size
 	if c.old != nil {
 		prior, out.Before = c.old.record, c.old.record.ETag()
+		growth -= int64(sharedEnds(c.old.doc.Data, doc.Data)) // A version shares those.
 	} else {
 		out.MadeFolder = c.firstMissingFolder(ctx, c.Path)
 	}
-	if err := c.reader.CheckQuota(c.Path, doc.Size); err != nil {
+	if err := c.reader.CheckQuota(c.Path, growth); err != nil {
 		return out, err
 	}
 	d, err := c.reader.Prepare(ctx, doc, prior, storage.Interactive)
@@ -119,6 +122,19 @@ func (c *change) put(ctx context.Context, doc *ingest.Document, restored *model.
 		},
 		catalog: func(tx *storage.Tx) error { return tx.PutRecord(&d.Record) },
 	})
+}
+
+// sharedEnds returns about how many bytes a and b have in common at their starts and ends.
+func sharedEnds(a, b []byte) int {
+	const step = 1 << 10
+	start, end, most := 0, 0, min(len(a), len(b))-step
+	for start <= most && bytes.Equal(a[start:][:step], b[start:][:step]) {
+		start += step
+	}
+	for start+end <= most && bytes.Equal(a[len(a)-end-step:][:step], b[len(b)-end-step:][:step]) {
+		end += step
+	}
+	return start + end
 }
 
 // keepETag gives r the etag of the same bytes in old, where that was made from the host's

@@ -35,7 +35,7 @@ func TestAJournalsVersionsShareTheirBytes(t *testing.T) {
 	const journal = "pad/agents/writer/journal.md"
 	random, site := rand.New(rand.NewPCG(3, 4)), inseamtest.New(t)
 	// That is 30 MB for 1,000 appends of 4 KiB. Whole copies would be far over it.
-	limit := *appends * (25_900 + *appendSize)
+	limit := *appends * *appendSize * 30_000 / 4096
 	server := site.Serve("--pad-quota", strconv.Itoa(limit))
 	agent := server.Agent("writer")
 	text := prose(random, *appendSize)
@@ -73,4 +73,16 @@ func TestTheQuotaCountsSharedBytesOnce(t *testing.T) {
 		t.Errorf("a full folder says %q", text)
 	}
 	agent.Must("read", inseamtest.Args{"address": a, "version": first})
+}
+
+func TestADocumentOfOverHalfTheQuotaIsStillEdited(t *testing.T) {
+	t.Parallel()
+	const a = "pad/agents/writer/a.md"
+	random := rand.New(rand.NewPCG(7, 8))
+	agent := inseamtest.New(t).Serve("--pad-quota", "1000000").Agent("writer")
+	agent.Must("write", inseamtest.Args{"address": a, "content": "# Title\n" + prose(random, 700_000)})
+	agent.Must("edit", inseamtest.Args{"address": a, "append": "one more line\n"})
+	agent.Must("edit", inseamtest.Args{"address": a, "find": "# Title", "replace": "# A longer title"})
+	agent.Must("edit", inseamtest.Args{"address": a, "append": "a last line\n"})
+	agent.Fails("too_large", "write", inseamtest.Args{"address": a, "content": prose(random, 700_000)})
 }
