@@ -43,7 +43,7 @@ func TestNoByteOfASkippedMemberLeavesTheDevice(t *testing.T) {
 		if text, err := sourcetest.Read(t.Context(), p.linked, name); !errors.Is(err, model.Forbidden) || text != "" {
 			t.Errorf("with %s, it gives %d bytes, %v", what, len(text), err)
 		}
-		opened, err := p.linked.Open(t.Context(), name)
+		opened, err := p.Open(t.Context(), name)
 		sourcetest.Must(t, err)
 		sent, err := io.ReadAll(opened.(source.Headed).Members())
 		sourcetest.Must(t, err)
@@ -56,7 +56,7 @@ func TestNoByteOfASkippedMemberLeavesTheDevice(t *testing.T) {
 		if bytes.Contains(sent, []byte("hush")) || string(last) != long {
 			t.Errorf("with %s, a skipped member is sent, or the last has %d bytes", what, len(last))
 		}
-		e, err := p.linked.Stat(t.Context(), name)
+		e, err := p.Stat(t.Context(), name)
 		if err = errors.Join(err, p.linked.Remove(t.Context(), name, e.Version)); !errors.Is(err, model.Forbidden) {
 			t.Errorf("with %s, a removal gives %v", what, err)
 		}

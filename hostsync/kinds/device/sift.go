@@ -139,7 +139,7 @@ func peek(m archive.Member) (head []byte, content io.Reader) {
 	}
 	buffered := bufio.NewReaderSize(m.Content, size)
 	head, err := buffered.Peek(size)
-	if err == nil || err == io.EOF { //nolint:errorlint // A wrapped one is a fault.
+	if err == nil || err == io.EOF { // A wrapped one is a fault.
 		return head, buffered
 	}
 	return head, archive.Failing(err)
