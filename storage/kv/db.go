@@ -62,7 +62,10 @@ func Open(dir string, disk Disk, log *slog.Logger) (*DB, error) {
 
 func openBadger(open func(badger.Options) (*badger.DB, error), dir string, log *slog.Logger) (_ *badger.DB, err error) {
 	defer catchDamage(&err)
-	return open(badger.DefaultOptions(dir).
+	defaults := badger.DefaultOptions(dir)
+	// Tables that double with each level would make a compaction's memory grow with the store.
+	defaults.TableSizeMultiplier = 1
+	return open(defaults.
 		WithLogger(badgerLog{log}).
 		WithSyncWrites(true).
 		WithDetectConflicts(false). // There is one committer.

@@ -16,8 +16,9 @@ const (
 	headroom, scanShare = 64 << 20, 40
 	mostPercent         = 400
 	// Past softLimit, freed memory goes back to the system at once. A heap that
-	// needs more moves the limit up with it.
-	softLimit = 300 << 20
+	// needs more, as during a compaction, moves the limit up with it, but has
+	// only tightHeadroom, of which the runtime itself takes about half.
+	softLimit, tightHeadroom = 300 << 20, 40 << 20
 
 	// Work has stopped when less than trickle is allocated in quiet.
 	quiet   = 2 * time.Second
@@ -52,9 +53,10 @@ var paceCollector = sync.OnceFunc(func() {
 
 func (p *pacer) collected(setPace bool) {
 	if setPace {
-		live, room := metric("/gc/heap/live:bytes"), max(headroom, metric("/gc/scan/heap:bytes")*scanShare/100)
+		live, share := metric("/gc/heap/live:bytes"), metric("/gc/scan/heap:bytes")*scanShare/100
+		room := max(headroom, share)
 		debug.SetGCPercent(int(min(100*room/(live+1)+1, mostPercent)))
-		debug.SetMemoryLimit(int64(max(softLimit, live+room+room/2)))
+		debug.SetMemoryLimit(int64(max(softLimit, live+tightHeadroom+share+share/2)))
 	}
 	p.timer.Reset(quiet)
 	// Nothing points to this, so the next collection runs its cleanup.
