@@ -20,7 +20,7 @@ type anchor struct {
 // The scan hashes every three bytes of the text, and looks closer only where the
 // hash is that of an anchor's rarest three.
 const (
-	hashBits = 14
+	hashBits = 16
 	// foldCase makes both cases of a letter alike in each byte of a word.
 	foldCase = 0x2020202020202020
 )
