@@ -25,7 +25,11 @@ func (s *Reader) readMembers(r *model.Record, in ReadInput, out *ReadResult) err
 	var count int
 	var readErr error
 	err := v.Members(r.Host, r.Path, func(stamp model.Stamp) bool {
-		if count++; count <= first || out.Truncated {
+		if model.IsPart(stamp.Path) {
+			return true
+		}
+		count++
+		if count <= first || out.Truncated {
 			return true
 		}
 		var member *model.Record

@@ -40,6 +40,9 @@ func (r *Reader) Prepare(ctx context.Context, doc *Document, prior *model.Record
 	}
 	if prior != nil && prior.Digest == doc.Digest && (!doc.Partial || prior.Version == doc.Version) {
 		d.Record.KeptTag = prior.KeptTag
+		if d.Record.InParts() {
+			d.Record.KeptTag = prior.ETag() // It may have been one text.
+		}
 	}
 	if d.Record.InParts() && d.Record.KeptTag == "" {
 		// Its parts may have secrets, a guess at which a digest would confirm.

@@ -191,6 +191,14 @@ func TestALongNoteHasItsTitleAndLinks(t *testing.T) {
 	inseamtest.Expect(t, s.Must("read", args{"address": "notes/a/b/short.md", "raw": true, "line": 2, "lines": 1}), "text", "title: Bird book\n")
 }
 
+func TestALongTextInAnArchiveIsOneMember(t *testing.T) {
+	s := newScene(t, files{"a.zip": zipped("long.txt", longText("first\n", plainLine))})
+	if got := s.read("a.zip"); strings.Count(got, "\n") != 1 {
+		t.Errorf("the archive lists %q", got)
+	}
+	inseamtest.Expect(t, s.Must("grep", args{"pattern": "heron"}), "matches.*.line", "30000 77777")
+}
+
 func TestNoLineIsThereTwiceWhileALongTextIsReadAgain(t *testing.T) {
 	text := longText("first\n", plainLine)
 	s := newScene(t, files{"a.txt": text})
