@@ -208,3 +208,25 @@ func TestOffLoadsNothing(t *testing.T) {
 		t.Errorf("there are models, or hosts tells of them: %v", files)
 	}
 }
+
+func TestANearDocumentKeepsItsScoreByWords(t *testing.T) {
+	site := newSite(t)
+	files := map[string]string{"with.md": answer + "\n\n" + filler, "without.md": answer}
+	for n := range 60 {
+		files[fmt.Sprintf("stairs %d.md", n)] = fmt.Sprint("The stairs, stairs ", n)
+	}
+	agent := site.Serve("--meaning", meaningtest.Encoder(t, 1), inseamtest.Folder(t, "notes", files)).Agent("test")
+	site.Must("host", "sync", "notes", "--meaning")
+	const q = "stairs " + question
+	if got := found(agent, args{"q": q, "mode": "words", "topK": 60}); slices.Contains(got, "with.md") {
+		t.Fatalf("words alone rank it too high for this test: %q", got)
+	}
+	result := agent.Must("search", args{"q": q, "mode": "hybrid", "topK": 100})
+	by := map[string]string{}
+	for i, address := range result.Strings("hits.*.address") {
+		by[filepath.Base(address)] = result.Get(fmt.Sprintf("hits.%d.meta.by", i))
+	}
+	if how, found := by["with.md"]; !found || how != "" || by["without.md"] != "meaning" {
+		t.Errorf("found by: %q", by)
+	}
+}
