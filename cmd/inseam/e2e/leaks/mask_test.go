@@ -176,8 +176,13 @@ func TestAFileTooLargeForTextIsMaskedAsItIsRead(t *testing.T) {
 		"keys.log": strings.Repeat(key, head/len(key)),
 		"huge.csv": "id,password\n" + strings.Repeat(strings.Repeat(" ", padding)+"1,"+password+"\n", 65<<20/padding),
 	})
-	checkClean(t, agent.Must("read", args{"address": "notes/huge.csv", "raw": true}))
-	agent.Fails("forbidden", "read", args{"address": "notes/huge.csv", "raw": true, "offset": 40 << 20})
+	for _, offset := range []int{0, 40 << 20} {
+		read := agent.Must("read", args{"address": "notes/huge.csv", "raw": true, "offset": offset})
+		checkClean(t, read)
+		if !strings.Contains(read.Get("text"), "1,[secret]\n") {
+			t.Errorf("at %d the table has no masked row", offset)
+		}
+	}
 	for _, value := range []string{password, keyLine[:40], secrettest.KeyLines("k")[2]} {
 		inseamtest.Expect(t, agent.Must("grep", args{"pattern": value, "literal": true}), "matches.*.address", "")
 	}
