@@ -97,7 +97,7 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 	fields := newFieldTerms(r, o)
 	var headings []byte
 	anyEncoded := false
-	a.AddTerm(analysis.Body, analysis.Shingled)
+	a.AddTerm(analysis.Body, []byte(analysis.Shingled))
 	for _, p := range passages {
 		a.Add(analysis.Path, []byte(model.WholePath(r.Path)))
 		a.Add(analysis.Title, []byte(title))

@@ -16,6 +16,7 @@ type fieldTerms struct {
 	aliases     []string
 	// weight is the field in which a definition counts.
 	weight analysis.Field
+	term   []byte
 }
 
 var testPath = regexp.MustCompile(`(^|[/_.-])(tests?|spec|mocks?|testdata)([/_.-])|[a-z]Tests?\.`)
@@ -36,12 +37,13 @@ func newFieldTerms(r *model.Record, o *outline.Outline) *fieldTerms {
 
 func (t *fieldTerms) add(a *analysis.Analyzer, passage outline.Span) {
 	if passage.Start == 0 {
-		schema.EachTerm(t.record, func(term string) { a.AddTerm(analysis.Body, term) })
+		schema.EachTerm(t.record, func(term string) { a.AddTerm(analysis.Body, []byte(term)) })
 		for _, alias := range t.aliases {
 			a.Add(analysis.Title, []byte(alias))
 		}
 	}
 	for ; len(t.definitions) > 0 && t.definitions[0].Start < passage.End; t.definitions = t.definitions[1:] {
-		a.AddTerm(t.weight, schema.DefinitionTerm(t.definitions[0].Name))
+		t.term = schema.AppendDefinitionTerm(t.term[:0], t.definitions[0].Name)
+		a.AddTerm(t.weight, t.term)
 	}
 }

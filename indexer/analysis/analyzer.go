@@ -43,9 +43,19 @@ type termState struct {
 
 // NewAnalyzer returns an analyzer that knows no terms.
 func NewAnalyzer() *Analyzer {
-	a := &Analyzer{table: newTable(), shingles: map[[3]shortWord]uint32{}}
-	a.memo.makeRoom()
+	a := &Analyzer{shingles: map[[3]shortWord]uint32{}}
+	a.Expect(0)
 	return a
+}
+
+// Expect makes room for the terms of so many bytes of text, which saves growing step by
+// step. It is called before the first Add.
+func (a *Analyzer) Expect(bytes int) {
+	const bytesPerTerm, most = 200, 1 << 17
+	terms := min(bytes/bytesPerTerm, most)
+	a.states = slices.Grow(a.states, terms)
+	a.table = newTable(terms)
+	a.memo.resize(min(max(1<<bits.Len(uint(2*terms)), minMemo), maxMemo))
 }
 
 // Term returns the spelling of a term. The caller must not change it.
@@ -64,11 +74,15 @@ func (a *Analyzer) Add(f Field, text []byte) (encoded bool) {
 		a.AddOpaque()
 	}
 	a.addRuns(text)
-	for start, end := range AfterEscapes(text) {
-		a.split(text[start:end], func(term uint32) { a.count(term, 1) })
-	}
-	a.splitter.Fuse(text, func(term []byte, _, _ int) { a.count(a.number(term), 1) })
+	fused := func(term []byte, _, _ int) { a.count(a.number(term), 1) }
+	a.splitter.fuseNumbers(text, fused)
 	second := hasSecondReading(text)
+	if second { // Without one, no word follows an escape or is divided.
+		for start, end := range AfterEscapes(text) {
+			a.split(text[start:end], func(term uint32) { a.count(term, 1) })
+		}
+		a.splitter.fuseWords(text, fused)
+	}
 	a.addShingles(written, text, encoded, second)
 	return encoded || second
 }
@@ -92,10 +106,14 @@ func (a *Analyzer) addChunks(text []byte, edges []int32) {
 	short, bigrams := 0, 0
 	for i := 0; i+3 < len(edges); i += 2 {
 		start, end := int(edges[i]), int(edges[i+1])
-		if end-start <= 16 {
+		switch size := end - start; {
+		case size <= 16 && start+16 <= len(text):
+			keys[short%lookAhead] = loadPair(text[start:]).first(size)
+			short++
+		case size <= 16:
 			keys[short%lookAhead] = chunkKey(text, start, end)
 			short++
-		} else {
+		default:
 			a.lengths[a.field] += a.split(text[start:end], func(term uint32) { a.count(term, 1) })
 		}
 		if end < len(text) {
@@ -137,10 +155,9 @@ func (a *Analyzer) addSigned(text []byte, start, end int) {
 func (a *Analyzer) AddOpaque() { a.count(a.number([]byte(Opaque)), 1) }
 
 // AddTerm gives a field of the current passage a term as it is, which adds nothing to its length.
-func (a *Analyzer) AddTerm(f Field, term string) {
+func (a *Analyzer) AddTerm(f Field, term []byte) {
 	a.enter(f)
-	a.scratch = append(a.scratch[:0], term...)
-	a.count(a.number(a.scratch), 1)
+	a.count(a.number(term), 1)
 }
 
 func (a *Analyzer) enter(f Field) {

@@ -75,8 +75,7 @@ func (d *Decoder) find(text []byte) {
 	d.edits, d.replacements = d.edits[:0], d.replacements[:0]
 	d.findEscapes(text)
 	d.findTerminalCodes(text)
-	d.findTimings(text)
-	d.findByColons(text)
+	d.findSubtitleNoise(text)
 	d.findBase64(text)
 }
 

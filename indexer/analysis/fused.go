@@ -14,6 +14,11 @@ import (
 // its spaces, a word without the hyphen that ends its line. The term is valid only
 // during the call.
 func (s *Splitter) Fuse(text []byte, emit func(term []byte, start, end int)) {
+	s.fuseNumbers(text, emit)
+	s.fuseWords(text, emit)
+}
+
+func (s *Splitter) fuseNumbers(text []byte, emit func(term []byte, start, end int)) {
 	for i := nextDigit(text, 0); i < len(text); i = nextDigit(text, i) {
 		start := i
 		switch {
@@ -29,6 +34,9 @@ func (s *Splitter) Fuse(text []byte, emit func(term []byte, start, end int)) {
 			emit(s.term, start, i)
 		}
 	}
+}
+
+func (s *Splitter) fuseWords(text []byte, emit func(term []byte, start, end int)) {
 	for word := range hyphenated(text) {
 		s.term = AppendFolded(AppendFolded(s.term[:0], text[word.start:word.hyphen]), text[word.rest:word.end])
 		if len(s.term) > 0 {

@@ -46,9 +46,10 @@ func chunkKey(text []byte, start, end int) pair {
 		copy(padded[:], text[start:end])
 		return loadPair(padded[:])
 	}
-	p, mask := loadPair(text[start:]), firstBytes[end-start]
-	return pair{p.low & mask.low, p.high & mask.high}
+	return loadPair(text[start:]).first(end - start)
 }
+
+func (p pair) first(n int) pair { return pair{p.low & firstBytes[n].low, p.high & firstBytes[n].high} }
 
 // memo counts short chunks by their raw bytes and remembers their terms, so
 // that folding and splitting are paid once for each spelling, not each use.
@@ -68,14 +69,18 @@ type memoSlot struct {
 
 // makeRoom grows the memo, or empties one that may grow no more. No slot has a count.
 func (m *memo) makeRoom() {
-	old := m.slots
-	m.seed = pair{rand.Uint64(), rand.Uint64()} //nolint:gosec // only spreads keys over slots
-	if len(old) == maxMemo {
-		clear(m.slots)
-		m.filled, m.terms = 0, m.terms[:0]
+	if len(m.slots) < maxMemo {
+		m.resize(min(len(m.slots)*4, maxMemo))
 		return
 	}
-	m.slots = make([]memoSlot, max(len(old)*4, minMemo))
+	clear(m.slots)
+	m.filled, m.terms = 0, m.terms[:0]
+}
+
+func (m *memo) resize(size int) {
+	old := m.slots
+	m.seed = pair{rand.Uint64(), rand.Uint64()} //nolint:gosec // only spreads keys over slots
+	m.slots = make([]memoSlot, size)
 	for _, slot := range old {
 		if slot.key.low != 0 {
 			m.slots[m.find(slot.key, home(slot.key, m.seed, len(m.slots)))] = slot

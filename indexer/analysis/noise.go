@@ -53,17 +53,21 @@ func (d *Decoder) findTimings(text []byte) {
 	}
 }
 
-// findByColons removes the noise of the subtitles that a colon gives away: the lines such as
-// "0:01:01.000,0:01:03.000" of YouTube's, by that after the second time's hours, and SubStation Alpha's.
-func (d *Decoder) findByColons(text []byte) {
+// findSubtitleNoise looks at the colons, which each kind of subtitles has. YouTube's lines, such as
+// "0:01:01.000,0:01:03.000", are found by the one after the second time's hours.
+func (d *Decoder) findSubtitleNoise(text []byte) {
 	const before, after = len("0:01:01.000,0"), len(":01:03.000")
-	subStation := false
-	for at := index(text, 0, ':'); at+1 < len(text); at = index(text, at+1, ':') {
+	hasTime, subStation := false, false
+	for at := index(text, min(1, len(text)), ':'); at+1 < len(text); at = index(text, at+1, ':') {
+		hasTime = hasTime || isDigit(text[at-1]) && isDigit(text[at+1])
 		subStation = subStation || bytes.HasSuffix(text[:at+2], []byte("\nDialogue: "))
 		if at >= before && at+after <= len(text) && text[at-2] == ',' && text[at-6] == '.' &&
 			sbvTiming().Match(text[at-before:at+after]) && lineStart(text, at-before, 1) == at-before {
 			d.replace(at-before, at+after)
 		}
+	}
+	if hasTime {
+		d.findTimings(text)
 	}
 	if subStation {
 		d.findSubStationNoise(text)

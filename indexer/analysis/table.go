@@ -3,6 +3,7 @@ package analysis
 import (
 	"bytes"
 	"hash/maphash"
+	"math/bits"
 	"slices"
 )
 
@@ -27,8 +28,13 @@ type table struct {
 	slots []uint64 // the hash's upper half, and the term's number plus one
 }
 
-func newTable() table {
-	return table{Spellings: Spellings{ends: []uint32{0}}, seed: maphash.MakeSeed(), slots: make([]uint64, 1<<10)}
+// newTable returns a table with room for some terms.
+func newTable(terms int) table {
+	const usualTerm = 16
+	return table{
+		Spellings: Spellings{text: make([]byte, 0, terms*usualTerm), ends: make([]uint32, 1, terms+1)},
+		seed:      maphash.MakeSeed(), slots: make([]uint64, max(1<<bits.Len(uint(2*terms)), 1<<10)),
+	}
 }
 
 // number returns term's number, and whether it is new.

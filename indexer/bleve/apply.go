@@ -41,7 +41,7 @@ func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 	if len(documents) < bulkDocuments {
 		priority = nil
 	}
-	shares := share(documents)
+	shares := divide(documents)
 	if len(shares) == 1 {
 		return x.add(ctx, shares[0], priority, batch)
 	}
@@ -55,34 +55,41 @@ func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 	return x.addSegment(ctx, batch, nil)
 }
 
-// share divides documents among the cores that they are enough for. Each share starts
+// share is one core's part of a batch.
+type share struct {
+	documents iter.Seq[*indexer.Document]
+	bytes     int // about
+}
+
+// divide shares documents among the cores that they are enough for. Each share starts
 // at a place of its own, since neighbours have many terms in common, and goes on until
 // no document is left, so that all end together.
-func share(documents []indexer.Document) (shares []iter.Seq[*indexer.Document]) {
-	work := 0
+func divide(documents []indexer.Document) (shares []share) {
+	bytes := 0
 	for i := range documents {
-		work += documents[i].Size + documentCost
+		bytes += documents[i].Size
 	}
+	work := bytes + len(documents)*documentCost
 	count := max(1, min(work/minShare, cores.Count, len(documents)))
 	taken := make([]atomic.Bool, len(documents))
 	for n := range count {
-		shares = append(shares, func(yield func(*indexer.Document) bool) {
+		shares = append(shares, share{bytes: bytes / count, documents: func(yield func(*indexer.Document) bool) {
 			for step := range documents {
 				i := (n*len(documents)/count + step) % len(documents)
 				if !taken[i].Swap(true) && !yield(&documents[i]) {
 					return
 				}
 			}
-		})
+		}})
 	}
 	return shares
 }
 
-// add makes segments of some documents, and hands the last to scorch together with
+// add makes segments of a share, and hands the last to scorch together with
 // the deletions and the checkpoint of rest.
-func (x *Index) add(ctx context.Context, documents iter.Seq[*indexer.Document], priority *cores.Priority, rest indexer.Batch) error {
-	b := newBuilder(priority)
-	for d := range documents {
+func (x *Index) add(ctx context.Context, s share, priority *cores.Priority, rest indexer.Batch) error {
+	b := newBuilder(s.bytes, priority)
+	for d := range s.documents {
 		next, err := b.analyze(ctx, d)
 		if err == nil && !b.fits(next) {
 			err = x.flush(ctx, b.take(), priority, indexer.Batch{})

@@ -28,9 +28,11 @@ type builder struct {
 	passages int
 }
 
-func newBuilder(priority *cores.Priority) *builder {
+// newBuilder returns one for about so many bytes of text.
+func newBuilder(bytes int, priority *cores.Priority) *builder {
 	b := &builder{priority: priority, analyzer: analysis.NewAnalyzer()}
 	b.analyzer.FilterBigrams()
+	b.analyzer.Expect(bytes)
 	return b
 }
 

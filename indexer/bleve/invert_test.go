@@ -56,11 +56,11 @@ func TestPostingsAreReadBackFromEachKindOfContainer(t *testing.T) {
 	}
 	x := open(t, New(t.TempDir(), nil))
 	defer x.Close()
-	must(t, x.add(t.Context(), func(yield func(*indexer.Document) bool) {
+	must(t, x.add(t.Context(), share{documents: func(yield func(*indexer.Document) bool) {
 		for i := 0; i < count && yield(&documents[i]); {
 			i++
 		}
-	}, nil, indexer.Batch{}))
+	}}, nil, indexer.Batch{}))
 	view, err := x.View(t.Context(), []model.Space{space})
 	must(t, err)
 	defer view.Close()
@@ -85,9 +85,9 @@ func TestSharesGiveEachDocumentOnce(t *testing.T) {
 		documents[i].Size = minShare
 	}
 	var running sync.WaitGroup
-	for _, s := range share(documents) {
+	for _, s := range divide(documents) {
 		running.Go(func() {
-			for d := range s {
+			for d := range s.documents {
 				d.Stamp++
 			}
 		})

@@ -113,7 +113,9 @@ func (w *writer) finish(in *inverted) (*built, error) {
 // field writes the postings and the dictionary of count terms, which come in
 // order, and returns the offset of the section that describes them.
 func (w *writer) field(count int, term func(i int) ([]byte, []newPosting)) (uint64, error) {
+	const usualEntry = 16
 	var dictionary bytes.Buffer
+	dictionary.Grow(count * usualEntry)
 	builder, err := vellum.New(&dictionary, &vellum.BuilderOpts{Encoder: 1, RegistryMRUSize: 1})
 	for i := 0; i < count && err == nil; i++ {
 		spelling, postings := term(i)

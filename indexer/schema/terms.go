@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+	"unicode"
 
 	"inseam/indexer/analysis"
 	"inseam/storage/model"
@@ -40,6 +41,30 @@ func (f Field) Presence() []string {
 
 // DefinitionTerm returns the term of the passages that define a name.
 func DefinitionTerm(name string) string { return term(Defines, fold(BareName(name))) }
+
+// AppendDefinitionTerm appends DefinitionTerm(name), and allocates nothing for a usual name.
+func AppendDefinitionTerm(dst []byte, name string) []byte {
+	start := len(dst)
+	dst = append(append(dst, analysis.FieldMark+Defines+":"...), name...)
+	usual := len(dst)-start < maxTerm
+	lowered := dst[len(dst)-len(name):]
+	for i, c := range lowered {
+		lowered[i] = nameBytes[c]
+		usual = usual && lowered[i] != 0
+	}
+	if !usual {
+		return append(dst[:start], DefinitionTerm(name)...)
+	}
+	return dst
+}
+
+// nameBytes maps the ASCII letters, digits and the underscore to lower case, and all else to 0.
+var nameBytes = func() (table [256]byte) {
+	for _, c := range []byte("_0123456789abcdefghijklmnopqrstuvwxyz") {
+		table[c], table[unicode.ToUpper(rune(c))] = c, c
+	}
+	return table
+}()
 
 // FileTerm returns the term of the documents that a link with this Name may lead to.
 func FileTerm(name string) string { return term("/", name) }
