@@ -27,8 +27,9 @@ import (
 // Server is the operations and what they work on. Its hosts sync only when asked.
 type Server struct {
 	*ops.Service
-	Auth *oauth.Server
-	Home *model.Network
+	Store *storage.Store
+	Auth  *oauth.Server
+	Home  *model.Network
 
 	t testing.TB
 }
@@ -62,7 +63,7 @@ func New(t testing.TB) *Server {
 		}
 	})
 	service := ops.New(ops.Config{Store: store, Auth: auth, Syncer: syncer, Index: index, Query: query.New(store, index)})
-	return &Server{service, auth, store.Directory().Networks()[0], t}
+	return &Server{service, store, auth, store.Directory().Networks()[0], t}
 }
 
 // Folder adds a writable folder of the first owner's, and returns its path.
