@@ -57,10 +57,8 @@ func (f *follower) document(view *storage.View, r *model.Record) Document {
 	}
 	d.Analyze = func(ctx context.Context, a *analysis.Analyzer) (passage.Layout, error) {
 		if !r.HasText() {
-			if r.LacksText() {
-				a.AddOpaque() // Every grep meets it, and says that it could not be searched.
-			}
-			return analyze(ctx, a, r, nil, blob.Label{})
+			// Every grep meets a document that lacks its text, and says that it could not be searched.
+			return analyze(ctx, a, r, nil, blob.Label{}, r.LacksText())
 		}
 		buffer := textBuffers.Get().(*[]byte)
 		defer textBuffers.Put(buffer)
@@ -72,10 +70,7 @@ func (f *follower) document(view *storage.View, r *model.Record) Document {
 		} else if err != nil {
 			return nil, err
 		}
-		if err != nil || GrepKey(r) != r.Text {
-			a.AddOpaque()
-		}
-		return analyze(ctx, a, r, text, label)
+		return analyze(ctx, a, r, text, label, err != nil || GrepKey(r) != r.Text)
 	}
 	return d
 }
@@ -88,8 +83,9 @@ func Title(r *model.Record) string {
 	return strings.TrimSuffix(path.Base(r.Path), path.Ext(r.Path))
 }
 
-// analyze adds each passage of a text, with its document's names and its headings.
-func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []byte, label blob.Label) (passage.Layout, error) {
+// analyze adds each passage of a text, with its document's names and its headings. A
+// document is opaque if grep may find more in it than that text.
+func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []byte, label blob.Label, opaque bool) (passage.Layout, error) {
 	o := outline.Of(r.Mime, text, label)
 	passages := passage.Cut(text, o)
 	title := Title(r)
@@ -97,10 +93,17 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 	fields := newFieldTerms(r, o)
 	var headings []byte
 	anyEncoded := false
+	a.Add(analysis.Path, []byte(model.WholePath(r.Path)))
+	a.Add(analysis.Title, []byte(title))
+	names := a.Share()
 	a.AddTerm(analysis.Body, []byte(analysis.Shingled))
-	for _, p := range passages {
-		a.Add(analysis.Path, []byte(model.WholePath(r.Path)))
-		a.Add(analysis.Title, []byte(title))
+	if opaque {
+		a.AddOpaque()
+	}
+	for n, p := range passages {
+		if n > 0 {
+			a.StartWith(names)
+		}
 		fields.add(a, p)
 		headings = headings[:0]
 		for s := range o.Overlapping(p) {

@@ -89,6 +89,26 @@ func FuzzDecodedTextLeadsBackToItsSource(f *testing.F) {
 	})
 }
 
+func TestASharedStartCountsAsIfItWereAddedAgain(t *testing.T) {
+	a := NewAnalyzer()
+	a.FilterBigrams()
+	a.Add(Path, []byte("notes/of_the/tax-returns.md"))
+	a.Add(Title, []byte("The returns of 2,025"))
+	names := a.Share()
+	a.Add(Body, []byte("tax is_due"))
+	a.EndPassage()
+	a.StartWith(names)
+	a.Add(Body, []byte("tax is_due"))
+	passages := a.Finish().Passages
+	for _, p := range passages {
+		slices.SortFunc(p.Postings, func(a, b Posting) int { return int(a.Term) - int(b.Term) })
+	}
+	first, second := passages[0], passages[1]
+	if !slices.Equal(first.Postings, second.Postings) || first.Lengths != second.Lengths || !bytes.Equal(first.Bigrams, second.Bigrams) {
+		t.Errorf("the first passage is %v, and the second %v", first, second)
+	}
+}
+
 func TestStopWordsTellTheLanguage(t *testing.T) {
 	for text, want := range map[string]string{
 		"the war and the men":                    "en",

@@ -51,6 +51,37 @@ type passageEnd struct {
 	lengths           Lengths
 }
 
+// Shared is the start of a passage, kept for the document's others.
+type Shared struct {
+	postings []Posting
+	lengths  [Fields]uint32
+	bigrams  []BigramHash
+}
+
+// Share returns what the current passage has so far.
+func (a *Analyzer) Share() Shared {
+	a.settle()
+	s := Shared{postings: make([]Posting, len(a.present)), lengths: a.lengths}
+	for n, term := range a.present {
+		s.postings[n] = Posting{term, a.states[term].counts}
+	}
+	if a.bigrams != nil {
+		s.bigrams = slices.Clone(a.bigrams.hashes)
+	}
+	return s
+}
+
+// StartWith starts a passage as the one that was shared, without analysing that text again.
+func (a *Analyzer) StartWith(s Shared) {
+	for _, p := range s.postings {
+		a.addDerived(p.Term, p.Counts)
+	}
+	for _, h := range s.bigrams {
+		a.bigrams.add(h)
+	}
+	a.lengths = s.lengths
+}
+
 // EndPassage ends the current passage of the current document.
 func (a *Analyzer) EndPassage() {
 	a.settle()
@@ -152,7 +183,7 @@ func (a *Analyzer) stemPassage(words []Posting, lengths Lengths, l Language) Pas
 	return Passage{Postings: postings, Lengths: lengths}
 }
 
-// addDerived gives a stem or a part the counts of one more word that has it.
+// addDerived adds to a term's counts, as one more word that has a stem or a part does.
 func (a *Analyzer) addDerived(term uint32, counts Counts) {
 	if a.states[term].counts == 0 {
 		a.present = append(a.present, term)

@@ -32,11 +32,11 @@ func shorten(word []byte) shortWord {
 	return shortWord(chunkKey(word, 0, len(word)).low)
 }
 
-func (w shortWord) hash() uint32 { return uint32(w * 0x9E3779B97F4A7C15 >> 46) }
+func (w shortWord) hash() uint32 { return uint32(w * 0x9E3779B97F4A7C15 >> 48) }
 
 // shingleWords has a bit for the hash of each short stop word. The few other words that
 // share one are shingled too, in documents and queries alike.
-var shingleWords = func() (set [1 << 12]uint64) {
+var shingleWords = func() (set [1 << 10]uint64) {
 	for word := range stopWords {
 		if w := shorten([]byte(word)); w != 0 {
 			set[w.hash()/64] |= 1 << (w.hash() % 64)

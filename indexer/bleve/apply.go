@@ -26,6 +26,8 @@ const (
 	bulkDocuments = 64
 	// A segment of this size is worth keeping out of scorch's in-memory merge.
 	largeSegment = 512 << 10
+	// maxUnmerged lets two cores hand their segments over without waiting for the disk.
+	maxUnmerged = 2
 )
 
 // documentKey is a record's id as scorch knows it.
@@ -137,16 +139,16 @@ func (x *Index) addSegment(ctx context.Context, batch indexer.Batch, built *buil
 		}
 		ops.Update(&carrier{id: built.keys[0], built: built})
 		if len(built.data) >= largeSegment {
-			// Scorch merges whatever it finds unpersisted together. Letting the
-			// last large segment land first spares that, and bounds memory.
+			// Scorch merges what it finds unpersisted, once that is more than maxUnmerged
+			// segments. Letting an earlier large one land first spares that, and bounds memory.
 			x.introducingLarge.Lock()
 			defer x.introducingLarge.Unlock()
 			select {
-			case <-x.lastLarge:
+			case <-x.lastLarge[0]:
 			case <-time.After(closeWait):
 			case <-ctx.Done():
 			}
-			x.lastLarge = onDisk
+			x.lastLarge = append(x.lastLarge[1:], onDisk)
 			defer x.persister.hurry()
 		}
 	}

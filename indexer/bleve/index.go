@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,7 +48,7 @@ type Index struct {
 	lastBatch   chan struct{} // closed when that batch is on disk
 	// introducingLarge is held, before introducing, for a large segment.
 	introducingLarge sync.Mutex
-	lastLarge        chan struct{}
+	lastLarge        []chan struct{} // as lastBatch, of the last maxUnmerged
 	persister        persister
 
 	snapshots snapshots
@@ -64,7 +65,7 @@ func openIndex(path string, log *slog.Logger, priority *cores.Priority) (*Index,
 	x := &Index{path: path, log: log, priority: priority, queue: index.NewAnalysisQueue(1), damaged: make(chan struct{}), used: make(chan struct{}, 1), resting: make(chan struct{}, 1)}
 	x.closing, x.stop = context.WithCancel(context.Background())
 	x.lastBatch, x.persister = make(chan struct{}), newPersister(x.closing.Done())
-	x.lastLarge = x.lastBatch
+	x.lastLarge = slices.Repeat([]chan struct{}{x.lastBatch}, maxUnmerged)
 	close(x.lastBatch)
 	openIndexes.Store(path, x)
 	err := x.start()

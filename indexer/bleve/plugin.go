@@ -24,8 +24,9 @@ const (
 	ownerKey = "owner"
 )
 
-// Scorch finds plugins and callbacks only in its own global tables.
+// Scorch finds plugins, callbacks and one setting only in its own globals.
 func init() {
+	scorch.DefaultMinSegmentsForInMemoryMerge = maxUnmerged + 1
 	scorch.RegisterSegmentPlugin(&plugin{}, false)
 	scorch.RegistryAsyncErrorCallbacks[pluginType] = func(err error, path string) {
 		if x, ok := openIndexes.Load(path); ok {

@@ -144,7 +144,7 @@ func (s *codeScanner) line(at Span, indent int, line []byte) {
 }
 
 func (s *codeScanner) isComment(line []byte) bool {
-	if !slices.ContainsFunc(s.comments, func(start string) bool { return hasPrefix(line, start) }) {
+	if !slices.ContainsFunc(s.comments, func(start string) bool { return start[0] == line[0] && hasPrefix(line, start) }) {
 		return false
 	}
 	// An annotation or a template may have the definition on its own line.

@@ -86,7 +86,8 @@ func (s *codeScanner) parse(start int, line []byte) (Definition, block) {
 		}
 		return Definition{}, block{}
 	}
-	for at := 0; at < len(line); {
+	// Each keyword is in small letters.
+	for at := 0; at < len(line) && (line[at]-'a' < 26 || line[at] == '@'); {
 		end := wordEnd(line, at)
 		k, next := s.words[string(line[at:end])], skip(line, end, " \t")
 		if line[at] == '@' { // an annotation
