@@ -14,6 +14,7 @@ type Analyzer struct {
 	table    table
 	states   []termState
 	memo     memo
+	queue    queue
 	decoder  Decoder
 	splitter Splitter
 	bigrams  *bigramSet              // nil where bigrams are terms
@@ -74,12 +75,12 @@ func (a *Analyzer) Add(f Field, text []byte) (encoded bool) {
 		a.AddOpaque()
 	}
 	a.addRuns(text)
-	fused := func(term []byte, _, _ int) { a.count(a.number(term), 1) }
+	fused := func(term []byte, _, _ int) { a.countLater(term) }
 	a.splitter.fuseNumbers(text, fused)
 	second := hasSecondReading(text)
 	if second { // Without one, no word follows an escape or is divided.
 		for start, end := range AfterEscapes(text) {
-			a.split(text[start:end], func(term uint32) { a.count(term, 1) })
+			a.split(text[start:end], a.countLater)
 		}
 		a.splitter.fuseWords(text, fused)
 	}
@@ -114,7 +115,7 @@ func (a *Analyzer) addChunks(text []byte, edges []int32) {
 			keys[short%lookAhead] = chunkKey(text, start, end)
 			short++
 		default:
-			a.lengths[a.field] += a.split(text[start:end], func(term uint32) { a.count(term, 1) })
+			a.lengths[a.field] += a.split(text[start:end], a.countLater)
 		}
 		if end < len(text) {
 			next := text[end]
@@ -146,18 +147,18 @@ func (a *Analyzer) addSigned(text []byte, start, end int) {
 	}
 	if start+last.End == end {
 		if signed := SignedAt(text, start+last.Start, end); signed != nil {
-			a.count(a.number(signed), 1)
+			a.countLater(signed)
 		}
 	}
 }
 
 // AddOpaque gives the current passage the term Opaque.
-func (a *Analyzer) AddOpaque() { a.count(a.number([]byte(Opaque)), 1) }
+func (a *Analyzer) AddOpaque() { a.countLater([]byte(Opaque)) }
 
 // AddTerm gives a field of the current passage a term as it is, which adds nothing to its length.
 func (a *Analyzer) AddTerm(f Field, term []byte) {
 	a.enter(f)
-	a.count(a.number(term), 1)
+	a.countLater(term)
 }
 
 func (a *Analyzer) enter(f Field) {
@@ -200,7 +201,7 @@ func (a *Analyzer) learn(key pair) uint32 {
 	m.terms = append(m.terms, 0, 0)
 	raw := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(a.scratch[:0], key.low), key.high)
 	a.scratch = raw[:usedBytes(key.low)+usedBytes(key.high)]
-	length := a.split(a.scratch, func(term uint32) { m.terms = append(m.terms, term) })
+	length := a.split(a.scratch, func(term []byte) { m.terms = append(m.terms, a.number(term)) })
 	if terms := m.terms[at+2:]; length == 1 && len(terms) == 1 {
 		m.terms = m.terms[:at]
 		return terms[0] | oneWord
@@ -212,9 +213,9 @@ func (a *Analyzer) learn(key pair) uint32 {
 func usedBytes(x uint64) int { return (bits.Len64(x) + 7) / 8 }
 
 // split gives each term of a chunk to found, and returns its length in words.
-func (a *Analyzer) split(text []byte, found func(term uint32)) (length uint32) {
+func (a *Analyzer) split(text []byte, found func(term []byte)) (length uint32) {
 	emit := func(term []byte, kind Kind, _, _ int) {
-		found(a.number(term))
+		found(term)
 		if kind.counts() {
 			length++
 		}
@@ -229,8 +230,10 @@ func (a *Analyzer) split(text []byte, found func(term uint32)) (length uint32) {
 	return length
 }
 
-func (a *Analyzer) number(term []byte) uint32 {
-	n, added := a.table.number(term)
+func (a *Analyzer) number(term []byte) uint32 { return a.numberHashed(term, a.table.hash(term)) }
+
+func (a *Analyzer) numberHashed(term []byte, hash uint64) uint32 {
+	n, added := a.table.number(term, hash)
 	if added {
 		var state termState
 		if term[0] >= 'a' {
@@ -254,8 +257,9 @@ func (a *Analyzer) count(term, uses uint32) {
 	}
 }
 
-// settle moves the memo's counts to the terms.
+// settle moves the counts of the queue and the memo to the terms.
 func (a *Analyzer) settle() {
+	a.countQueued()
 	for _, i := range a.memo.touched {
 		slot := &a.memo.slots[i]
 		if slot.terms&oneWord != 0 {

@@ -109,6 +109,6 @@ func (a *Analyzer) addBigram(text []byte, start, joiner, end int) {
 	if a.bigrams != nil {
 		a.bigrams.add(HashBigram(string(a.scratch)))
 	} else {
-		a.count(a.number(a.scratch), 1)
+		a.countLater(a.scratch)
 	}
 }

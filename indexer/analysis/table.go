@@ -24,8 +24,9 @@ func (s *Spellings) Term(n uint32) []byte { return s.text[s.ends[n]:s.ends[n+1]]
 // so a million of them cost the collector nothing.
 type table struct {
 	Spellings
-	seed  maphash.Seed
-	slots []uint64 // the hash's upper half, and the term's number plus one
+	seed    maphash.Seed
+	slots   []uint64 // the hash's upper half, and the term's number plus one
+	fetched uint64   // keeps fetch's reads from being compiled away
 }
 
 // newTable returns a table with room for some terms.
@@ -37,9 +38,19 @@ func newTable(terms int) table {
 	}
 }
 
-// number returns term's number, and whether it is new.
-func (t *table) number(term []byte) (n uint32, added bool) {
-	hash := maphash.Bytes(t.seed, term) >> 32
+func (t *table) hash(term []byte) uint64 { return maphash.Bytes(t.seed, term) >> 32 }
+
+// fetch reads the slots at which the searches for some hashes start, as memo.locate does.
+func (t *table) fetch(hashes []uint64) {
+	var fetched uint64
+	for _, hash := range hashes {
+		fetched += t.slots[hash&uint64(len(t.slots)-1)]
+	}
+	t.fetched = fetched
+}
+
+// number returns the number of a term with a hash, and whether it is new.
+func (t *table) number(term []byte, hash uint64) (n uint32, added bool) {
 	mask := uint64(len(t.slots) - 1)
 	i := hash & mask
 	for ; t.slots[i] != 0; i = (i + 1) & mask {
