@@ -54,7 +54,7 @@ func NewHandler(c Config) http.Handler {
 		"/healthz":                          serveHealth,
 		"/readyz":                           c.serveReadiness,
 		"/llms.txt":                         serveLLMs,
-		"/docs/{page}":                      serveDocs,
+		"/docs/{page:.+}":                   serveDocs,
 		"/.well-known/mcp/server-card.json": c.serveCard,
 	} {
 		r.Handle(path, handler).Methods(http.MethodGet, http.MethodHead)

@@ -3,7 +3,7 @@ package docs
 
 import "embed"
 
-// Pages are the manual's Markdown files.
+// Pages are the manual's Markdown files, and the service definitions that they link to.
 //
-//go:embed *.md
+//go:embed *.md services
 var Pages embed.FS

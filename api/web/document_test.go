@@ -166,6 +166,7 @@ func TestALongDocumentIsRenderedWhereverItIsOpened(t *testing.T) {
 func TestTheManualIsAPage(t *testing.T) {
 	v := newFixture(t).signedIn("first")
 	v.follow(v.get(connectPath+"?client=chatgpt"), ">the manual").is(http.StatusOK, "<table>").lacks("\n## ")
+	v.get("/manual/devices").is(http.StatusOK, `href="/docs/services/inseam-link.service"`)
 }
 
 func TestAPathIsTakenAsPeopleTypeIt(t *testing.T) {

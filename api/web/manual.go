@@ -32,5 +32,8 @@ func manualLink(file string) string {
 	if _, err := fs.Stat(docs.Pages, file); err != nil {
 		return ""
 	}
-	return manualPath + strings.TrimSuffix(file, ".md")
+	if name, isPage := strings.CutSuffix(file, ".md"); isPage {
+		return manualPath + name
+	}
+	return "/docs/" + file
 }

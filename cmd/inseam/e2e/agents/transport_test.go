@@ -156,6 +156,8 @@ func TestTransport(t *testing.T) {
 		get("/metrics", 404),
 		get("/llms.txt", 200, "text/plain", server.URL+"/mcp\n", server.URL+"/docs/tools.md"),
 		get("/docs/tools.md", 200, "## search"),
+		get("/docs/services/inseam-link.service", 200, "ExecStart="),
+		get("/docs/services", 404),
 		get("/docs/docs.go", 404),
 		get("/.well-known/mcp/server-card.json", 200, `"name":"inseam"`, `"endpoint":"`+server.URL+`/mcp"`, `"authentication"`),
 	}
