@@ -24,6 +24,9 @@ func measureFolder(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
+	if err := workload.Warm(w.Docs); err != nil {
+		return err
+	}
 	var busy latencies
 	load, err := measureWork(ctx, s.Process(), func() (err error) {
 		busy, err = searchDuring(s, w.Queries, func() error { return s.AddFolder(ctx, engine.DocsHost, w.Docs) })
@@ -106,7 +109,7 @@ func timePhrases(t *trial, s *engine.Inseam, w *workload.Workload, plain searchC
 // timeGrep has the tool and ripgrep each find every line that holds an identifier.
 func timeGrep(ctx context.Context, t *trial, s *engine.Inseam, w *workload.Workload) error {
 	names, err := w.Identifiers(15, t.seed)
-	if err != nil {
+	if err := errors.Join(err, workload.Warm(w.Docs)); err != nil {
 		return err
 	}
 	for _, tool := range []struct {

@@ -42,11 +42,6 @@ func measureLarge(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range w.Files { // into the page cache, where the standard workload is too
-		if _, err := w.Read(file); err != nil {
-			return err
-		}
-	}
 	s, err := t.startInseam(ctx)
 	if err != nil {
 		return err

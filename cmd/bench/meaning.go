@@ -154,7 +154,7 @@ func measureYielding(ctx context.Context, t *trial) error {
 		} else if s, err = t.startWithModels(ctx); err == nil {
 			_, _, err = s.Command(ctx, "host", "sync", "pad", "--meaning")
 		}
-		if err != nil {
+		if err := errors.Join(err, workload.Warm(w.Docs)); err != nil {
 			return err
 		}
 		start, before := time.Now(), s.Process().CPU()

@@ -37,6 +37,9 @@ func measureWork(ctx context.Context, p *proc.Process, work func() error) (usage
 
 // measureSync makes dir a host, and measures the work until it is searchable.
 func measureSync(ctx context.Context, s *engine.Inseam, host, dir string) (usage, error) {
+	if err := workload.Warm(dir); err != nil {
+		return usage{}, err
+	}
 	return measureWork(ctx, s.Process(), func() error { return s.AddFolder(ctx, host, dir) })
 }
 

@@ -84,7 +84,7 @@ const writesFolder = "bench-writes"
 func (t *trial) load(ctx context.Context, e engine.Engine, w *workload.Workload) (usage, error) {
 	t.dirs = append(t.dirs, filepath.Join(w.Docs, writesFolder))
 	work, err := e.Prepare(ctx, w)
-	if err != nil {
+	if err := errors.Join(err, workload.Warm(w.Docs)); err != nil {
 		return usage{}, fmt.Errorf("prepare: %w", err)
 	}
 	return measureWork(ctx, e.Process(), work)

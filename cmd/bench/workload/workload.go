@@ -67,6 +67,16 @@ func (w *Workload) Read(file string) ([]byte, error) {
 	return os.ReadFile(filepath.Join(w.Docs, file))
 }
 
+// Warm reads every file under dir into the page cache, from which a system may drop what lies unused.
+func Warm(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			_, err = os.ReadFile(path)
+		}
+		return err
+	})
+}
+
 // Split returns the first fifth of the queries, which warm an engine up, and the rest, which are timed.
 func (w *Workload) Split() (warm, timed []string) {
 	return w.Queries[:len(w.Queries)/5], w.Queries[len(w.Queries)/5:]
