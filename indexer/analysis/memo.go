@@ -80,7 +80,7 @@ func (m *memo) makeRoom() {
 func (m *memo) resize(size int) {
 	old := m.slots
 	m.seed = pair{rand.Uint64(), rand.Uint64()} //nolint:gosec // only spreads keys over slots
-	m.slots = make([]memoSlot, size)
+	m.slots = emptySlots[memoSlot](size)
 	for _, slot := range old {
 		if slot.key.low != 0 {
 			m.slots[m.find(slot.key, home(slot.key, m.seed, len(m.slots)))] = slot

@@ -34,8 +34,16 @@ func newTable(terms int) table {
 	const usualTerm = 16
 	return table{
 		Spellings: Spellings{text: make([]byte, 0, terms*usualTerm), ends: make([]uint32, 1, terms+1)},
-		seed:      maphash.MakeSeed(), slots: make([]uint64, max(1<<bits.Len(uint(2*terms)), 1<<10)),
+		seed:      maphash.MakeSeed(), slots: emptySlots[uint64](max(1<<bits.Len(uint(2*terms)), 1<<10)),
 	}
+}
+
+// emptySlots writes a hash table's memory once. A slot is read before it is filled, and a
+// new page that is read first faults twice, and interrupts the other cores the second time.
+func emptySlots[T any](size int) []T {
+	slots := make([]T, size)
+	clear(slots)
+	return slots
 }
 
 func (t *table) hash(term []byte) uint64 { return maphash.Bytes(t.seed, term) >> 32 }
@@ -69,7 +77,7 @@ func (t *table) number(term []byte, hash uint64) (n uint32, added bool) {
 
 func (t *table) grow() {
 	old := t.slots
-	t.slots = make([]uint64, 2*len(old))
+	t.slots = emptySlots[uint64](2 * len(old))
 	mask := uint64(len(t.slots) - 1)
 	for _, slot := range old {
 		if slot != 0 {
