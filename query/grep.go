@@ -43,9 +43,6 @@ type GrepResult struct {
 	NoPath bool
 }
 
-// Match is a matching line.
-type Match = grep.Match
-
 // Grep finds matching lines in the stored text that access may read.
 func (s *Searcher) Grep(ctx context.Context, access *model.Access, request GrepRequest) (*GrepResult, error) {
 	switch {

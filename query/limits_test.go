@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"inseam/query"
+	"inseam/query/retrieve"
 	"inseam/query/searchtest"
 	"inseam/storage"
 	"inseam/storage/model"
@@ -15,7 +16,7 @@ import (
 
 func TestBadRequestsAreRefused(t *testing.T) {
 	w := searchtest.NewWorld(t, embedded)
-	long := strings.Repeat("x", query.MaxQuery+1)
+	long := strings.Repeat("x", retrieve.MaxQuery+1)
 	for want, requests := range map[model.ErrorKind][]any{
 		model.Invalid: {
 			query.SearchRequest{Q: ""}, query.SearchRequest{Q: "a", TopK: 101}, query.SearchRequest{Q: "a", Offset: -1},
@@ -98,7 +99,7 @@ func FuzzAnyQueryIsAnsweredAndAnyLiteralFound(f *testing.F) {
 	access := w.Access()
 	f.Fuzz(func(t *testing.T, q string, from, to int) {
 		request := query.SearchRequest{Q: "x" + q, Exclude: q[:len(q)/8]}
-		if _, err := w.Searcher.Search(t.Context(), access, request); err != nil && len(q) < query.MaxQuery {
+		if _, err := w.Searcher.Search(t.Context(), access, request); err != nil && len(q) < retrieve.MaxQuery {
 			t.Errorf("%q gave %v", q, err)
 		}
 		if runes := []rune(text); 0 <= from && from < to && to <= len(runes) {

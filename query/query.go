@@ -24,12 +24,8 @@ import (
 	"inseam/storage/model"
 )
 
-const (
-	// MaxQuery is the longest query, pattern or glob, in bytes.
-	MaxQuery = retrieve.MaxQuery
-	// defaultBudget is the time after which a call returns what it has.
-	defaultBudget = 1500 * time.Millisecond
-)
+// defaultBudget is the time after which a call returns what it has.
+const defaultBudget = 1500 * time.Millisecond
 
 // Span is a stretch of a text, in bytes.
 type Span = outline.Span

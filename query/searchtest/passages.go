@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"inseam/query"
+	"inseam/query/grep"
 	"inseam/storage/blob"
 )
 
@@ -205,7 +206,7 @@ func grepTellsWhereAndWhatItMissed(t *testing.T, w *World) {
 		File{Path: "page.html", Text: "a red fox\nred fox again\n", Source: "<p>a red <b>fox</b></p>\n<p>red fox again</p>"},
 		File{Path: "locked.pdf", Text: "%PDF", NameOnly: true, Expected: true}, File{Path: "picture.png", Text: "\x89", NameOnly: true})
 	got := w.Grep(w.Access(), query.GrepRequest{Pattern: "red fox", Context: 2, Path: "*.pdf"})
-	want := query.Match{Line: 4, Page: 2, Text: "red fox", Before: []string{"two", "three"}, After: []string{"five", "six"}}
+	want := grep.Match{Line: 4, Page: 2, Text: "red fox", Before: []string{"two", "three"}, After: []string{"five", "six"}}
 	if len(got) != 1 {
 		t.Fatalf("got %+v", got)
 	}

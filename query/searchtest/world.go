@@ -11,6 +11,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/query"
+	"inseam/query/grep"
 	"inseam/storage"
 	"inseam/storage/blob"
 	"inseam/storage/model"
@@ -228,7 +229,7 @@ func Paths(result *query.SearchResult) []string {
 }
 
 // Grep returns the matches of every page.
-func (w *World) Grep(access *model.Access, request query.GrepRequest) (matches []query.Match) {
+func (w *World) Grep(access *model.Access, request query.GrepRequest) (matches []grep.Match) {
 	w.t.Helper()
 	for {
 		page, err := w.Searcher.Grep(w.t.Context(), access, request)

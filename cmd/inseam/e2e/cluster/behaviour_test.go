@@ -10,6 +10,7 @@ import (
 
 	"inseam/indexer"
 	"inseam/query"
+	"inseam/query/retrieve"
 	"inseam/query/searchtest"
 	"inseam/storage/model"
 )
@@ -25,13 +26,13 @@ func notes(count int) (files []searchtest.File) {
 
 func TestTheLongestQueriesAreAnswered(t *testing.T) {
 	var words []string
-	for i := range query.MaxQuery / 4 {
+	for i := range retrieve.MaxQuery / 4 {
 		words = append(words, string([]byte{'q' + byte(i/676), 'a' + byte(i/26%26), 'a' + byte(i%26)}))
 	}
 	text := strings.Join(words, " ")
 	// More prefixes than a query of the cluster may have parts.
 	prefixes := "qa*"
-	for i := 0; len(prefixes) < query.MaxQuery-3; i++ {
+	for i := 0; len(prefixes) < retrieve.MaxQuery-3; i++ {
 		prefixes += string([]byte{"0123456789abcdefghijklmnopqrstuvwxyz"[i%36], "0123456789bcdfgjklmpqrsuvwxyzaiotnh"[i/36%35], '*'})
 	}
 	w := searchtest.NewWorld(t, clustered(*nodeURL, prefix(t), 1))
