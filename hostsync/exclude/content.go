@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"inseam/indexer/extract/secret"
 	"inseam/storage/model"
 )
 
@@ -29,7 +30,7 @@ func isPrivateKey(head []byte) bool {
 // IsCredential judges the file at p by its first 100 bytes or more, where its name
 // alone does not tell.
 func IsCredential(p string, head []byte) bool {
-	switch path.Ext(original(strings.ToLower(path.Base(p)))) {
+	switch path.Ext(secret.Original(strings.ToLower(path.Base(p)))) {
 	case ".key":
 		// Keynote's presentations are zip files.
 		return !bytes.HasPrefix(head, []byte("PK\x03\x04"))

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"bytes"
+	"path"
 	"strings"
 )
 
@@ -26,8 +27,11 @@ func (f *finder) attachment(start, nameStart int) {
 		f.add(from+s.Start, from+s.End, s.rule)
 	}
 	// On a disk such a file is skipped whole, since any of its values may be a secret.
-	if name == ".env" || strings.HasPrefix(name, ".env.") {
+	switch name = strings.ToLower(path.Base(strings.TrimSpace(name))); {
+	case isEnvironment(Original(name)):
 		f.maskAssignments(from, f.attachmentEnd)
+	case IsCredentialName(name), path.Ext(name) == ".key" && !bytes.ContainsAny(bytes.TrimSpace(text), " \t"): // not Keynote's
+		f.maskLines(from, f.attachmentEnd)
 	}
 }
 
@@ -36,6 +40,17 @@ func (d *document) maskAssignments(line, end int) {
 		lineEnd := d.skip(line, withinLine, end-line)
 		if _, value, _ := bytes.Cut(d.text[line:lineEnd], []byte("=")); !isPlaceholder(value) {
 			d.add(lineEnd-len(value), lineEnd, rule{kind: lineValue})
+		}
+		line = lineEnd + 1
+	}
+}
+
+func (d *document) maskLines(line, end int) {
+	for line < end {
+		lineEnd := d.skip(line, withinLine, end-line)
+		// The last one may have only the start of the next attachment's heading.
+		if value := bytes.Trim(d.text[line:lineEnd], "# "); len(value) > 0 && string(value) != Mark {
+			d.add(line, lineEnd, rule{kind: lineValue})
 		}
 		line = lineEnd + 1
 	}

@@ -101,7 +101,7 @@ func isUUID(value []byte) bool { return len(value) == 36 && bytes.Count(value, [
 // looksLikePassword reports whether a value is no word, name, number or path.
 func looksLikePassword(value []byte) bool {
 	value = value[:min(len(value), judged)]
-	if len(value) < 5 || bytes.ContainsAny(value, " \t") || isPath(value) || value[len(value)-1] == ':' || bytes.HasPrefix(value, []byte(`\u`)) {
+	if len(value) < 5 || bytes.ContainsAny(value, " \t") || isPath(value) || value[len(value)-1] == ':' || isEscaped(value) {
 		return false
 	}
 	letters, digits := letter.count(value), digit.count(value)
@@ -112,6 +112,11 @@ func looksLikePassword(value []byte) bool {
 	signs := passwordSign.count(value[:len(value)-1])
 	isFormat := bytes.Contains(value, []byte("%s")) || bytes.Contains(value, []byte("%v")) || bytes.Contains(value, []byte("%d"))
 	return !isNumber && (digits > 0 || signs > 0 && !isFormat || len(value) >= 12 && isRandom(value))
+}
+
+// isEscaped knows a program's strings of bytes, and its messages.
+func isEscaped(value []byte) bool {
+	return bytes.HasPrefix(value, []byte(`\u`)) || bytes.HasPrefix(value, []byte(`\x`)) || value[0] == '%' && bytes.HasSuffix(value, []byte(`\n`))
 }
 
 // isRandom reports whether a value changes between digits, capitals and small

@@ -1,11 +1,72 @@
 package secret
 
-import "bytes"
+import (
+	"bytes"
+	"regexp"
+)
 
 // manifestFinder finds the data of Kubernetes' Secrets.
 type manifestFinder struct {
 	*document
-	end int
+	end, objectEnd int
+}
+
+func manifestAnchors() (anchors []anchor) {
+	for _, kind := range []string{`kind: Secret`, `kind: "Secret"`, `kind: 'Secret'`} {
+		anchors = append(anchors, anchor{literal: kind, examine: func(f *finder, start, end int) { f.manifests.kubernetesSecret(start, end) }})
+	}
+	for _, kind := range []string{`"kind": "Secret"`, `"kind":"Secret"`} {
+		anchors = append(anchors, anchor{literal: kind, examine: func(f *finder, start, _ int) { f.manifests.secretObject(start) }})
+	}
+	return anchors
+}
+
+// These match JSON, and JSON within one of its strings, where kubectl keeps a copy of a Secret.
+var (
+	dataObject = regexp.MustCompile(`"(?:data|stringData)\\?"\s*:\s*\{`)
+	dataMember = regexp.MustCompile(`^[\s,]*(?:"[\w.-]+"\s*:\s*"((?:[^"\\\r\n]|\\.)*)"|\\"[\w.-]+\\":\\"([^"\r\n]*)\\")`)
+)
+
+// secretObject masks every value of data and stringData, in the JSON object whose kind is at i.
+func (f *manifestFinder) secretObject(i int) {
+	if i < f.objectEnd {
+		return
+	}
+	at := f.brace(i, max(i-maxKey, f.objectEnd), -1)
+	f.objectEnd = f.brace(i, min(i+maxKey, len(f.text)), 1)
+	for {
+		object := dataObject.FindIndex(f.text[at:f.objectEnd])
+		if object == nil {
+			return
+		}
+		at += object[1]
+		for {
+			member := dataMember.FindSubmatchIndex(f.text[at:f.objectEnd])
+			if member == nil {
+				break
+			}
+			if start, end := at+max(member[2], member[4]), at+max(member[3], member[5]); !isPlaceholder(f.text[start:end]) {
+				f.add(start, end, rule{kind: quotedValue, quote: '"'})
+			}
+			at += member[1]
+		}
+	}
+}
+
+// brace goes from i towards limit, and returns the place of the brace that encloses i, or else limit.
+func (f *manifestFinder) brace(i, limit, step int) int {
+	for depth := 0; i != limit; i += step {
+		switch f.text[i] {
+		case '{':
+			depth += step
+		case '}':
+			depth -= step
+		}
+		if depth < 0 {
+			break
+		}
+	}
+	return i
 }
 
 // kubernetesSecret masks every value under data and stringData, in the YAML document

@@ -32,6 +32,7 @@ var (
 	passwordWords = []string{
 		"password", "passwd", "passphrase", "passcode", "pwd", "psk", "passwort", "kennwort", "wachtwoord",
 		"mot de passe", "contraseña", "senha", "lösenord", "hasło", "пароль", "Пароль", "密码", "密碼", "パスワード", "비밀번호",
+		"contraseÑa", "lÖsenord", "hasŁo", "ПАРОЛЬ", "keymaterial", "bindpw", "rootpw",
 	}
 	// keyKinds make a credential of the "key" that they stand before.
 	keyKinds = strings.Fields(`api secret private priv access account shared master encryption signing license licence
@@ -55,7 +56,7 @@ func nameAnchors() []anchor {
 	add(credential, "secret", "token", "credential", "pass")
 	add(vague, "key", "auth")
 	// An anchor has three bytes, so this one takes in what follows it.
-	for _, literal := range []string{"pw:", "pw=", "pw ", `pw"`} {
+	for _, literal := range []string{"pw:", "pw=", "pw ", `pw"`, "pw,", "pw;", "pw\t", "pw\r", "pw\n"} {
 		anchors = append(anchors, anchor{literal: literal, anyCase: true, examine: func(f *finder, start, end int) {
 			// So few letters turn up by chance in encoded and binary data.
 			if value := f.skip(end, blank, 8); beforeShortName[f.at(start-1)] && utf8.Valid(f.text[value:f.skip(value, withinWord, judged)]) {
@@ -79,6 +80,7 @@ func (f *valueFinder) named(start, end int, s strength) {
 	}
 	if f.at(end)|0x20 == 's' && !letter[f.at(end+1)] {
 		f.plural(start, end, s)
+		f.tables.column(start, end+1)
 	}
 	if f.at(end)|0x20 == 's' && !lower[f.at(end+1)] && f.hasFold(start, "cred") {
 		end++
@@ -88,7 +90,7 @@ func (f *valueFinder) named(start, end int, s strength) {
 	}
 	f.tables.column(start, end)
 	n := name{end: f.skip(end, nameByte, maxName)}
-	for n.end > end && f.text[n.end-1] == '.' {
+	for dotsLead := f.at(n.end) == ':'; !dotsLead && n.end > end && f.text[n.end-1] == '.'; {
 		n.end--
 	}
 	if !mayFollowName[f.at(n.end)] {
@@ -97,14 +99,23 @@ func (f *valueFinder) named(start, end int, s strength) {
 	if n.start = f.skipBack(start, nameByte, maxName); f.at(n.start-1) == '\\' && n.start < start {
 		n.start++
 	}
-	if sep, ok := f.separator(n); ok {
-		if n.strength = f.judge(n, start, end, s); n.strength != harmless {
-			f.value(n, sep)
-		}
+	sep, separated := f.separator(n)
+	literal := f.literalOf(n)
+	if !separated && literal == 0 {
+		return
+	}
+	if n.strength = f.judge(n, start, end, s); n.strength == harmless {
+		return
+	}
+	if separated {
+		f.value(n, sep)
+	}
+	if literal > 0 && literal >= f.end {
+		f.quoted(n, separator{sign: '('}, literal+1, f.text[literal:literal+1])
 	}
 }
 
-var mayFollowName = classOf(" \t\r\n:=\"'`\\*]><&\xef\xc2\xe3")
+var mayFollowName = classOf(" \t\r\n:=\"'`\\*[](><&\xef\xc2\xe2\xe3")
 
 // judge weighs a keyword by the words before and after it in its name.
 func (f *valueFinder) judge(n name, start, end int, s strength) strength {
@@ -147,103 +158,3 @@ func (f *valueFinder) judge(n name, start, end int, s strength) strength {
 	}
 	return vague
 }
-
-// A separator is what joins a name to its value.
-type separator struct {
-	// sign is ':' or '=', 'i' for the word "is", '>' for an element's tag, '|' for
-	// the border of a cell, and ' ' for none.
-	sign byte
-	// value is where the value, or its opening quote, starts.
-	value int
-}
-
-var (
-	closing      = classOf("\"'`\\*]")
-	betweenPairs = classOf(" \t\r\n\"',")
-	withinLabel  = allBut(":=\r\n.,;\"<")
-)
-
-func (f *valueFinder) separator(n name) (separator, bool) {
-	closed := f.skip(n.end, closing, 4)
-	at := f.skipDecoration(closed)
-	isFlag := f.has(n.start, "--")
-	found := func(sign byte, end int) (separator, bool) { return separator{sign, f.skipDecoration(end)}, true }
-	switch c := f.at(at); {
-	case f.has(at, "=="), f.has(at, "::"):
-		return separator{}, false
-	case f.has(at, ":="), f.has(at, "=>"):
-		return found('=', at+2)
-	case c == ':', c == '=':
-		return found(c, at+1)
-	case f.has(at, "："):
-		return found(':', at+len("："))
-	case c == '>' && f.at(n.start-1) == '<':
-		return separator{'>', at + 1}, true
-	case c == ',' && closed > n.end && (isFlag || f.has(n.start-8, "define(") || f.has(n.start-9, "define( ")):
-		return separator{'=', f.skip(at+1, space, 40)}, true
-	case f.syntax == Code:
-		return separator{}, false
-	}
-	// A pair such as `name: DB_PASSWORD` and `value: …`.
-	if next := f.skip(n.end, betweenPairs, 80); f.syntax == Config && next > n.end && f.hasFold(next, "value") {
-		if next = f.skip(next+len("value"), closing, 1); f.at(next) == ':' || f.at(next) == '=' {
-			return found('=', next+1)
-		}
-	}
-	switch {
-	case at == closed:
-		return separator{}, false
-	case f.at(at) == '|':
-		return found('|', at+1)
-	case f.syntax == Prose && f.dashEnd(at) > at:
-		return found(':', f.dashEnd(at))
-	case f.has(at, "is:"), f.has(at, "ist:"):
-		return found(':', f.skip(at, letter, 3)+1)
-	case f.has(at, "is now "):
-		return found('i', at+len("is now "))
-	case f.has(at, "is "), f.has(at, "ist "), f.has(at, "est "):
-		return found('i', f.skip(at, letter, 3))
-	case f.syntax == Prose && (f.has(at, "for ") || f.at(at) == '('):
-		// "The password for the router: …", or "… is …"
-		label := f.text[at:f.skip(at, withinLabel, 48)]
-		if is := bytes.Index(label, []byte(" is ")); is >= 0 {
-			return found('i', at+is+len(" is "))
-		}
-		return separator{'i', f.skipDecoration(at + len(label) + 1)}, f.at(at+len(label)) == ':'
-	case f.has(n.end, "</"), f.syntax == Prose && f.at(n.end) == '\t' && f.startsLine(n.start):
-		return separator{'|', at}, true
-	}
-	return separator{' ', at}, isFlag || f.syntax == Config && f.startsLine(n.start) || f.has(n.start-len("ENV "), "ENV ")
-}
-
-// dashEnd returns the end of the dash or arrow that stands alone at i, or else i.
-func (f *valueFinder) dashEnd(i int) int {
-	for _, dash := range []string{"- ", "-- ", "– ", "— ", "-> ", "→ "} {
-		if f.has(i, dash) {
-			return i + len(dash)
-		}
-	}
-	return i
-}
-
-// skipDecoration passes over blanks, and the emphasis and tags around a label.
-func (f *valueFinder) skipDecoration(at int) int {
-	for range 8 {
-		at = f.skip(at, blank, 80)
-		switch {
-		case f.syntax == Code:
-			return at
-		case f.has(at, "** "), f.has(at, "**:"), f.has(at, "\u00a0"):
-			at += 2
-		case f.has(at, "&nbsp;"):
-			at += len("&nbsp;")
-		case f.tagEnd(at) > at && (f.at(at+1) == '/' || inlineTags[string(f.text[at+1:f.skip(at+1, letter, 8)])]):
-			at = f.tagEnd(at)
-		default:
-			return at
-		}
-	}
-	return at
-}
-
-var inlineTags = set("b i em strong code span td dd tt kbd string")

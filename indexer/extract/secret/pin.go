@@ -10,7 +10,7 @@ const (
 )
 
 var (
-	openingQuote = classOf("\"'`\\")
+	openingQuote = classOf("\"'`\\*")
 	pinByte      = classOf(digitBytes + " -")
 )
 
@@ -26,8 +26,13 @@ func (f *valueFinder) pin(start, end int) {
 	}
 	n, next := name{end: end}, f.skip(end, joiner, 1)
 	isCode := f.hasFold(next, "code")
-	if isCode || f.hasFold(next, "number") {
+	switch {
+	case isCode, f.hasFold(next, "number"), f.hasFold(next, "nummer"):
 		n.end = f.skip(next, letter, len("number"))
+	case f.hasFold(next, "nr."), f.hasFold(next, "no."):
+		n.end = next + len("nr.")
+	case upper.all(f.text[start:end]) && (f.has(end, "1:") || f.has(end, "2:")):
+		n.end++ // A SIM card has two of each.
 	}
 	if !mayFollowName[f.at(n.end)] && !delimiters[f.at(n.end)] {
 		return
@@ -37,6 +42,9 @@ func (f *valueFinder) pin(start, end int) {
 	sep, ok := f.separator(n)
 	if !ok && (sep.sign != ' ' || !upper.all(f.text[start:end])) {
 		return
+	}
+	if f.syntax == Prose && sep.sign == ':' {
+		sep.value = f.skip(sep.value, lineBreak, 12)
 	}
 	from := f.skip(sep.value, openingQuote, 2)
 	value := f.pinAt(from)

@@ -35,7 +35,7 @@ var (
 func hash(folded uint32) uint32 { return folded * (0x9e3779 << 8) >> (32 - hashBits) }
 
 func init() {
-	for _, a := range slices.Concat(keyAnchors(), tokenAnchors(), nameAnchors(), pinAnchors(), toolAnchors(), attachmentAnchors()) {
+	for _, a := range slices.Concat(keyAnchors(), tokenAnchors(), nameAnchors(), pinAnchors(), toolAnchors(), manifestAnchors(), attachmentAnchors()) {
 		a.offset = rarestTrigram(a.literal)
 		h := hash(binary.LittleEndian.Uint32([]byte(a.literal[a.offset:]+" ")) | foldCase>>32)
 		if bucketOf[h] == 0 {

@@ -13,15 +13,17 @@ const (
 	maxHeader, maxHeading = 1024, 100
 	// maxExtraWords is how many more words than its header a row without delimiters has.
 	maxExtraWords = 3
+	// maxWord tells the name of a column from a sentence in a script without blanks.
+	maxWord = 24
 )
 
 var (
 	cellPadding = classOf(` "`)
-	tableRule   = classOf("|-: ")
+	tableRule   = classOf("|-:+= ")
 	delimiters  = classOf(",;\t|")
 	notSpace    = allBut(" \t\r\n")
 	// headingByte is what the name of a column has besides its keyword.
-	headingByte = classOf(alnumBytes + "_- ()*")
+	headingByte = allBut("\t\r\n!\"#$%&+,.:;<=>?@[\\]^`{|}~")
 )
 
 // tableFinder finds the cells of columns of secrets.
@@ -52,6 +54,9 @@ func (f *tableFinder) column(start, end int) {
 		return
 	}
 	from, to := f.skipBack(start, headingByte, maxHeading), f.skip(end, headingByte, maxHeading)
+	if f.has(from, "\ufeff") {
+		from += len("\ufeff")
+	}
 	before, after := f.at(f.skipBack(from, cellPadding, 16)-1), f.at(f.skip(to, cellPadding, 16))
 	isFirst := !withinLine[before] || before == "\ufeff"[2] && f.has(0, "\ufeff")
 	delimiter := before
@@ -72,7 +77,7 @@ func (f *tableFinder) column(start, end int) {
 	switch delimiter {
 	case '|':
 		// A sheet may have a title in its first row, and its header further down.
-		if ruleEnd := f.skip(row, tableRule, maxHeader); bytes.Contains(f.text[row:ruleEnd], []byte("--")) {
+		if ruleEnd := f.skip(row, tableRule, maxHeader); bytes.Contains(f.text[row:ruleEnd], []byte("--")) || f.has(row, "+=") {
 			row = f.nextLine(ruleEnd)
 		} else {
 			isHeader = namesAccounts(header)
@@ -81,7 +86,8 @@ func (f *tableFinder) column(start, end int) {
 		isHeader = isHeader && !blank[f.at(line)] // indentation
 	default:
 		// Sentences have commas too, and stand where a file's header does not.
-		isHeader = isHeader && line <= maxHeader && (line == 0 && !isFirst || !bytes.Contains(header, []byte{delimiter, ' '}))
+		isHeader = isHeader && line <= maxHeader && (line == 0 && !isFirst || !bytes.Contains(header, []byte{delimiter, ' '})) ||
+			headsRow(header, f.text[row:f.skip(row, withinLine, maxHeader)], delimiter)
 	}
 	var columns []strength
 	for at := 0; isHeader && at < len(header); at++ {
@@ -113,12 +119,24 @@ func namesAccounts(line []byte) bool {
 	return false
 }
 
+// headsRow reports whether a line has only the names of an account's columns, and row as many cells.
+func headsRow(line, row []byte, delimiter byte) bool {
+	names := bytes.Split(line, []byte{delimiter})
+	return namesAccounts(line) && len(names) == bytes.Count(row, []byte{delimiter})+1 && !slices.ContainsFunc(names, func(name []byte) bool {
+		words := len(wordsOf(name))
+		return words == 0 || words > 2 || !nameByte.all(bytes.ReplaceAll(bytes.Trim(name, `" `), []byte(" "), nil))
+	})
+}
+
 // columnStrength judges the name of a column, such as "Wi-Fi password" or "API key (old)".
 func columnStrength(name []byte) strength {
 	name, _, _ = bytes.Cut(name, []byte("("))
+	if first, _, isEither := bytes.Cut(name, []byte("/")); isEither && columnStrength(first) == password {
+		return password
+	}
 	words := wordsOf(name)
 	n := len(words)
-	if n == 0 || n > 3 || n > 1 && notSecrets[words[n-2]] {
+	if n == 0 || n > 3 || len(words[n-1]) > maxWord || n > 1 && notSecrets[words[n-2]] {
 		return harmless
 	}
 	joined := strings.Join(words, " ")
@@ -127,8 +145,11 @@ func columnStrength(name []byte) strength {
 			return password
 		}
 	}
-	if words[n-1] == "pin" || words[n-1] == "puk" {
+	switch words[n-1] {
+	case "pin", "puk":
 		return numeric
+	case "pw", "pass", "passwords":
+		return vague
 	}
 	if last := words[n-1]; last == "token" || last == "secret" || last == "apikey" || last == "key" && n > 1 && slices.Contains(keyKinds, words[n-2]) {
 		return credential
@@ -170,6 +191,11 @@ func (f *tableFinder) spacedColumn(start, end int) {
 // maskRows masks some cells of each row from at on, up to a line that is no row, and returns that one's start.
 func (f *tableFinder) maskRows(at int, delimiter byte, columns []strength) int {
 	for remarks := 0; at < len(f.text); {
+		if delimiter == '|' && (f.has(at, "+-") || f.has(at, "+=")) { // the rule between two rows of a grid
+			f.end = f.skip(at, withinLine, len(f.text))
+			at = f.nextLine(f.end)
+			continue
+		}
 		row, index := at, 0
 		for ; ; index++ {
 			end := cellEnd(f.text, at, delimiter)
@@ -201,7 +227,8 @@ func (f *tableFinder) maskCell(start, end int, delimiter byte, s strength) {
 		lineEnd := f.skip(start, withinLine, end-start)
 		from, to := trimCell(f.text, start, lineEnd)
 		value := f.text[from:to]
-		fits := s == password || s == numeric && isPIN(value) || s == credential && len(value) >= 12 && isRandom(value) && looksLikePassword(value)
+		fits := s == password || s == numeric && isPIN(value) || s == vague && looksLikePassword(value) ||
+			s == credential && len(value) >= 12 && isRandom(value) && looksLikePassword(value)
 		if fits && !isPlaceholder(value) && !isSetting(value) && !isSentence(value) {
 			f.add(from, to, rule{kind: cellValue, quote: delimiter})
 		}

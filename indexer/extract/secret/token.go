@@ -146,6 +146,7 @@ func (f *tokenFinder) urlPassword(_, start int) {
 	authority := f.text[start:f.skip(start, withinAuthority, 512)]
 	at := bytes.LastIndexByte(authority, '@')
 	if at < 0 {
+		f.slashedPassword(start, authority)
 		return
 	}
 	user, password, ok := bytes.Cut(authority[:at], []byte(":"))
@@ -157,5 +158,20 @@ func (f *tokenFinder) urlPassword(_, start int) {
 	isPort := len(afterPort) > 0 && len(afterPort) < len(password) && afterPort[0] == '?' && bytes.Contains(afterPort, []byte("="))
 	if ok && !isPort && !bytes.ContainsAny(user, "?#[,") && !isPlaceholder(password) {
 		f.add(start+len(user)+1, start+at, rule{kind: urlPassword})
+	}
+}
+
+var withinURL = allBut(" \t\r\n\"'<>`\\@?")
+
+// slashedPassword masks a password with a slash in it, which seems to end the authority.
+// What follows the colon is then no port.
+func (f *tokenFinder) slashedPassword(start int, authority []byte) {
+	user, port, _ := bytes.Cut(authority, []byte(":"))
+	if !nameByte.all(user) || !alnum.all(bytes.ReplaceAll(port, []byte("+"), nil)) || digit.all(port) || bytes.EqualFold(port, []byte("port")) {
+		return
+	}
+	from := start + len(user) + 1
+	if end := f.skip(from, withinURL, 128); f.at(end) == '@' && f.at(end-1) != '/' && looksLikePassword(f.text[from:end]) {
+		f.add(from, end, rule{kind: urlPassword})
 	}
 }

@@ -11,7 +11,8 @@ func toolAnchors() []anchor {
 		{literal: "curl ", examine: passwordAfter(true, " -u ", " --user ")},
 		{literal: "mysql", examine: passwordAfter(false, " -p")},
 		{literal: "sshpass", examine: passwordAfter(false, " -p ", " -p")},
-		{literal: "kind: Secret", examine: func(f *finder, start, end int) { f.manifests.kubernetesSecret(start, end) }},
+		{literal: "identified by '", anyCase: true, examine: sqlPassword},
+		{literal: "@tcp(", examine: dataSourcePassword},
 		{literal: "machine ", examine: netrcPassword},
 	}
 }
@@ -27,7 +28,7 @@ var (
 // withUser says that it is user:password.
 func passwordAfter(withUser bool, flags ...string) func(f *finder, start, end int) {
 	return func(f *finder, _, end int) {
-		command := f.text[end-1 : f.skip(end, withinCommand, 200)]
+		command := f.text[end-1 : f.commandEnd(end)]
 		for _, flag := range flags {
 			at := bytes.Index(command, []byte(flag))
 			if at < 0 {
@@ -44,6 +45,37 @@ func passwordAfter(withUser bool, flags ...string) func(f *finder, start, end in
 			}
 			return
 		}
+	}
+}
+
+// commandEnd returns the end of the command that goes on at i, over a few continued lines.
+func (d *document) commandEnd(i int) int {
+	end := d.skip(i, withinCommand, 200)
+	for lines := 1; lines < 8 && d.at(end-1) == '\\' && !withinLine[d.at(end)]; lines++ {
+		end = d.skip(d.nextLine(end), withinCommand, 200)
+	}
+	return end
+}
+
+var (
+	withinSQLString = allBut("'\r\n")
+	withinPassword  = allBut(" \t\r\n\"'`:")
+)
+
+// sqlPassword masks the password in IDENTIFIED BY 'VALUE'.
+func sqlPassword(f *finder, keyword, start int) {
+	if !upper[f.at(keyword)] && !literalQuote[f.at(keyword-2)] {
+		return // a sentence
+	}
+	if end := f.skip(start, withinSQLString, 256); f.at(end) == '\'' && !afterLiteral[f.at(start)] && !isPlaceholder(f.text[start:end]) {
+		f.add(start, end, rule{kind: quotedValue, quote: '\''})
+	}
+}
+
+// dataSourcePassword masks the password in user:VALUE@tcp(host), as MySQL's drivers take it.
+func dataSourcePassword(f *finder, end, _ int) {
+	if start := f.skipBack(end, withinPassword, 256); f.at(start-1) == ':' && !isPlaceholder(f.text[start:end]) {
+		f.add(start, end, rule{kind: urlPassword})
 	}
 }
 

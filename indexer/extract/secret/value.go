@@ -7,7 +7,9 @@ var (
 	withinQuery = allBut(" \t\r\n\"'`<>\\&#)")
 	withinText  = allBut("<\r\n")
 	inBraces    = classOf("{,}")
-	blockSign   = classOf("|>+-" + digitBytes)
+	// lineBreak takes in the quoting of a mail.
+	lineBreak = classOf(" \t\r\n>")
+	blockSign = classOf("|>+-" + digitBytes)
 )
 
 // valueFinder finds the secrets that are known by the name before them.
@@ -37,8 +39,9 @@ func (f *valueFinder) value(n name, sep separator) {
 	case sep.sign == '>' && f.has(at, "<![CDATA["):
 		f.quoted(n, sep, at+len("<![CDATA["), []byte("]]>"))
 	case sep.sign == '>':
-		if end := f.skip(at, withinText, maxToken); f.has(end, "</") {
-			f.consider(n, at, end, rule{kind: quotedValue, quote: '<'}, f.byDefault())
+		start := f.skip(at, space, 200)
+		if end := f.skip(start, withinText, maxToken); f.has(f.skip(end, space, 200), "</") {
+			f.consider(n, start, end, rule{kind: quotedValue, quote: '<'}, f.byDefault())
 		}
 	case f.syntax == Config && sep.sign == ':' && (c == '|' || c == '>') && !withinLine[f.at(f.skip(at, blockSign, 3))]:
 		f.block(n, at)
@@ -48,7 +51,7 @@ func (f *valueFinder) value(n name, sep separator) {
 		f.restOfLine(n, at)
 	case f.syntax == Prose && sep.sign == ':' && !withinLine[c] && n.strength == password:
 		// The value may stand alone below its label.
-		start := f.skip(at, space, 12)
+		start := f.skip(at, lineBreak, 12)
 		if end := f.skip(start, withinWord, 128); !withinLine[f.at(end)] {
 			f.consider(n, start, end, rule{kind: blockValue}, byLooks)
 		}
@@ -117,7 +120,7 @@ func (f *valueFinder) quoted(n name, sep separator, start int, quote []byte) {
 		}
 	}
 	by := f.byDefault()
-	if f.syntax == Prose && n.strength == password && sep.sign != '|' && f.at(start) != ' ' &&
+	if f.syntax == Prose && n.strength == password && sep.sign != '|' && sep.sign != '(' && f.at(start) != ' ' &&
 		!isSentence(f.text[start:end]) && !isSetting(f.text[start:end]) {
 		by = byPlace
 	}
@@ -142,6 +145,8 @@ func (f *valueFinder) valueBelow(n name, sep separator) {
 	switch {
 	case f.at(start) == '"' && f.at(n.end) == '"':
 		f.quoted(n, sep, start+1, []byte(`"`))
+	case blank[f.at(start-1)] && f.has(start, "value: "):
+		f.value(name{start, end - 1, n.strength}, separator{':', f.skip(end, blank, 80)})
 	case blank[f.at(start-1)] && alnum[f.at(start)] && !withinLine[f.at(end)] && f.at(end-1) != ':' && !isSetting(f.text[start:end]):
 		f.consider(n, start, end, rule{kind: blockValue}, byPlace)
 	}

@@ -52,6 +52,11 @@ func withSecrets() map[string]string {
 		"letter.docx":        docx(`<w:p><w:r><w:t>heron. Pass</w:t></w:r><w:r><w:t>word: ` + password + `</w:t></w:r></w:p>`),
 		"logins.xlsx":        xlsx("heron", "User,Password", "ann,"+password),
 		"attached.eml":       mailWith("app.yml", "token: "+password+"\n"),
+		"pgpass.eml":         mailWith(".pgpass", "db:5432:app:ann:"+password+"\n"),
+		"app.plist":          "<dict><key>heron</key><true/>\n<key>Password</key>\n<string>" + password + "</string></dict>",
+		"cluster.json":       `{"data": {"heron": "` + password + `"}, "kind": "Secret"}`,
+		"typed.ts":           "const heronPassword: string = '" + password + "' // heron\n",
+		"grid.txt":           "+---+---+\n| user | password |\n+---+---+\n| heron | " + password + " |\n+---+---+\n",
 		"wide.ini":           wide,
 		"page.html":          "<html><title>" + token + "</title><!-- " + token + " --><p>heron</p><p><b>Password:</b> " + password + "</p></html>",
 		"split.html":         "<html><p>heron. Pass<b>word</b>: " + password + "</p></html>",
@@ -62,7 +67,7 @@ func withSecrets() map[string]string {
 }
 
 // unmaskable are those of the files in whose bytes the secret cannot be masked.
-var unmaskable = []string{"mail.eml", "split.html", "app.yml.gz", "letter.rtf", "letter.docx", "logins.xlsx", "attached.eml"}
+var unmaskable = []string{"mail.eml", "split.html", "app.yml.gz", "letter.rtf", "letter.docx", "logins.xlsx", "attached.eml", "pgpass.eml"}
 
 func gzipped(text string) string {
 	var packed strings.Builder
