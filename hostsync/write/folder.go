@@ -55,21 +55,21 @@ func (w *Writer) moveFolder(ctx context.Context, t Target, to string, paths []st
 	case !errors.Is(err, model.NotFound):
 		return out, err
 	}
+	out.Moved = len(paths)
 	// Into or out of an agent's own folder, each document counts against a quota and is masked anew.
 	if mover, ok := w.host.Source.(source.FolderMover); ok && w.host.Space(paths[0]) == w.host.Space(targets[0]) {
 		out.MadeFolder = w.firstMissingFolder(ctx, to)
 		out.Record, err = w.renameFolder(ctx, mover, t.Path, to, paths, targets)
+		if err == nil && t.Event != nil {
+			w.host.Store.Audit(t.event(out, ""))
+		}
 	} else {
 		out.Record, err = w.moveEach(ctx, t, to, paths, targets)
 	}
-	out.Moved = len(paths)
 	if err != nil {
 		return out, err
 	}
 	w.removeFolders(ctx, t)
-	if t.Event != nil {
-		w.host.Store.Audit(t.event(out, ""))
-	}
 	return out, nil
 }
 

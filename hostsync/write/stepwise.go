@@ -27,6 +27,8 @@ type stepwiseMove struct {
 	By    string
 	// Location is the host's when the move began.
 	Location string
+	// Event, unless nil, goes into the audit log once the documents have moved.
+	Event *model.AuditEvent
 }
 
 var stepwiseTable = storage.NewTable[stepwiseMove]("folder move")
@@ -54,6 +56,9 @@ func (w *Writer) moveEach(ctx context.Context, t Target, to string, paths, targe
 	for _, path := range paths {
 		m.Names = append(m.Names, path[len(t.Path):])
 	}
+	if t.Event != nil {
+		m.Event = new(t.event(Outcome{Moved: len(paths)}, ""))
+	}
 	ctx = context.WithoutCancel(ctx)
 	if err := w.putStepwise(ctx, key, m); err != nil {
 		return nil, err
@@ -65,7 +70,7 @@ func (w *Writer) moveEach(ctx context.Context, t Target, to string, paths, targe
 		}
 		last = out.Record
 	}
-	return last, w.deleteStepwise(ctx, key)
+	return last, w.deleteStepwise(ctx, key, m.Event)
 }
 
 // checkEach finds what would stop a move halfway. A document that has left an agent's
@@ -83,7 +88,7 @@ func (w *Writer) moveBack(ctx context.Context, key string, m stepwiseMove, faile
 	if live.Transient(cause) {
 		failed++ // The host may have moved or copied it all the same.
 	}
-	m.From, m.To, m.Names = m.To, m.From, m.Names[:failed]
+	m.From, m.To, m.Names, m.Event = m.To, m.From, m.Names[:failed], nil
 	err := w.putStepwise(ctx, key, m)
 	if err == nil {
 		err = w.finishStepwise(ctx, key, m)
@@ -125,7 +130,7 @@ func (w *Writer) resumeStepwise(ctx context.Context, key string, m stepwiseMove)
 	case !pending:
 		return err
 	case m.Location != w.host.Location:
-		return w.deleteStepwise(ctx, key)
+		return w.deleteStepwise(ctx, key, nil)
 	}
 	return w.finishStepwise(ctx, key, m)
 }
@@ -147,7 +152,7 @@ func (w *Writer) finishStepwise(ctx context.Context, key string, m stepwiseMove)
 			refused = err
 		}
 	}
-	return errors.Join(w.deleteStepwise(ctx, key), refused)
+	return errors.Join(w.deleteStepwise(ctx, key, m.Event), refused)
 }
 
 // removeCopied removes a document whose bytes are at to already, as after a move that
@@ -187,6 +192,12 @@ func (w *Writer) putStepwise(ctx context.Context, key string, m stepwiseMove) er
 	return w.host.Store.Commit(ctx, storage.Control, func(tx *storage.Tx) error { stepwiseTable.Put(tx, key, m); return nil })
 }
 
-func (w *Writer) deleteStepwise(ctx context.Context, key string) error {
-	return w.host.Store.Commit(ctx, storage.Control, func(tx *storage.Tx) error { stepwiseTable.Delete(tx, key); return nil })
+func (w *Writer) deleteStepwise(ctx context.Context, key string, event *model.AuditEvent) error {
+	return w.host.Store.Commit(ctx, storage.Control, func(tx *storage.Tx) error {
+		stepwiseTable.Delete(tx, key)
+		if event != nil {
+			tx.Audit(*event)
+		}
+		return nil
+	})
 }

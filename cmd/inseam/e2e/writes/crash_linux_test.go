@@ -2,6 +2,7 @@ package writes
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -11,7 +12,8 @@ import (
 func TestAFolderLeavesAnAgentsOwnPadFolderWholeThroughAKill(t *testing.T) {
 	t.Parallel()
 	const documents, own = 100, "pad/agents/mover/drafts"
-	server := inseamtest.New(t).Serve()
+	s := newScene(t, "folder", nil)
+	server := s.server
 	agent := server.Agent("mover", "--scopes", "search,read,write")
 	for n := range documents {
 		agent.Must("write", args{"address": fmt.Sprintf("%s/%03d.md", own, n), "content": fmt.Sprint("Password: swordfish", n)})
@@ -28,5 +30,9 @@ func TestAFolderLeavesAnAgentsOwnPadFolderWholeThroughAKill(t *testing.T) {
 	server.Restart()
 	inseamtest.Eventually(t, "the folder is whole", func() bool { return count("pad/done") == documents && count(own) == 0 })
 	inseamtest.Expect(t, agent.Must("grep", args{"pattern": "swordfish"}), "matches.*.address", "")
+	inseamtest.Eventually(t, "the move is in the audit log", func() bool {
+		_, text := s.activity()
+		return strings.Contains(text, "pad/done")
+	})
 	server.Site.Must("verify")
 }
