@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sort"
+	"sync"
 
 	"inseam/storage/model"
 )
@@ -79,7 +80,7 @@ func (c *contents) add(body []byte, space model.Space) {
 	e.Space = space
 	for row := range slices.Chunk(body[documentHeader:], c.model.rowSize()) {
 		p := parseRow(row)
-		c.signs, c.byKey[p.Key] = appendSigns(c.signs, p.Vector.values()), e.first+e.Passages
+		c.signs, c.byKey[p.Key] = p.Vector.appendSigns(c.signs, len(c.model.Centre)), e.first+e.Passages
 		c.crcs = append(c.crcs, crc32.ChecksumIEEE(row))
 		e.Passages++
 	}
@@ -119,12 +120,45 @@ func (c *contents) remove(id model.RecordID) error {
 	return nil
 }
 
-// readRow reads a row, by its number among all, into buffer.
-func (c *contents) readRow(row int32, buffer []byte) (*entry, Passage, error) {
+// locate returns the document of a row, given its number among all, and its offset in the file.
+func (c *contents) locate(row int32) (*entry, int64) {
 	e := &c.entries[sort.Search(len(c.entries), func(i int) bool { return c.entries[i].first > row })-1]
-	_, err := c.file.ReadAt(buffer, e.offset+frameHeader+documentHeader+int64(row-e.first)*int64(len(buffer)))
-	if err != nil || crc32.ChecksumIEEE(buffer) != c.crcs[row] {
-		err = errors.Join(ErrDamaged, err)
+	return e, e.offset + frameHeader + documentHeader + int64(row-e.first)*int64(c.model.rowSize())
+}
+
+// Rows that lie within maxGap bytes of each other are read together, up to maxRead bytes at once.
+const maxGap, maxRead = 4 << 10, 32 << 10
+
+var readBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// readRows reads some rows, which ascend, and visits each in turn.
+func (c *contents) readRows(rows []int32, visit func(*entry, Passage)) error {
+	size := c.model.rowSize()
+	entries, offsets := make([]*entry, len(rows)), make([]int64, len(rows))
+	for i, row := range rows {
+		entries[i], offsets[i] = c.locate(row)
 	}
-	return e, parseRow(buffer), err
+	buffer := readBuffers.Get().(*[]byte)
+	defer readBuffers.Put(buffer)
+	kept := make([]byte, 0, len(rows)*size)
+	for i := 0; i < len(rows); {
+		start, end := offsets[i], i+1
+		for end < len(rows) && offsets[end]-offsets[end-1] <= maxGap && offsets[end]-start <= maxRead {
+			end++
+		}
+		length := int(offsets[end-1]-start) + size
+		*buffer = slices.Grow((*buffer)[:0], length)[:length]
+		if _, err := c.file.ReadAt(*buffer, start); err != nil {
+			return errors.Join(ErrDamaged, err)
+		}
+		for ; i < end; i++ {
+			kept = append(kept, (*buffer)[offsets[i]-start:][:size]...)
+			row := kept[i*size:]
+			if crc32.ChecksumIEEE(row) != c.crcs[rows[i]] {
+				return ErrDamaged
+			}
+			visit(entries[i], parseRow(row))
+		}
+	}
+	return nil
 }

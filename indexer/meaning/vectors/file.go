@@ -7,9 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
-	"unsafe"
 
-	"inseam/indexer/meaning/kernel"
 	"inseam/storage/model"
 )
 
@@ -20,9 +18,9 @@ import (
 const (
 	frameHeader    = 8
 	documentHeader = 20
-	// A row is a key, a span, a scale, and a byte for each dimension.
-	rowHeader = 20
-	magic     = "inseam vectors 1\n"
+	// A row is a key, a span and a Vector.
+	rowHeader = 16
+	magic     = "inseam vectors 2\n"
 	maxFrame  = 1 << 28
 )
 
@@ -72,43 +70,10 @@ func parseModel(body []byte) (m Model, err error) {
 	return m, nil
 }
 
-// Vector is a vector as it is stored: its difference from the centre, in bytes, after
-// their scale.
-type Vector []byte
-
-// Pack quantises a unit vector.
-func (m Model) Pack(vector []float32) Vector {
-	difference, v := m.centred(vector), make(Vector, 4+len(vector))
-	order.PutUint32(v, math.Float32bits(kernel.Round(v.values(), difference, 127)))
-	return v
-}
-
-func (m Model) centred(vector []float32) []float32 {
-	difference := make([]float32, len(vector))
-	for i, v := range vector {
-		difference[i] = v - m.Centre[i]
-	}
-	return difference
-}
-
-// Dot returns the product of the stored difference with another vector.
-func (v Vector) Dot(other []float32) float32 { return v.scale() * dot(other, v.values()) }
-
-// AddTo adds a multiple of the stored difference to sum.
-func (v Vector) AddTo(sum []float32, times float32) {
-	times *= v.scale()
-	for i, value := range v.values() {
-		sum[i] += times * float32(value)
-	}
-}
-
-func (v Vector) scale() float32 { return math.Float32frombits(order.Uint32(v)) }
-func (v Vector) values() []int8 { return unsafe.Slice((*int8)(unsafe.Pointer(&v[4])), len(v)-4) }
-
-func (m Model) rowSize() int { return rowHeader + len(m.Centre) }
+func (m Model) rowSize() int { return rowHeader + m.vectorSize() }
 
 func parseRow(row []byte) Passage {
-	return Passage{Key: order.Uint64(row), Start: int(order.Uint32(row[8:])), End: int(order.Uint32(row[12:])), Vector: row[16:]}
+	return Passage{Key: order.Uint64(row), Start: int(order.Uint32(row[8:])), End: int(order.Uint32(row[12:])), Vector: row[rowHeader:]}
 }
 
 func parseDocument(body []byte) Document {

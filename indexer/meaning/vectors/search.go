@@ -33,12 +33,13 @@ type Match struct {
 
 const (
 	// The rows that are read from the file: this many, and one in rescoredShare of all.
-	leastRescored, rescoredShare = 192, 256
+	leastRescored, rescoredShare = 320, 256
 	// alsoRescored is how many are read of each document in Also.
 	alsoRescored = 3
 )
 
-func appendSigns[T int8 | float32](signs []uint64, values []T) []uint64 {
+// signsOf returns a bit for each value, which is set where that is negative.
+func signsOf(values []float32) (signs []uint64) {
 	for part := range slices.Chunk(values, 64) {
 		var word uint64
 		for i, v := range part {
@@ -72,7 +73,7 @@ func newSketch(centred []float32) sketch {
 	for i, v := range centred {
 		shortfall[i] = typical - max(v, -v)
 	}
-	return sketch{appendSigns(nil, centred), appendSigns(nil, shortfall)}
+	return sketch{signsOf(centred), signsOf(shortfall)}
 }
 
 // measure sets the distance of each row of signs, and returns the least.
@@ -126,19 +127,19 @@ func (s *Store) Search(q Query) ([]Match, error) {
 		return nil, nil
 	}
 	rows := s.candidates(q)
-	size := s.model.rowSize()
-	matches, buffer := make([]Match, len(rows)), make([]byte, len(rows)*size)
-	base := kernel.Dot(q.Vector, s.model.Centre)
-	for i, row := range rows {
-		e, p, err := s.readRow(row, buffer[i*size:][:size])
-		if err != nil {
-			s.markDamaged()
-			return nil, err
-		}
-		matches[i] = Match{e.Document, p.Start, p.End, base + p.Vector.Dot(q.Vector), p.Vector}
+	matches, base := make([]Match, 0, len(rows)), kernel.Dot(q.Vector, s.model.Centre)
+	err := s.readRows(rows, func(e *entry, p Passage) {
+		matches = append(matches, Match{e.Document, p.Start, p.End, base + p.Vector.Dot(q.Vector), p.Vector})
+	})
+	if err != nil {
+		s.markDamaged()
+		return nil, err
 	}
 	slices.SortFunc(matches, func(a, b Match) int {
-		return cmp.Or(cmp.Compare(b.Cosine, a.Cosine), cmp.Compare(a.ID, b.ID), a.Start-b.Start)
+		if a.Cosine != b.Cosine {
+			return cmp.Compare(b.Cosine, a.Cosine)
+		}
+		return cmp.Or(cmp.Compare(a.ID, b.ID), a.Start-b.Start)
 	})
 	return matches, nil
 }
@@ -191,15 +192,4 @@ func (sc *scan) appendNearest(rows []int32, e *entry) []int32 {
 		rows, distances[i] = append(rows, e.first+int32(i)), math.MaxUint16
 	}
 	return rows
-}
-
-func dot(a []float32, b []int8) float32 {
-	var s0, s1, s2, s3 float32
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0, s1, s2, s3 = s0+a[0]*float32(b[0]), s1+a[1]*float32(b[1]), s2+a[2]*float32(b[2]), s3+a[3]*float32(b[3])
-	}
-	for i, v := range b {
-		s0 += a[i] * float32(v)
-	}
-	return s0 + s1 + s2 + s3
 }

@@ -181,11 +181,9 @@ func (s *Store) Fill(id model.RecordID, passages []Passage) error {
 	for i, p := range passages {
 		passages[i].Vector = own[p.Key]
 		if row, ok := s.byKey[p.Key]; ok && own[p.Key] == nil {
-			_, stored, err := s.readRow(row, make([]byte, s.model.rowSize()))
-			if err != nil {
+			if err := s.readRows([]int32{row}, func(_ *entry, stored Passage) { passages[i].Vector = stored.Vector }); err != nil {
 				return err
 			}
-			passages[i].Vector = stored.Vector
 		}
 	}
 	return nil

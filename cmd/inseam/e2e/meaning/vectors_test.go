@@ -190,12 +190,12 @@ func TestVectorsGoWithTheirText(t *testing.T) {
 	server := site.Serve()
 	site.Must("host", "add", "folder", "notes", folder, "--show-secrets")
 	site.Must("host", "sync", "notes", "--meaning")
-	// A vector of the tiny model has about 256 bytes that are not zero, and the file's header 1,100.
+	// A vector of the tiny model has about 224 bytes that are not zero, and the file's header 1,100.
 	await := func(what string, vectors int) {
 		inseamtest.Eventually(t, what, func() bool {
 			files, _ := filepath.Glob(filepath.Join(site.Data, "vectors", "*"))
 			data, err := os.ReadFile(files[0])
-			return err == nil && (len(data)-bytes.Count(data, []byte{0})-1080+135)/270 == vectors
+			return err == nil && (len(data)-bytes.Count(data, []byte{0})-1080+120)/240 == vectors
 		})
 	}
 	await("all have vectors", 4)
