@@ -6,6 +6,9 @@ package kernel
 func multiplyAVX512(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
 
 //go:noescape
+func multiplyHalfAVX512(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
+
+//go:noescape
 func productAVX512(out *float32, stride int, a *float32, aRow int, aStep int, aEnd int, b *float32, bRow int)
 
 //go:noescape
@@ -24,7 +27,13 @@ func softmaxAVX512(x *float32, size int)
 func multiplyAVXVNNI(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
 
 //go:noescape
+func multiplyHalfAVXVNNI(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
+
+//go:noescape
 func multiplyAVX2(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
+
+//go:noescape
+func multiplyHalfAVX2(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
 
 //go:noescape
 func productAVX2(out *float32, stride int, a *float32, aRow int, aStep int, aEnd int, b *float32, bRow int)

@@ -6,6 +6,9 @@ package kernel
 func multiplyNEON(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
 
 //go:noescape
+func multiplyHalfNEON(out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32)
+
+//go:noescape
 func productNEON(out *float32, stride int, a *float32, aRow int, aStep int, aEnd int, b *float32, bRow int)
 
 //go:noescape

@@ -28,10 +28,10 @@ type Set struct {
 	// WeightLimit is the largest weight, of either sign, that Multiply takes.
 	WeightLimit int
 
-	// lanes is zero for plain Go, which has none of the rest.
+	// lanes is zero for plain Go, which has none of the rest. half is multiply for half a tile's rows.
 	lanes           int
 	integer, floats tile
-	multiply        func(out *float32, stride int, a *uint8, ranges *Range, w, ahead *int8, depth int, scale, sum, bias *float32)
+	multiply, half  func(out *float32, stride int, a *uint8, ranges *Range, w, ahead *int8, depth int, scale, sum, bias *float32)
 	product         func(out *float32, stride int, a *float32, aRow, aStep, aEnd int, b *float32, bRow int)
 	normalize       func(x, y, gain, bias *float32, size int, constants *[2]float32)
 	quantize        func(out *uint8, span *Range, x *float32, size int)

@@ -38,7 +38,7 @@ func TestVectorRoutinesAgreeWithPlainGo(t *testing.T) {
 	for _, s := range vectorSets() {
 		t.Run(s.Name, func(t *testing.T) {
 			r := rand.New(rand.NewPCG(1, 2))
-			for _, rows := range []int{1, 5, 6, 7, 17, 32, 33, 70} {
+			for _, rows := range []int{1, 2, 3, 4, 5, 6, 7, 17, 32, 33, 70} {
 				in, outs := Width*(1+r.IntN(4)), Width*(1+r.IntN(3))
 				x := randomMatrix(r, rows, in, 4)
 				clear(x.Row(rows / 2))

@@ -60,7 +60,11 @@ func (s *Set) Multiply(out Matrix, a *Bytes, l *Linear) {
 		// The weights are too many for the nearer caches, so the next are fetched meanwhile.
 		ahead, last := column+t.columns, min(column+2*t.columns, outputs)-16
 		for row := 0; row < a.rows; row += t.rows {
-			s.multiply(&out.Data[row*out.Stride+column], 4*out.Stride, &a.data[row*depth], &a.ranges[row],
+			routine := s.multiply
+			if a.rows-row <= t.rows/2 {
+				routine = s.half
+			}
+			routine(&out.Data[row*out.Stride+column], 4*out.Stride, &a.data[row*depth], &a.ranges[row],
 				&l.Weights[column*depth], &l.Weights[min(ahead, last)*depth], depth, &l.Scale[column], &l.Sum[column], &l.Bias[column])
 			ahead += 16
 		}

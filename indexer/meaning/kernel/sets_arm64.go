@@ -13,7 +13,7 @@ func vectorSets() []*Set {
 	}
 	return []*Set{{
 		Name: "NEON", WeightLimit: 127, lanes: 4, integer: tile{6, 16}, floats: tile{4, 16},
-		multiply: multiplyNEON, product: productNEON, normalize: normalizeNEON,
+		multiply: multiplyNEON, half: multiplyHalfNEON, product: productNEON, normalize: normalizeNEON,
 		quantize: quantizeNEON, gelu: geluNEON, softmax: softmaxNEON,
 	}}
 }

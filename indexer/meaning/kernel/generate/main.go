@@ -136,7 +136,9 @@ func write(arch string, machines func(*file) []machine) error {
 	f.code.WriteString(notice + "#include \"textflag.h\"\n")
 	f.declarations.WriteString(notice + "package kernel\n")
 	for _, m := range machines(f) {
-		multiply(f, m)
+		t := m.shape().integer
+		multiply(f, m, "multiply", t)
+		multiply(f, m, "multiplyHalf", tile{t.rows / 2, t.vectors})
 		if m.shape().name == "AVXVNNI" {
 			continue // The rest is AVX2's.
 		}

@@ -2,10 +2,9 @@ package main
 
 // multiply computes one tile of activations times weights, and scales it to floats.
 // While it runs it prefetches 16*depth bytes from ahead. Strides are in bytes.
-func multiply(out *file, m machine) {
-	f := out.begin(m, "multiply", "out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32")
+func multiply(out *file, m machine, name string, t tile) {
+	f := out.begin(m, name, "out *float32, stride int, a *uint8, ranges *Range, w *int8, ahead *int8, depth int, scale *float32, sum *float32, bias *float32")
 	s := f.shape()
-	t := s.integer
 	const depth, i, ahead, firstPanel, firstRow reg = 0, 1, 2, 3, 7
 	acc := func(row, v int) vec { return vec(row*t.vectors + v) }
 	weights := acc(t.rows, 0)
