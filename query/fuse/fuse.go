@@ -277,6 +277,9 @@ func (f *Fusion) Finish(page []*rank.Document) {
 		case c.proposed && i > 0:
 			// Such a hit may get only a line, and the query's words are not why it is here.
 			c.showOpening(1.001)
+		case i > 0 && f.query.identifiers == nil && opensEntry(c.opening.Passage.Bytes):
+			// The entry's name is what a question in other words asks for.
+			c.showOpening(1.001)
 		case c.matches[0].Similarity >= f.nearest:
 			c.showOpening(0.999)
 		}

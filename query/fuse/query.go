@@ -69,6 +69,15 @@ func (q Query) namesExactly(d *rank.Document) bool {
 	return !slices.ContainsFunc(q.identifiers, func(id []byte) bool { return !bytes.Contains(text, id) })
 }
 
+// opensEntry reports whether a text starts as an entry of a reference does: with a paragraph
+// of one short line, whose first word is an identifier.
+func opensEntry(text []byte) bool {
+	const longest = 80
+	line, _, ends := bytes.Cut(text[:min(len(text), longest)], []byte("\n\n"))
+	name, _, _ := bytes.Cut(line, []byte(" "))
+	return ends && !bytes.Contains(line, []byte("\n")) && identifier.Match(name)
+}
+
 // isForeign reports whether a text shows signs of a language other than English.
 func isForeign(text []byte) bool {
 	const sample = 600

@@ -230,3 +230,17 @@ func TestANearDocumentKeepsItsScoreByWords(t *testing.T) {
 		t.Errorf("found by: %q", by)
 	}
 }
+
+func TestAnEntryOfAReferenceIsShownFromItsName(t *testing.T) {
+	site := newSite(t)
+	const name = "statement_timeout (integer)"
+	agent := site.Serve("--meaning", meaningtest.Encoder(t, 1), inseamtest.Folder(t, "notes", map[string]string{
+		"near.md":     "Kill slow queries.",
+		"settings.md": name + "\n\nAbort any overdue statement. " + filler + "Queries from a boat count too.",
+	})).Agent("test")
+	site.Must("host", "sync", "notes", "--meaning")
+	result := agent.Must("search", args{"q": "kill slow queries", "mode": "hybrid"})
+	if !strings.HasPrefix(result.Get("hits.1.snippet"), name) || !strings.Contains(result.Text, "Queries from a boat") {
+		t.Errorf("want the entry's name first, and the query's word too: %s", result.Text)
+	}
+}
