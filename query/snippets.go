@@ -125,7 +125,8 @@ func (c *choice) show(e *rank.Excerpt, chars int) (int, error) {
 	p := e.Passage
 	at := p.Start + e.Focus.Start
 	page := c.label.SectionAt(at)
-	bounds := outline.Span{Start: max(page.Offset-p.Start, 0), End: len(p.Bytes)}
+	bounds := c.withinSection(p, at)
+	bounds.Start, bounds.End = max(bounds.Start, page.Offset-p.Start), max(bounds.End, e.Focus.End)
 	for _, other := range c.shown {
 		switch {
 		case other.End <= at:
@@ -166,6 +167,16 @@ func (c *choice) show(e *rank.Excerpt, chars int) (int, error) {
 	}
 	c.shown = append(c.shown, outline.Span{Start: shown.Offset, End: p.Start + span.End})
 	return utf8.RuneCountInString(shown.Snippet), nil
+}
+
+// withinSection returns the part of a passage that a snippet at an offset of the text may
+// take. A bookmark's place is too rough to cut at, and code is cut at its empty lines.
+func (c *choice) withinSection(p *rank.Passage, offset int) outline.Span {
+	s, found := c.Layout.LastSection(offset)
+	if !found || p.Syntax == outline.Paged || p.Syntax == outline.Code {
+		return outline.Span{End: len(p.Bytes)}
+	}
+	return outline.Span{Start: max(s.Start-p.Start, 0), End: min(s.End-p.Start, len(p.Bytes))}
 }
 
 // repeats reports whether the hit shows the same words from another place.

@@ -50,6 +50,16 @@ func scanMarkdown(text []byte, lineEnd byte) (headings []heading, tables []Table
 	return headings, tables, fence
 }
 
+func isWebPage(mime string) bool {
+	return strings.HasPrefix(mime, "text/html") || strings.HasPrefix(mime, "application/xhtml+xml")
+}
+
+// isAdmonition reports whether a web page's heading only labels a box, as DocBook's do.
+// The section around the box goes on after it.
+func (h heading) isAdmonition() bool {
+	return h.level > 1 && slices.Contains([]string{"Note", "Tip", "Important", "Caution", "Warning"}, h.title)
+}
+
 // marked returns the level of a heading that starts with up to six marks and a space, or 0.
 func marked(line []byte, mark byte) int {
 	if level := leading(line, mark); level <= 6 && level < len(line) && (line[level] == ' ' || line[level] == '\t') {

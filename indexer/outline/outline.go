@@ -83,6 +83,9 @@ func Of(mime string, text []byte, label blob.Label) *Outline {
 	switch o.Syntax {
 	case Markdown, Mail:
 		headings, o.Tables = markdown(text, lineEnd)
+		if isWebPage(mime) {
+			headings = slices.DeleteFunc(headings, heading.isAdmonition)
+		}
 		for n, t := range o.Tables {
 			o.Tables[n] = t.belowTitle(text, lineEnd, "|")
 		}

@@ -139,6 +139,16 @@ func (l Layout) Headings(offset int, mime string, text []byte, start int) (title
 	return titles
 }
 
+// LastSection returns the last section that starts at an offset or before it, if one does.
+func (l Layout) LastSection(offset int) (s outline.Span, found bool) {
+	sections := l.list(sectionList)
+	n := sections.after(1, offset) - 1
+	if n < 0 {
+		return s, false
+	}
+	return outline.Span{Start: sections.get(n, 1), End: sections.get(n, 0)}, true
+}
+
 // Table returns the table that holds offset, if one does.
 func (l Layout) Table(offset int) (t outline.Table, found bool) {
 	tables := l.list(tableList)

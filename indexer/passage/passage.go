@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"hash/crc32"
 	"slices"
+	"unicode"
 	"unicode/utf8"
 
 	"inseam/indexer/outline"
@@ -93,7 +94,7 @@ func breakBetween(text []byte, from, to int) int {
 				break
 			}
 			at += i + len(mark)
-			if hash := crc32.ChecksumIEEE(text[at:min(at+hashed, len(text))]); best < 0 || hash < least {
+			if hash := crc32.ChecksumIEEE(text[at:min(at+hashed, len(text))]); (best < 0 || hash < least) && !inDividedWord(text[:at]) {
 				best, least = at, hash
 			}
 		}
@@ -101,8 +102,21 @@ func breakBetween(text []byte, from, to int) int {
 			return best
 		}
 	}
+	// JSON may spell a whole text in escapes, which are read only where they are whole.
+	if start := max(from, to-len(`\u0000`)); bytes.Contains(text[start:to], []byte{'\\'}) {
+		return start + bytes.LastIndexByte(text[start:to], '\\')
+	}
 	for i := 0; i < utf8.UTFMax-1 && to < len(text) && !utf8.RuneStart(text[to]); i++ {
 		to++
 	}
 	return to
+}
+
+// inDividedWord reports whether text ends between the halves of a word that a hyphen
+// divides at the end of a line. The word is found only if one passage has both.
+func inDividedWord(text []byte) bool {
+	line := bytes.TrimRight(text, " \t")
+	half, divided := bytes.CutSuffix(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), []byte("-"))
+	last, _ := utf8.DecodeLastRune(half)
+	return divided && len(half)+1 < len(line) && unicode.IsLetter(last)
 }

@@ -44,7 +44,7 @@ func (p *Plan) addDefinitions() {
 		if weight > 0 && name.MatchString(word) {
 			term := schema.DefinitionTerm(word)
 			p.add(Term{Text: term}, weight)
-			p.Definitions = append(p.Definitions, term)
+			p.Definitions, p.AboutDefinitions = append(p.Definitions, term), len(words) > 1
 		}
 	}
 }

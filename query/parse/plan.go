@@ -54,6 +54,8 @@ type Plan struct {
 	Verbatim *Phrase
 	// Definitions has the terms of the names whose definitions count.
 	Definitions []string
+	// AboutDefinitions says that the query has other words too, so it asks what a name means.
+	AboutDefinitions bool
 
 	// request says that the query is a question or a command.
 	request bool
