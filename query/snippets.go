@@ -150,7 +150,7 @@ func (c *choice) show(e *rank.Excerpt, chars int) (int, error) {
 	if shown.Line == p.Line {
 		shown.Column = shown.Offset - p.LineStart
 	}
-	if c.shown != nil && c.repeats(shown.Snippet) {
+	if c.shown != nil && (c.repeats(shown.Snippet) || c.namesHeading(shown)) {
 		return 0, nil
 	}
 	if inTable {
@@ -182,6 +182,12 @@ func (c *choice) withinSection(p *rank.Passage, offset int) outline.Span {
 // repeats reports whether the hit shows the same words from another place.
 func (c *choice) repeats(text string) bool {
 	return strings.Contains(c.hit.Snippet, text) || slices.ContainsFunc(c.hit.More, func(p Passage) bool { return strings.Contains(p.Snippet, text) })
+}
+
+// namesHeading reports whether a passage is only a heading, which the hit's title or section has already.
+func (c *choice) namesHeading(p Passage) bool {
+	text := strings.Trim(p.Snippet, "#*=-~^ \r\n")
+	return text == c.Record.Title || slices.Contains(strings.Split(c.hit.Section, outline.Separator), text)
 }
 
 // section returns the path of headings around an excerpt, without one that is the title.

@@ -37,6 +37,16 @@ func TestASnippetStaysInItsSection(t *testing.T) {
 	}
 }
 
+func TestAFurtherPassageIsMoreThanAHeading(t *testing.T) {
+	t.Parallel()
+	section := "swappiness\n----------\n\nThis overrides the global swappiness of a group. " + strings.Repeat("It goes on about other things. ", 30)
+	_, agent, _ := served(t, files{"title.rst": section, "section.rst": "Memory\n======\n\n" + section})
+	for name, heading := range map[string]string{"title.rst": "", "section.rst": "swappiness"} {
+		found := agent.Must("search", args{"q": "global swappiness group", "path": name})
+		expect(t, found, "hits.0.address", at(name), "hits.0.meta.section", heading, "hits.0.passages", "")
+	}
+}
+
 func TestAQuestionAboutAFunctionShowsItsComment(t *testing.T) {
 	t.Parallel()
 	const function = "// SniffType considers at most\n// the first 512 of them.\nfunc SniffType(data []byte) string {\n\treturn table[data[0]]\n}"
