@@ -97,6 +97,9 @@ func analyze(ctx context.Context, a *analysis.Analyzer, r *model.Record, text []
 	a.Add(analysis.Title, []byte(title))
 	names := a.Share()
 	a.AddTerm(analysis.Body, []byte(analysis.Shingled))
+	if model.IsPart(r.Path) {
+		a.AddTerm(analysis.Body, []byte(analysis.PartOfText))
+	}
 	if opaque {
 		a.AddOpaque()
 	}

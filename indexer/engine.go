@@ -23,7 +23,7 @@ import (
 // Version changes whenever the same document would give other terms or passages.
 // Every document is then indexed afresh from the store, and until its turn comes
 // it is found by its old terms.
-const Version = 4
+const Version = 5
 
 // Engine keeps the indexes. Its methods are safe for concurrent use.
 type Engine interface {

@@ -15,6 +15,8 @@ const (
 	// Opaque is a term of every document whose terms do not tell all that grep
 	// could find in it.
 	Opaque = "!"
+	// PartOfText is a term of every document that is a part of a long text.
+	PartOfText = "!!"
 	// BigramMark starts a bigram, whose two sides an underscore separates.
 	BigramMark = "-"
 	// FieldMark starts a term that stands for a value of a document's field.

@@ -42,17 +42,11 @@ type Passage struct {
 // are all alike, but nobody means them as copies.
 func hasCopies(r *model.Record) bool { return !r.Partial && r.Size > 0 && !model.IsPart(r.Path) }
 
-// wholeKey names a long text.
-type wholeKey struct {
-	host model.HostID
-	path string
-}
-
 // admitted returns the document that stands for a record: itself, a copy, or another
 // part of the same long text. It is nil if there is none yet.
 func (r *Retriever) admitted(record *model.Record) *Document {
 	if model.IsPart(record.Path) {
-		return r.wholes[wholeKey{record.Host, model.WholePath(record.Path)}]
+		return r.wholes[wholeOf(record)]
 	}
 	if d := r.seen[record.Digest]; d != nil && (d.Record.ID == record.ID || hasCopies(record)) {
 		return d
@@ -85,7 +79,7 @@ func (r *Retriever) admit(ctx context.Context, hit indexer.Hit, record *model.Re
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	if model.IsPart(record.Path) {
-		r.wholes[wholeKey{record.Host, model.WholePath(record.Path)}] = d
+		r.wholes[wholeOf(record)] = d
 	} else {
 		r.seen[record.Digest] = d
 	}
@@ -100,6 +94,9 @@ func (r *Retriever) admit(ctx context.Context, hit indexer.Hit, record *model.Re
 
 // checkWords reports whether a document passes what the index has left open.
 func (r *Retriever) checkWords(ctx context.Context, d *Document) (bool, error) {
+	if model.IsPart(d.Record.Path) {
+		return r.checkPart(ctx, d)
+	}
 	for _, group := range r.Plan.Required {
 		if found, err := r.hasAny(ctx, d, group); !found {
 			return false, err

@@ -35,6 +35,7 @@ type Retriever struct {
 	seen    map[model.Digest]*Document
 	// wholes has the admitted part of each long text.
 	wholes   map[wholeKey]*Document
+	checks   wholeChecks
 	phrases  match.PhraseFinder
 	excluded *excludedPrefixes // nil while the index checks all excluded words
 }
@@ -88,7 +89,9 @@ func (r *Retriever) score(ctx context.Context, q, exclude string, effort effort)
 		r.Plan = parse.NewPlan(pieces, languages)
 		r.Plan.KeepPrefixes(effort.prefixes)
 		r.filter = r.scope.Filter
-		r.filter.Need.Of = slices.Concat(r.filter.Need.Of, r.Plan.Need(excluded).Of)
+		if err := r.require(ctx, excluded); err != nil {
+			return err
+		}
 		r.ranking, err = r.index.Rank(ctx, r.Plan.Clauses, r.filter)
 		return err
 	}

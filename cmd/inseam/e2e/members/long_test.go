@@ -76,6 +76,25 @@ func TestALongTextIsOneDocumentToEveryTool(t *testing.T) {
 	}
 }
 
+func TestPhrasesAndExcludedWordsAreAboutAllOfALongText(t *testing.T) {
+	s := newScene(t, files{
+		"birds.txt": longText("the egret left at dawn\n", plainLine) + "a stork came at dusk\n",
+		"short.txt": "a heron landed, and a stork left\n",
+	})
+	const long, short = "inseam://home/notes/birds.txt", "inseam://home/notes/short.txt"
+	for _, search := range []struct{ q, exclude, want string }{
+		{`"egret left" "stork came"`, "", long},
+		{`"egret left" "heron landed" "stork came"`, "falcon", long},
+		{`"egret left" "stork left"`, "", ""},
+		{`"heron landed" "stork left"`, "", short},
+		{"heron", "egret", short},
+		{`"heron landed"`, "dus*", short},
+		{"dawn", "falcon", long},
+	} {
+		inseamtest.Expect(t, s.Must("search", args{"q": search.q, "exclude": search.exclude}), "hits.*.address", search.want)
+	}
+}
+
 func TestAJournalIsAppendedToEditedMovedAndRestored(t *testing.T) {
 	text := longText("# Journal\n", func(n int) string {
 		if n%10_000 == 5 {
