@@ -14,12 +14,14 @@ package inseamtest
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -79,6 +81,9 @@ var binary = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
+	if err := noteSource(); err != nil {
+		return "", err
+	}
 	build := exec.Command("go", append(flags, "-o", path, "./cmd/inseam")...)
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
@@ -86,3 +91,14 @@ var binary = sync.OnceValues(func() (string, error) {
 	}
 	return path, nil
 })
+
+// noteSource lists the source's folders. go test reuses a result until something that the
+// test itself has read changes, and knows nothing of what the build reads.
+func noteSource() error {
+	return filepath.WalkDir(Root(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != Root() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		return err
+	})
+}
