@@ -119,7 +119,7 @@ func TestDamageIsAnError(t *testing.T) {
 }
 
 func TestTheFilterKeepsAWordsBlockAndFewOthers(t *testing.T) {
-	for count, percent := range map[int]int{2000: 20, 100_000: 20, 600_000: 2} {
+	for count, percent := range map[int]int{4000: 20, 100_000: 20, 600_000: 2} {
 		text := numberedLines(count)
 		r := mustOpen(t, valuesOf(PackText(text, Label{})))
 		kept := 0

@@ -13,6 +13,9 @@ const (
 	cellSize = 4
 	pageSize = 8 << 10
 
+	// A text of fewer blocks has no filter: the index has told that it has the words.
+	fewestBlocks = 5
+
 	// A text of more blocks gets more rows, since each block is another chance of
 	// a false alarm.
 	fewRows, manyRows, mostRows = 112, 256, 512
@@ -34,7 +37,7 @@ type filter struct {
 }
 
 func buildFilter(pieces [][]byte) filter {
-	if len(pieces) < 2 {
+	if len(pieces) < fewestBlocks {
 		return filter{}
 	}
 	f := filter{rows: fewRows}
