@@ -50,10 +50,7 @@ func storedText(view *storage.View, r *model.Record, buffer *[]byte) ([]byte, bl
 func (f *follower) document(view *storage.View, r *model.Record) Document {
 	d := Document{
 		ID: r.ID, Space: r.Space(), Path: model.WholePath(r.Path), Modified: r.Modified,
-		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: Stamp(r), Size: len(r.Path),
-	}
-	if r.HasText() {
-		d.Size += int(r.Size)
+		Content: binary.LittleEndian.Uint64(r.Digest[:]), Stamp: Stamp(r), Size: len(r.Path) + int(r.TextSize()),
 	}
 	d.Analyze = func(ctx context.Context, a *analysis.Analyzer) (passage.Layout, error) {
 		if !r.HasText() {

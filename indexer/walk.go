@@ -44,9 +44,9 @@ type load struct {
 	bytes int
 }
 
-func (l *load) add(id model.RecordID, r *model.Record) {
-	if l.ids[id] = true; r != nil && r.HasText() {
-		l.bytes += int(r.Size)
+func (l *load) add(id model.RecordID, textSize int64) {
+	if !l.ids[id] {
+		l.ids[id], l.bytes = true, l.bytes+int(textSize)
 	}
 }
 
@@ -130,22 +130,11 @@ func (w *walk) readLog(l *load) error {
 	}
 	view := w.store.View()
 	defer view.Close()
-	var failed error
-	err := view.Changes(w.network, w.at.Seq, func(change storage.Change) bool {
-		if !l.ids[change.Record] {
-			var r *model.Record
-			if r, failed = view.Record(change.Record); failed != nil {
-				return false
-			}
-			l.add(change.Record, r)
-		}
+	return view.Changes(w.network, w.at.Seq, func(change storage.Change) bool {
+		l.add(change.Record, change.TextSize)
 		w.at.Seq = change.Seq
 		return !l.full()
 	})
-	if failed != nil {
-		return failed
-	}
-	return err
 }
 
 // readCatalog takes the scan further, and returns how many records of each
@@ -158,7 +147,7 @@ func (w *walk) readCatalog(ctx context.Context, l *load) (map[model.Space]int, e
 	defer view.Close()
 	passed, more := map[model.Space]int{}, false
 	err := view.Records(w.network, w.at.Scanned, func(r *model.Record) bool {
-		l.add(r.ID, r)
+		l.add(r.ID, r.TextSize())
 		passed[r.Space()]++
 		w.at.Scanned, more = r.ID, l.full()
 		return !more

@@ -36,6 +36,8 @@ type Change struct {
 	Path    string
 	MovedTo string
 	At      time.Time
+	// TextSize is about how many bytes there are to index. Format 1 has none.
+	TextSize int64
 }
 
 // Code implements codec.Value.
@@ -46,6 +48,7 @@ func (ch *Change) Code(c *codec.Codec) {
 	codec.Text(c, &ch.Path)
 	codec.Text(c, &ch.MovedTo)
 	codec.Time(c, &ch.At)
+	codec.Tagged(c, 1, &ch.TextSize, codec.Number)
 }
 
 // ErrTrimmed says that the change log no longer reaches back to a position.
@@ -159,6 +162,9 @@ func trimKey(network model.NetworkID) kv.Key { return kv.CounterKey("trimmed").N
 
 func (tx *Tx) log(r *model.Record, ch Change) {
 	ch.Record, ch.Host, ch.At = r.ID, r.Host, tx.now
+	if ch.Kind != Deleted {
+		ch.TextSize = r.TextSize()
+	}
 	seq := tx.kv.Increment(headKey(r.Network))
 	tx.heads[r.Network] = seq
 	tx.kv.Put(changesKey(r.Network).Number(seq), &ch)

@@ -90,6 +90,14 @@ func (r *Record) Name() string { return cmp.Or(r.Title, path.Base(r.Path)) }
 // HasText reports whether more than the name is searchable.
 func (r *Record) HasText() bool { return !r.Text.IsZero() }
 
+// TextSize estimates the bytes of the record's text by those of its file.
+func (r *Record) TextSize() int64 {
+	if !r.HasText() {
+		return 0
+	}
+	return r.Size
+}
+
 // LacksText reports whether the document should have text, and has none.
 func (r *Record) LacksText() bool { return r.Expected && !r.HasText() }
 
