@@ -49,6 +49,8 @@ type codeScanner struct {
 func scanCode(mime string, text []byte, lineEnd byte) ([]heading, []Definition) {
 	s := codeScanner{language: languages[mime], text: text, lead: -1}
 	if s.language != nil {
+		const usualDefinition = 400 // bytes
+		s.definitions = make([]Definition, 0, min(len(text)/usualDefinition+1, maxConstants))
 		s.scan(lineEnd, len(text))
 	}
 	return s.headings, s.definitions

@@ -13,7 +13,7 @@ const (
 	// headroom is how much garbage may gather between two collections: enough that
 	// a small heap is not collected all the time. Only what holds pointers costs the
 	// collector time, so only that adds to it, by scanShare percent.
-	headroom, scanShare = 64 << 20, 40
+	headroom, scanShare = 112 << 20, 40
 	mostPercent         = 400
 	// Past softLimit, freed memory goes back to the system at once. A heap that
 	// needs more, as during a compaction, moves the limit up with it, but has
