@@ -43,6 +43,8 @@ var (
 		"c.csv site,\"Password\",note\n\"a,b\",«sword»,x\n\nc,\"«fi,sh»\",y\nd,,z\n",
 		"sheet.xlsx Logins\nsite\tuser\tpassword\na\tann\t«swordfish»\nb\tbo\nThe end\n",
 		"n.md | site | Password |\n|---|---|\n| a | «swordfish» |\n\n| b | open |\n",
+		"c.csv \"Password\"\n\"«sword»\"\n«hunter22»\n«fish»",
+		"n.txt Our router\nOld passwords\n«hunter22»\n«hunter23»\nThanks\nrun123\n",
 		"c.csv Password,site\n«sword»,a\n",
 		"c.csv site,note,Wi-Fi password,Password (old),has password\na,\"two\nlines\",«sword»,«fish»,maybe\na remark\nb,5\" nail,«sword»,«fish»,maybe\n",
 		"n.md | site | **Admin password** |\n|---|---|\n| a \\| b | «swordfish» |\n",
@@ -92,6 +94,8 @@ var (
 		`a.go pem := "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----"`,
 		"a.yml secrets:\n  - db_password\n  - name: default-token-x7f2k\ntokens: [the, cat]\npasswords:\n  min_length: 8\nkeys:\n  - a1b2c3d4e5\n",
 		"a.yml analog-pass:\n  required:\n    - pins\ntokens:\n  $ref: '#/components/a_b1'\n",
+		"n.rst Passwords\n=========\n\nContents\n",
+		"words.txt passport\npassword\npasswords\npast\n",
 		"n.md The machine needs login and password again.\nPassword, user and host are set.\nThen, save it.\n",
 		"c.txt " + secrettest.Armour("CERTIFICATE", secrettest.KeyLines("c")),
 	}

@@ -65,6 +65,7 @@ func (f *tableFinder) column(start, end int) {
 	}
 	if isFirst && !withinLine[after] {
 		f.spacedColumn(from, to)
+		f.loneColumn(from, to)
 		return
 	}
 	if !delimiters[delimiter] || after != delimiter && withinLine[after] {
@@ -185,6 +186,29 @@ func (f *tableFinder) spacedColumn(start, end int) {
 			}
 		}
 		f.end = f.skip(row, withinLine, len(f.text))
+	}
+}
+
+// loneColumn masks a list of passwords, one to a line, if text[start:end] is its name.
+// Further down in a text than a file's header, it ends at the first word unlike a password.
+func (f *tableFinder) loneColumn(start, end int) {
+	if s := columnStrength(f.text[start:end]); s != password && s != vague || start < f.end {
+		return
+	}
+	header := Span{Start: f.skipBack(start, withinLine, maxHeader), End: f.nextLine(f.skip(end, withinLine, maxHeader))}
+	row := header.End
+	for ; row < len(f.text); row = f.nextLine(f.end) {
+		lineEnd := f.skip(row, withinLine, maxHeader)
+		from, to := trimCell(f.text, row, lineEnd)
+		word := f.text[from:to]
+		if tableRule.all(word) || !notSpace.all(word) || withinLine[f.at(lineEnd)] || header.Start > 0 && !looksLikePassword(word) {
+			break
+		}
+		f.maskCell(row, lineEnd, ' ', password)
+		f.end = lineEnd
+	}
+	if row > header.End {
+		f.found = append(f.found, table{header, row})
 	}
 }
 
