@@ -14,7 +14,7 @@ import (
 const (
 	// A batch is bounded by its text and its records, for each core that may
 	// work on it. Large batches make few segments, and so little merging.
-	coreBytes, coreRecords = 32 << 20, 16 << 10
+	coreBytes, coreRecords = 32 << 20, 6 << 10
 	maxCores               = 4
 
 	// Unless someone waits, a batch grows until the log has been quiet for a moment, or
