@@ -44,6 +44,9 @@ func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 		priority = nil
 	}
 	shares := divide(documents)
+	if shares[0].bytes >= minShare {
+		x.syncing.Store(true)
+	}
 	if len(shares) == 1 {
 		return x.add(ctx, shares[0], priority, batch)
 	}

@@ -54,6 +54,8 @@ type Index struct {
 	snapshots snapshots
 	cache     cache
 
+	// syncing says that a large batch has come since the last Rest.
+	syncing     atomic.Bool
 	used        chan struct{}
 	resting     chan struct{}
 	closing     context.Context

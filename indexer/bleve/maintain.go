@@ -12,6 +12,7 @@ import (
 	"inseam/indexer/analysis"
 	"inseam/indexer/passage"
 	"inseam/storage/model"
+	"inseam/storage/wait"
 )
 
 const (
@@ -22,6 +23,8 @@ const (
 	// An index is merged after a sync if it has between so many passages. A smaller one
 	// gains little, and a larger one would take too much memory.
 	leastMerged, mostMerged = 20_000, 150_000
+	// During a sync, up to mostWaiting segments wait for a merge, which looks every mergePause.
+	mostWaiting, mergePause = 40, 100 * time.Millisecond
 	// placeholder is the id of an empty document in a space that nobody has.
 	placeholder model.RecordID = 0
 )
@@ -36,7 +39,22 @@ var mergeOptions = map[string]any{"FloorSegmentFileSize": 128 << 10, "FloorSegme
 func (x *Index) touch() { signal(x.used) }
 
 // Rest implements indexer.Index.
-func (x *Index) Rest() { signal(x.resting) }
+func (x *Index) Rest() {
+	x.syncing.Store(false)
+	signal(x.resting)
+}
+
+// mayMerge puts scorch's merges off until a sync is over, or has made many segments. They would
+// take a core and memory from it, and merge again what it then adds. After a no, scorch asks again.
+func (x *Index) mayMerge() bool {
+	if !x.syncing.Load() {
+		return true
+	}
+	if segments, _, _, err := x.purgeState(); err != nil || segments >= mostWaiting {
+		return true
+	}
+	return wait.For(x.closing, mergePause) != nil
+}
 
 // maintain merges after a large sync, frees memory when the index falls idle, and purges deleted documents.
 func (x *Index) maintain() {
@@ -95,6 +113,7 @@ func (x *Index) mergeIfGrown(ctx context.Context) error {
 
 // merge merges up to ten segments into one, once all are on disk.
 func (x *Index) merge(ctx context.Context) error {
+	x.syncing.Store(false)
 	x.introducing.Lock()
 	onDisk := x.lastBatch
 	x.introducing.Unlock()

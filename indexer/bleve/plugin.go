@@ -34,7 +34,10 @@ func init() {
 		}
 	}
 	scorch.RegistryEventCallbacks[pluginType] = func(e scorch.Event) (goOn bool) {
-		if x, ok := openIndexes.Load(e.Scorch); ok {
+		x, ok := openIndexes.Load(e.Scorch)
+		if ok && e.Kind == scorch.EventKindPreMergeCheck {
+			return x.(*Index).mayMerge()
+		} else if ok {
 			x.(*Index).persister.handle(e.Kind)
 		}
 		return true
