@@ -45,7 +45,7 @@ func (x *Index) Apply(ctx context.Context, batch indexer.Batch) error {
 	}
 	shares := divide(documents)
 	if shares[0].bytes >= minShare {
-		x.syncing.Store(true)
+		x.lastBulk.Store(new(time.Now()))
 	}
 	if len(shares) == 1 {
 		return x.add(ctx, shares[0], priority, batch)

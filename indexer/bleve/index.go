@@ -54,8 +54,8 @@ type Index struct {
 	snapshots snapshots
 	cache     cache
 
-	// syncing says that a large batch has come since the last Rest.
-	syncing     atomic.Bool
+	// lastBulk is when the last large batch came, and nil since a Rest.
+	lastBulk    atomic.Pointer[time.Time]
 	used        chan struct{}
 	resting     chan struct{}
 	closing     context.Context

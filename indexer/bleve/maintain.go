@@ -25,6 +25,8 @@ const (
 	leastMerged, mostMerged = 20_000, 150_000
 	// During a sync, up to mostWaiting segments wait for a merge, which looks every mergePause.
 	mostWaiting, mergePause = 40, 100 * time.Millisecond
+	// bulkOver ends a sync that small changes follow without a rest.
+	bulkOver = 10 * time.Second
 	// placeholder is the id of an empty document in a space that nobody has.
 	placeholder model.RecordID = 0
 )
@@ -40,14 +42,14 @@ func (x *Index) touch() { signal(x.used) }
 
 // Rest implements indexer.Index.
 func (x *Index) Rest() {
-	x.syncing.Store(false)
+	x.lastBulk.Store(nil)
 	signal(x.resting)
 }
 
 // mayMerge puts scorch's merges off until a sync is over, or has made many segments. They would
 // take a core and memory from it, and merge again what it then adds. After a no, scorch asks again.
 func (x *Index) mayMerge() bool {
-	if !x.syncing.Load() {
+	if at := x.lastBulk.Load(); at == nil || time.Since(*at) > bulkOver {
 		return true
 	}
 	if segments, _, _, err := x.purgeState(); err != nil || segments >= mostWaiting {
@@ -113,7 +115,7 @@ func (x *Index) mergeIfGrown(ctx context.Context) error {
 
 // merge merges up to ten segments into one, once all are on disk.
 func (x *Index) merge(ctx context.Context) error {
-	x.syncing.Store(false)
+	x.lastBulk.Store(nil)
 	x.introducing.Lock()
 	onDisk := x.lastBatch
 	x.introducing.Unlock()

@@ -63,6 +63,9 @@ func TestMergesWaitForASyncUnlessItMakesManySegments(t *testing.T) {
 	growTo(mostWaiting - 1)
 	x.Rest()
 	awaitMerge("the sync")
+	growTo(mostWaiting / 2)
+	x.lastBulk.Store(new(time.Now().Add(-bulkOver)))
+	awaitMerge("a sync without a rest")
 	growTo(mostWaiting - 1)
 	id++
 	must(t, x.Apply(t.Context(), indexer.Batch{Put: []indexer.Document{document(id, "wren\n")}}))
