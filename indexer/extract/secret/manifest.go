@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"regexp"
+	"sync"
 )
 
 // manifestFinder finds the data of Kubernetes' Secrets.
@@ -23,8 +24,12 @@ func manifestAnchors() (anchors []anchor) {
 
 // These match JSON, and JSON within one of its strings, where kubectl keeps a copy of a Secret.
 var (
-	dataObject = regexp.MustCompile(`"(?:data|stringData)\\?"\s*:\s*\{`)
-	dataMember = regexp.MustCompile(`^[\s,]*(?:"[\w.-]+"\s*:\s*"((?:[^"\\\r\n]|\\.)*)"|\\"[\w.-]+\\":\\"([^"\r\n]*)\\")`)
+	dataObject = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`"(?:data|stringData)\\?"\s*:\s*\{`)
+	})
+	dataMember = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[\s,]*(?:"[\w.-]+"\s*:\s*"((?:[^"\\\r\n]|\\.)*)"|\\"[\w.-]+\\":\\"([^"\r\n]*)\\")`)
+	})
 )
 
 // secretObject masks every value of data and stringData, in the JSON object whose kind is at i.
@@ -35,13 +40,13 @@ func (f *manifestFinder) secretObject(i int) {
 	at := f.brace(i, max(i-maxKey, f.objectEnd), -1)
 	f.objectEnd = f.brace(i, min(i+maxKey, len(f.text)), 1)
 	for {
-		object := dataObject.FindIndex(f.text[at:f.objectEnd])
+		object := dataObject().FindIndex(f.text[at:f.objectEnd])
 		if object == nil {
 			return
 		}
 		at += object[1]
 		for {
-			member := dataMember.FindSubmatchIndex(f.text[at:f.objectEnd])
+			member := dataMember().FindSubmatchIndex(f.text[at:f.objectEnd])
 			if member == nil {
 				break
 			}
