@@ -124,3 +124,35 @@ func TestLostEventsAndMissingWatchesAskForARescan(t *testing.T) {
 		})
 	}
 }
+
+func TestAFileOpensWhileAnEditorSavesItByRenaming(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows renames nothing over an open file")
+	}
+	root := t.TempDir()
+	save := func() error {
+		temp := filepath.Join(root, "a.tmp")
+		return errors.Join(os.WriteFile(temp, []byte("saved"), 0o666), os.Rename(temp, filepath.Join(root, "a.md")))
+	}
+	sourcetest.Must(t, save())
+	f, err := New(root, "")
+	sourcetest.Must(t, err)
+	defer func() { _ = f.Close() }()
+	saved := make(chan error, 1)
+	go func() {
+		var err error
+		for i := 0; i < 500 && err == nil; i++ {
+			err = save()
+		}
+		saved <- err
+	}()
+	for len(saved) == 0 {
+		file, err := f.Open(t.Context(), "a.md")
+		if err != nil {
+			t.Error(err)
+			break
+		}
+		sourcetest.Must(t, file.Close())
+	}
+	sourcetest.Must(t, <-saved)
+}

@@ -15,7 +15,21 @@ import (
 	"inseam/storage/model"
 )
 
-var errReplaced = model.Unavailable.Errorf("it was replaced while being opened")
+// maxOpens is how often a name is opened while something keeps replacing it.
+const maxOpens = 64
+
+var errReplaced = model.Unavailable.Errorf("it is replaced faster than it can be opened")
+
+// untilSteady opens a name again if it was replaced between its check and its
+// opening, as when an editor saves it.
+func untilSteady[T any](open func() (T, error)) (opened T, err error) {
+	for range maxOpens {
+		if opened, err = open(); !errors.Is(err, errReplaced) {
+			break
+		}
+	}
+	return opened, err
+}
 
 func closeRoot(root *os.Root) { _ = root.Close() }
 
@@ -53,6 +67,10 @@ func (f *Folder) openFolder(dir string, how opening) (*os.Root, error) {
 }
 
 func (f *Folder) descend(folder *os.Root, name string, how opening) (*os.Root, error) {
+	return untilSteady(func() (*os.Root, error) { return f.tryDescend(folder, name, how) })
+}
+
+func (f *Folder) tryDescend(folder *os.Root, name string, how opening) (*os.Root, error) {
 	look, create := lstat, how == making
 	if how == listed {
 		look = (*os.Root).Lstat
@@ -153,6 +171,10 @@ func nameError(err error, create bool) error {
 
 // openFile opens a regular file, and nothing else.
 func openFile(folder *os.Root, name string) (*os.File, error) {
+	return untilSteady(func() (*os.File, error) { return tryOpenFile(folder, name) })
+}
+
+func tryOpenFile(folder *os.Root, name string) (*os.File, error) {
 	info, err := folder.Lstat(name)
 	if err != nil {
 		return nil, err
