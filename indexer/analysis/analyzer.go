@@ -18,12 +18,13 @@ type Analyzer struct {
 	decoder  Decoder
 	splitter Splitter
 	bigrams  *bigramSet              // nil where bigrams are terms
-	shingles map[[3]shortWord]uint32 // their terms
+	shingles map[[3]wordHead]uint32 // their terms
 	edges    []int32
 	others   []Posting
 	scratch  []byte
 	canon    Canon
 	words    []byte // in canonical form
+	heads    []wordHead
 
 	field     Field
 	lengths   [Fields]uint32
@@ -44,7 +45,7 @@ type termState struct {
 
 // NewAnalyzer returns an analyzer that knows no terms.
 func NewAnalyzer() *Analyzer {
-	a := &Analyzer{shingles: map[[3]shortWord]uint32{}}
+	a := &Analyzer{shingles: map[[3]wordHead]uint32{}}
 	a.Expect(0)
 	return a
 }

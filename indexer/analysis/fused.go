@@ -126,6 +126,9 @@ func appendNumber(dst, text []byte, start int) (_ []byte, end int) {
 	if end = digitsEnd(text, start); end < len(text) && isLetter(text[end]) {
 		return dst, wordEnd(text, end)
 	}
+	if mark, next := separatorAt(text, end); mark == 0 || next == len(text) || !isDigit(text[next]) {
+		return dst, end
+	}
 	var room [maxGroups + 1]group
 	groups := append(room[:0], group{start: start, end: end})
 	for len(groups) <= maxGroups {

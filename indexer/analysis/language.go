@@ -70,7 +70,12 @@ func StopWordIn(word string) Languages { return stopWords[word] }
 const maxStemmed = 32
 
 func stemmable(word string) bool {
-	return len(word) >= 3 && utf8.RuneCountInString(word) <= maxStemmed && !strings.ContainsAny(word, "0123456789+#")
+	for _, c := range []byte(word) {
+		if isDigit(c) || c == '+' || c == '#' {
+			return false
+		}
+	}
+	return len(word) >= 3 && utf8.RuneCountInString(word) <= maxStemmed
 }
 
 // StemTerm returns the term for a word's stem in a document of some language, or

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 )
@@ -38,6 +39,20 @@ var firstBytes = func() (masks [17]pair) {
 	}
 	return masks
 }()
+
+// eightAt returns the eight bytes of text from an offset on, padded with zeros.
+func eightAt(text []byte, offset int) (x uint64) {
+	if offset+8 <= len(text) {
+		return binary.LittleEndian.Uint64(text[offset : offset+8])
+	}
+	for i := len(text) - 1; i >= offset; i-- {
+		x = x<<8 | uint64(text[i])
+	}
+	return x
+}
+
+// lowest returns the first n bytes of x, or all eight. A mask from a table would take a branch for min(n, 8).
+func lowest(x uint64, n int) uint64 { return x &^ (math.MaxUint64 << (8 * uint(n))) }
 
 // chunkKey returns text[start:end], which is at most sixteen bytes.
 func chunkKey(text []byte, start, end int) pair {

@@ -17,14 +17,26 @@ type PairFilter []byte
 // PairHash is two words in a row, as a PairFilter is asked about them.
 type PairHash uint32
 
-// wordHead is the first eight bytes of a folded word, padded with zeros. That of a number
-// is zero, and makes no pairs: tables of them would fill the filters.
+// wordHead is the first eight bytes of a folded word, padded with zeros.
 type wordHead uint64
 
-func (w wordHead) unlessNumber() wordHead { return w & -wordHead(one(byte(w) > '9')) }
+func headOf(word []byte) wordHead { return wordHead(eightAt(word, 0)) }
 
-func headOf(word []byte) wordHead {
-	return wordHead(chunkKey(word, 0, min(len(word), 8)).low).unlessNumber()
+// isWhole reports whether there is a word, and the head has all of it with room to spare.
+func (w wordHead) isWhole() bool { return w-1 < 1<<56-1 }
+
+// pairs returns 0 for a number, since tables of them would fill the filters, and otherwise 1.
+func (w wordHead) pairs() int { return one(byte(w) > '9') }
+
+// appendHeads appends the heads of chunks that are ASCII.
+func appendHeads(heads []wordHead, text []byte, edges []int32) []wordHead {
+	n := len(heads)
+	heads = roomFor(heads, len(edges)/2)[:n+len(edges)/2]
+	for i := 1; i < len(edges); i, n = i+2, n+1 {
+		start := int(edges[i-1])
+		heads[n] = wordHead(lowest(eightAt(text, start)|0x20*lowBits, int(edges[i])-start))
+	}
+	return heads
 }
 
 func hashPair(first, second wordHead) PairHash {
@@ -35,7 +47,7 @@ func hashPair(first, second wordHead) PairHash {
 func Pairs(canon []byte) (pairs []string) {
 	words := bytes.Fields(canon)
 	for i := 1; i < len(words); i++ {
-		if min(headOf(words[i-1]), headOf(words[i])) != 0 {
+		if headOf(words[i-1]).pairs()&headOf(words[i]).pairs() == 1 {
 			pairs = append(pairs, string(words[i-1])+" "+string(words[i]))
 		}
 	}
@@ -64,13 +76,22 @@ func (f PairFilter) MayHave(hashes ...PairHash) bool {
 
 // pairSet gathers a document's pairs and the hashes of its shingles, with their repeats.
 type pairSet struct {
-	hashes, shingles []PairHash
-	seen             []uint64
+	hashes []PairHash
+	seen   []uint64
+}
+
+// add takes the pairs of some words in a row.
+func (s *pairSet) add(words []wordHead) {
+	n, last := len(s.hashes), words[0]
+	hashes := roomFor(s.hashes, len(words))[:n+len(words)]
+	for _, word := range words[1:] {
+		hashes[n], n, last = hashPair(last, word), n+last.pairs()&word.pairs(), word
+	}
+	s.hashes = hashes[:n]
 }
 
 // filter returns that of the pairs, and forgets them.
 func (s *pairSet) filter() PairFilter {
-	s.hashes, s.shingles = append(s.hashes, s.shingles...), s.shingles[:0]
 	f := make(PairFilter, 1+s.distinct()*bitsPerPair/8)
 	for _, h := range s.hashes {
 		first, second := f.places(h)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strings"
 
 	"inseam/storage/chunk"
@@ -22,35 +23,26 @@ const ShingleMark = "%"
 // Any other, such as one that an earlier version indexed, may have any phrase.
 var Shingled = fmt.Sprint(ShingleMark, crc32.ChecksumIEEE([]byte(stopWordList)))
 
-// shortWord is a folded word of up to seven bytes, padded with zeros. A longer one is zero.
-type shortWord uint64
+// hash is what shingleWords knows a word by.
+func (w wordHead) hash() uint16 { return uint16(w * 0x9E3779B97F4A7C15 >> 48) }
 
-func shorten(word []byte) shortWord {
-	if len(word) > 7 {
-		return 0
-	}
-	return shortWord(chunkKey(word, 0, len(word)).low)
-}
-
-func (w shortWord) hash() uint32 { return uint32(w * 0x9E3779B97F4A7C15 >> 48) }
-
-// shingleWords has a bit for the hash of each short stop word. The few other words that
-// share one are shingled too, in documents and queries alike.
+// shingleWords has a bit for the hash of each stop word of up to seven bytes. The few other
+// words that share one are shingled too, in documents and queries alike.
 var shingleWords = func() (set [1 << 10]uint64) {
 	for word := range stopWords {
-		if w := shorten([]byte(word)); w != 0 {
+		if w := headOf([]byte(word)); w.isWhole() {
 			set[w.hash()/64] |= 1 << (w.hash() % 64)
 		}
 	}
 	return set
 }()
 
-// ifShingled returns w if it is in shingleWords, and otherwise zero. It takes no branch.
-func (w shortWord) ifShingled() shortWord {
-	return w & -shortWord(shingleWords[w.hash()/64%uint32(len(shingleWords))]>>(w.hash()%64)&1)
+// shingled returns 1 for a word that makes shingles, and otherwise 0. It takes no branch.
+func (w wordHead) shingled() int {
+	return one(shingleWords[w.hash()/64]&(1<<(w.hash()%64)) != 0) & one(w.isWhole())
 }
 
-func appendShingle(dst []byte, words ...shortWord) []byte {
+func appendShingle(dst []byte, words ...wordHead) []byte {
 	for _, w := range words {
 		dst = append(dst, ShingleMark...)
 		dst = binary.LittleEndian.AppendUint64(dst, uint64(w))[:len(dst)+usedBytes(uint64(w))]
@@ -60,9 +52,9 @@ func appendShingle(dst []byte, words ...shortWord) []byte {
 
 // Shingles returns the terms that a text must have to hold a phrase, which is in canonical form.
 func Shingles(canon []byte) (terms []string) {
-	var run []shortWord
+	var run []wordHead
 	for _, word := range append(bytes.Fields(canon), nil) {
-		if w := shorten(word).ifShingled(); w != 0 {
+		if w := headOf(word); w.shingled() == 1 {
 			run = append(run, w)
 			continue
 		}
@@ -74,11 +66,8 @@ func Shingles(canon []byte) (terms []string) {
 	return terms
 }
 
-// lastWords is how a text ends so far: with which stop words, up to two, and which word.
-type lastWords struct {
-	before, last shortWord
-	head         wordHead
-}
+// lastWords is the two words that a text ends with so far, in order, or zeros.
+type lastWords [2]wordHead
 
 // readings follows a text as it is written, as Decode gives it, and as DecodeOtherwise does.
 type readings struct{ written, decoded, otherwise lastWords }
@@ -108,91 +97,75 @@ func (a *Analyzer) addShingles(written, decoded []byte, changed, second bool) {
 
 // shingle takes the words that Canon gives for text.
 func (a *Analyzer) shingle(from lastWords, text []byte, edges []int32) lastWords {
-	ascii := isASCII(text)
-	before, last, lastHead := from.before, from.last, from.head
-	set := &a.unstemmed.pairs
-	pairs := roomFor(set.hashes, len(edges)/2)
-	for ; len(edges) >= 2; edges = edges[2:] {
-		start, end := int(edges[0]), int(edges[1])
-		if start+8 > len(text) || !ascii && !isASCII(text[start:end]) {
-			set.hashes = pairs
-			ended := a.shingleChunk(lastWords{before, last, lastHead}, text[start:end])
-			before, last, lastHead, pairs = ended.before, ended.last, ended.head, set.hashes
-			continue
+	heads := append(a.heads[:0], from[:]...)
+	if !isASCII(text) {
+		for i := 0; i < len(edges); {
+			if chunk := text[edges[i]:edges[i+1]]; isASCII(chunk) {
+				i += 2
+			} else {
+				heads = a.appendWordHeads(appendHeads(heads, text, edges[:i]), chunk)
+				edges, i = edges[i+2:], 0
+			}
 		}
-		folded, size := binary.LittleEndian.Uint64(text[start:])|0x20*lowBits, min(end-start, 8)
-		// Where the chunk is too long, the mask is empty.
-		w := shortWord(folded & firstBytes[size&7].low).ifShingled()
-		if min(last, w) != 0 {
-			a.addShinglesOf(before, last, w)
-		}
-		head := wordHead(folded & firstBytes[size].low).unlessNumber()
-		pairs = append(pairs, hashPair(lastHead, head))[:len(pairs)+one(min(lastHead, head) != 0)]
-		before, last, lastHead = last, w, head
 	}
-	set.hashes = pairs
-	return lastWords{before, last, lastHead}.normal()
+	heads = appendHeads(heads, text, edges)
+	a.unstemmed.pairs.add(heads[1:])
+	a.heads, a.edges = heads, shingleEnds(a.edges, heads)
+	for _, i := range a.edges {
+		a.addShingle([3]wordHead{heads[i-1], heads[i]})
+		if heads[i-2].shingled() == 1 {
+			a.addShingle([3]wordHead(heads[i-2:]))
+		}
+	}
+	return lastWords(heads[len(heads)-2:])
 }
 
-// normal forgets a stop word that another word follows.
-func (l lastWords) normal() lastWords {
-	if l.last == 0 {
-		l.before = 0
-	}
-	return l
-}
-
-func (a *Analyzer) shingleChunk(l lastWords, text []byte) lastWords {
-	a.words = a.canon.appendChunk(a.words[:0], text, 0, len(text), false)
+func (a *Analyzer) appendWordHeads(heads []wordHead, chunk []byte) []wordHead {
+	a.words = a.canon.appendChunk(a.words[:0], chunk, 0, len(chunk), false)
 	for word := range bytes.SplitSeq(a.words, []byte{' '}) {
-		if len(word) == 0 {
-			continue
+		if len(word) > 0 {
+			heads = append(heads, headOf(word))
 		}
-		w, head := shorten(word).ifShingled(), headOf(word)
-		if min(l.last, w) != 0 {
-			a.addShinglesOf(l.before, l.last, w)
-		}
-		if set := &a.unstemmed.pairs; min(l.head, head) != 0 {
-			set.hashes = append(set.hashes, hashPair(l.head, head))
-		}
-		l = lastWords{l.last, w, head}
 	}
-	return l
+	return heads
 }
 
-// addShinglesOf adds that of two stop words in a row, and that of three unless the first is zero.
-func (a *Analyzer) addShinglesOf(first, second, third shortWord) {
-	a.addShingle([3]shortWord{second, third})
-	if first != 0 {
-		a.addShingle([3]shortWord{first, second, third})
+// shingleEnds returns the places, from 2 on, of the words that make a shingle with the one
+// before. It overwrites room.
+func shingleEnds(room []int32, heads []wordHead) []int32 {
+	ends, count, last := slices.Grow(room[:0], len(heads))[:len(heads)], 0, heads[1].shingled()
+	for i := 2; i < len(heads); i++ {
+		this := heads[i].shingled()
+		ends[count], count, last = int32(i), count+last&this, this
 	}
+	return ends[:count]
 }
 
 // hashShingle gives a shingle the bits of several pairs, since nearly every document has its words.
-func hashShingle(words [3]shortWord) [3]PairHash {
+func hashShingle(words [3]wordHead) [3]PairHash {
 	var hashes [3]PairHash
-	start := wordHead(hashPair(wordHead(words[0]), wordHead(words[1]))) << 8
+	start := wordHead(hashPair(words[0], words[1])) << 8
 	for i := range hashes {
-		hashes[i] = hashPair(start+wordHead(i), wordHead(words[2]))
+		hashes[i] = hashPair(start+wordHead(i), words[2])
 	}
 	return hashes
 }
 
 // HashShingle returns all that a PairFilter must have for one of Shingles.
 func HashShingle(term string) []PairHash {
-	var words [3]shortWord
+	var words [3]wordHead
 	for i, word := range strings.Split(term, ShingleMark)[1:] {
-		words[i] = shorten([]byte(word))
+		words[i] = headOf([]byte(word))
 	}
 	hashes := hashShingle(words)
 	return hashes[:]
 }
 
 // addShingle gathers a shingle for the filter, or else counts it once in a passage.
-func (a *Analyzer) addShingle(words [3]shortWord) {
+func (a *Analyzer) addShingle(words [3]wordHead) {
 	if set := &a.unstemmed.pairs; a.bigrams != nil {
 		hashes := hashShingle(words)
-		set.shingles = append(set.shingles, hashes[:]...)
+		set.hashes = append(set.hashes, hashes[:]...)
 		return
 	}
 	term, known := a.shingles[words]
