@@ -1,52 +1,55 @@
-// Package chunk finds where the words of a text may be, faster than a loop over
-// its bytes can. Stored filters depend on its result, so that never changes.
+// Package chunk finds where the words of a text may be. Stored filters depend on
+// its result, so that never changes.
 package chunk
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"slices"
+	"unicode/utf8"
 )
 
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
+// window is how many bytes are looked at together.
+const window = 64
+
+// inChunk has 1 for each byte that belongs in a chunk.
+var inChunk = func() (table [256]uint8) {
+	for c := range table {
+		if c >= utf8.RuneSelf || 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' {
+			table[c] = 1
+		}
+	}
+	return table
+}()
 
 // AppendEdges appends the start and end of each chunk of text: a longest
-// stretch of ASCII letters, ASCII digits and bytes outside ASCII. It classifies
-// eight bytes at a time, since a branch for each byte would be most of indexing.
+// stretch of ASCII letters, ASCII digits and bytes outside ASCII.
 func AppendEdges(edges []int32, text []byte) []int32 {
-	var inside uint64
-	for base := 0; base <= len(text); base += 64 {
-		var window *[64]byte
-		if len(text)-base >= 64 {
-			window = (*[64]byte)(text[base:])
+	var inside uint8
+	for base := 0; base <= len(text); base += window {
+		var part *[window]byte
+		if len(text)-base >= window {
+			part = (*[window]byte)(text[base:])
 		} else {
-			window = new([64]byte)
-			copy(window[:], text[base:])
+			part = new([window]byte)
+			copy(part[:], text[base:])
 		}
-		var mask uint64
-		for i := 0; i < 64; i += 8 {
-			mask = mask>>8 | chunkBits(binary.LittleEndian.Uint64(window[i:]))<<56
-		}
-		changes := mask ^ (mask<<1 | inside)
-		inside = mask >> 63
-		n, count := len(edges), bits.OnesCount64(changes)
-		edges = slices.Grow(edges, count)[:n+count]
-		for i := range edges[n:] {
-			edges[n+i] = int32(base + bits.TrailingZeros64(changes))
-			changes &= changes - 1
-		}
+		n := len(edges)
+		edges = slices.Grow(edges, 256)
+		edges = edges[:n+int(putEdges((*[256]int32)(edges[n:n+256]), part, int32(base), inside))]
+		inside = inChunk[part[window-1]]
 	}
 	return edges
 }
 
-// chunkBits returns a bit for each of eight bytes, set if it belongs in a chunk.
-func chunkBits(x uint64) uint64 {
-	low := x &^ highBits
-	lower := low | 0x20*lowBits
-	letters := (lower + (0x80-'a')*lowBits) &^ (lower + (0x7F-'z')*lowBits)
-	digits := (low + (0x80-'0')*lowBits) &^ (low + (0x7F-'9')*lowBits)
-	return ((letters | digits | x) & highBits) * 0x0002040810204081 >> 56
+// putEdges writes every offset and keeps only the edges, since a branch for each byte would be
+// most of indexing. A count of one byte needs no bounds check.
+func putEdges(to *[256]int32, part *[window]byte, offset int32, inside uint8) (count uint8) {
+	table := &inChunk
+	for i := 0; i < window-3; i, offset = i+4, offset+4 {
+		a, b, c, d := table[part[i]], table[part[i+1]], table[part[i+2]], table[part[i+3]]
+		to[count], count = offset, count+(inside^a)
+		to[count], count = offset+1, count+(a^b)
+		to[count], count = offset+2, count+(b^c)
+		to[count], count, inside = offset+3, count+(c^d), d
+	}
+	return count
 }
