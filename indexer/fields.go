@@ -2,6 +2,7 @@ package indexer
 
 import (
 	"regexp"
+	"strings"
 
 	"inseam/indexer/analysis"
 	"inseam/indexer/outline"
@@ -23,7 +24,9 @@ var testPath = regexp.MustCompile(`(^|[/_.-])(tests?|spec|mocks?|testdata)([/_.-
 
 // IsTest reports whether a record is source code that tests other code.
 func IsTest(r *model.Record) bool {
-	return outline.HasDefinitions(r.Mime) && testPath.MatchString(r.Path)
+	// The expression alone would take a hundredth of the time of indexing.
+	hinted := strings.Contains(r.Path, "est") || strings.Contains(r.Path, "spec") || strings.Contains(r.Path, "mock")
+	return hinted && outline.HasDefinitions(r.Mime) && testPath.MatchString(r.Path)
 }
 
 func newFieldTerms(r *model.Record, o *outline.Outline) *fieldTerms {

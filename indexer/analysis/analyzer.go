@@ -17,7 +17,7 @@ type Analyzer struct {
 	queue    queue
 	decoder  Decoder
 	splitter Splitter
-	bigrams  *bigramSet              // nil where bigrams are terms
+	bigrams  *bigramSet             // nil where bigrams are terms
 	shingles map[[3]wordHead]uint32 // their terms
 	edges    []int32
 	others   []Posting
@@ -25,6 +25,7 @@ type Analyzer struct {
 	canon    Canon
 	words    []byte // in canonical form
 	heads    []wordHead
+	ends     []int32 // of shingles, among heads
 
 	field     Field
 	lengths   [Fields]uint32

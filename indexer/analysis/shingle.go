@@ -110,8 +110,8 @@ func (a *Analyzer) shingle(from lastWords, text []byte, edges []int32) lastWords
 	}
 	heads = appendHeads(heads, text, edges)
 	a.unstemmed.pairs.add(heads[1:])
-	a.heads, a.edges = heads, shingleEnds(a.edges, heads)
-	for _, i := range a.edges {
+	a.heads, a.ends = heads, shingleEnds(a.ends, heads)
+	for _, i := range a.ends {
 		a.addShingle([3]wordHead{heads[i-1], heads[i]})
 		if heads[i-2].shingled() == 1 {
 			a.addShingle([3]wordHead(heads[i-2:]))

@@ -193,8 +193,10 @@ func (s *codeScanner) withoutKeyword(start int, line []byte) (Definition, block)
 		if bytes.Contains(head, []byte("static final ")) || bytes.Contains(head, []byte("const ")) || bytes.Contains(head, []byte("constexpr ")) {
 			return lastName(start, bytes.TrimRight(head, "[]")), block{kind: constant}
 		}
-		if name := lastName(start, head); s.traits&nesting != 0 && name.Name != "" && isFunctionValue(line[i:]) {
-			return name, block{kind: function}
+		if s.traits&nesting != 0 && isFunctionValue(line[i:]) {
+			if name := lastName(start, head); name.Name != "" {
+				return name, block{kind: function}
+			}
 		}
 	case line[i] == '(' && line[len(line)-1] != ';' || line[i] == '(' && s.traits&(likeC|nesting) == 0:
 		return s.signature(start, head, start+i)
@@ -209,15 +211,15 @@ func isCapitals(word []byte) bool {
 // signature returns the function whose name ends head, if its parameters, which start at
 // an offset in the text, are followed by a body.
 func (s *codeScanner) signature(start int, head []byte, parameters int) (Definition, block) {
+	end := skipBrackets(s.text, parameters, '(', ')')
+	if end < 0 || !s.startsBody(s.text[end:min(end+maxSignature, len(s.text))]) {
+		return Definition{}, block{}
+	}
 	if i := bytes.LastIndexByte(head, '<'); i > 0 && head[len(head)-1] == '>' {
 		head = head[:i]
 	}
 	name := lastName(start, head)
 	if name.Name == "" || statements[name.Name] != 0 || statements[string(head[:wordEnd(head, 0)])] != 0 || name.Start > start && s.text[name.Start-1] == '.' {
-		return Definition{}, block{}
-	}
-	end := skipBrackets(s.text, parameters, '(', ')')
-	if end < 0 || !s.startsBody(s.text[end:min(end+maxSignature, len(s.text))]) {
 		return Definition{}, block{}
 	}
 	return name, block{kind: function}

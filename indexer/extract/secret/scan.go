@@ -85,8 +85,9 @@ func find(text []byte, syntax Syntax) *finder {
 func (f *finder) scan() {
 	for at := 0; at < len(f.text); {
 		at += skipClean(f.text[at:])
+		trigram := uint32(f.at(at))<<8 | uint32(f.at(at+1))<<16
 		for end := min(at+8, len(f.text)); at < end; at++ {
-			trigram := uint32(f.at(at)) | uint32(f.at(at+1))<<8 | uint32(f.at(at+2))<<16
+			trigram = trigram>>8 | uint32(f.at(at+2))<<16
 			if bucket := bucketOf[hash(trigram|foldCase>>32)]; bucket != 0 {
 				f.try(buckets[bucket], at)
 			}
