@@ -18,7 +18,11 @@ var errUnmaskable = model.Forbidden.Errorf("these bytes hold a secret that canno
 func (s *Reader) readUnscanned(ctx context.Context, r *model.Record, in ReadInput, out *ReadResult) error {
 	// What is on the pad came from an agent.
 	if extract.MayBePacked(r.Mime) && out.place.host.Kind != model.Pad {
-		return model.Forbidden.Errorf("an archive's bytes may hold credentials, which cannot be masked in them; a person can download it in the console")
+		cause := "it is an archive"
+		if !r.HasMembers {
+			cause = "it has no text (" + r.Reason + ") and is compressed"
+		}
+		return model.Forbidden.Errorf("%s, so its bytes may hold credentials that cannot be masked; a person can download it in the console", cause)
 	}
 	if int64(in.Offset) > r.Size {
 		return pastEnd(in.Offset, int(r.Size))

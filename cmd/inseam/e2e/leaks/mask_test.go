@@ -146,7 +146,10 @@ func TestAnArchivesBytesAreRefused(t *testing.T) {
 	if err := errors.Join(w.AddFS(os.DirFS(inseamtest.Folder(t, "app", map[string]string{".env": "A=" + password}))), w.Close()); err != nil {
 		t.Fatal(err)
 	}
-	server, agent, _ := inseamtest.Served(t, map[string]string{"app.zip": archive.String(), "app.dat": archive.String()})
+	server, agent, _ := inseamtest.Served(t, map[string]string{"app.zip": archive.String(), "app.dat": archive.String(), "app.pptx": archive.String()})
+	if refusal := agent.Fails("forbidden", "read", args{"address": "notes/app.pptx"}); !strings.Contains(refusal, "it has no text (") {
+		t.Errorf("the refusal does not say why there is no text: %s", refusal)
+	}
 	agent.Fails("forbidden", "read", args{"address": "notes/app.dat", "raw": true})
 	agent.Fails("forbidden", "read", args{"address": "notes/app.zip", "raw": true})
 	server.Site.Must("host", "set", "notes", "--show-secrets")
