@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -244,5 +245,38 @@ func TestFilesOfEverySizeArriveWhole(t *testing.T) {
 	sourcetest.Must(t, os.Chtimes(filepath.Join(p.Dir, "a.txt"), time.Time{}, time.Unix(1, 0)))
 	if _, err := io.ReadAll(r); !errors.Is(err, errRewritten) {
 		t.Errorf("a file that was saved while it was read gives %v", err)
+	}
+}
+
+func TestAFileThatGrowsIsReadOnButNotALargerOneInItsPlace(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows gives the new file the old one's time of creation, by which we know a file")
+	}
+	p := newPair(t, false)
+	path, old := filepath.Join(p.Dir, "a.log"), strings.Repeat("old line\n", 300_000)
+	readAcross := func(change func()) (string, error) {
+		p.Put(sourcetest.Files{"a.log": old})
+		sourcetest.Must(t, os.Chtimes(path, time.Time{}, time.Unix(1, 0)))
+		r, err := p.Open(t.Context(), "a.log")
+		sourcetest.Must(t, err)
+		change()
+		text, err := io.ReadAll(r)
+		return string(text), err
+	}
+	text, err := readAcross(func() {
+		log, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		sourcetest.Must(t, err)
+		_, err = log.WriteString("more\n")
+		sourcetest.Must(t, errors.Join(err, log.Close()))
+	})
+	if text != old+"more\n" || err != nil {
+		t.Errorf("a log that grew gives %d bytes (%v)", len(text), err)
+	}
+	_, err = readAcross(func() {
+		sourcetest.Must(t, os.WriteFile(path+".new", []byte(strings.Repeat("new line\n", 400_000)), 0o666))
+		sourcetest.Must(t, os.Rename(path+".new", path))
+	})
+	if !errors.Is(err, errRewritten) {
+		t.Errorf("a file that was replaced while it was read gives %v", err)
 	}
 }

@@ -65,7 +65,8 @@ func (f *file) advance() error {
 		return err
 	}
 	// A log that grows can be read on, where a file that was saved again cannot.
-	if r.offset > 0 && r.chunk.modified != f.last.modified && (r.chunk.size <= f.last.size || f.members) {
+	grew := r.chunk.size > f.last.size && r.chunk.inode == f.last.inode && !f.members
+	if r.offset > 0 && (r.chunk.modified != f.last.modified || r.chunk.size != f.last.size) && !grew {
 		return errRewritten
 	}
 	switch f.last = r.chunk; {

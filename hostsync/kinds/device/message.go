@@ -122,8 +122,8 @@ func newAnswer(id int64, err error) encoder {
 
 // chunk is the result of a read, with the file's state at that moment.
 type chunk struct {
-	size, modified int64
-	data           []byte
+	size, modified, inode int64
+	data                  []byte
 	// head, if set, comes in place of data.
 	head *source.Head
 }
@@ -131,6 +131,7 @@ type chunk struct {
 func (e *encoder) chunk(c chunk) {
 	e.number(min(c.size, maxSize))
 	e.number(c.modified)
+	e.number(c.inode)
 	e.flag(c.head != nil)
 	if c.head != nil {
 		e.text(c.head.Mime)
@@ -141,7 +142,7 @@ func (e *encoder) chunk(c chunk) {
 }
 
 func (d *decoder) chunk(asked int64) chunk {
-	c := chunk{size: d.count(maxSize), modified: d.number()}
+	c := chunk{size: d.count(maxSize), modified: d.number(), inode: d.number()}
 	if d.flag() {
 		c.head = &source.Head{Mime: printable(d.text(maxMime)), Withheld: d.flag()}
 		copy(c.head.Sum[:], d.take(int64(len(c.head.Sum))))

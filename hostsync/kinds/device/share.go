@@ -141,7 +141,7 @@ func (s *share) read(ctx context.Context, r *request, buffer []byte) (chunk, err
 	if r.offset == 0 && exclude.IsCredential(r.path, buffer[:n]) {
 		return chunk{}, exclude.ErrPrivateKey // It became one since it was opened.
 	}
-	c := chunk{size: info.Size(), modified: info.ModTime().UnixNano(), data: buffer[:n]}
+	c := chunk{size: info.Size(), modified: info.ModTime().UnixNano(), inode: folder.Inode(info), data: buffer[:n]}
 	if r.op == opOpen && c.size > source.HeadSize {
 		if c.head = headOf(r.path, file, c.size); c.head != nil {
 			c.data = nil

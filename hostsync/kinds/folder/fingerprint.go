@@ -22,6 +22,12 @@ func fingerprint(info fs.FileInfo) string {
 	return strconv.FormatUint(hash.Sum64(), 32)
 }
 
+// Inode tells a file from one that has taken its place.
+func Inode(info fs.FileInfo) int64 {
+	inode, _ := changeMarks(info)
+	return inode
+}
+
 // gitHead returns the commit that is checked out in root, or "".
 func gitHead(root *os.Root) string {
 	read := func(name string) string {
