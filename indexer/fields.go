@@ -24,7 +24,8 @@ var testPath = regexp.MustCompile(`(^|[/_.-])(tests?|spec|mocks?|testdata)([/_.-
 
 // IsTest reports whether a record is source code that tests other code.
 func IsTest(r *model.Record) bool {
-	// The expression alone would take a hundredth of the time of indexing.
+	// Each match of testPath has one of these, with "est" for test and Test. The expression
+	// alone would take a hundredth of the time of indexing.
 	hinted := strings.Contains(r.Path, "est") || strings.Contains(r.Path, "spec") || strings.Contains(r.Path, "mock")
 	return hinted && outline.HasDefinitions(r.Mime) && testPath.MatchString(r.Path)
 }

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"encoding/base64"
+	"strings"
 	"unicode/utf8"
 
 	"inseam/indexer/extract"
@@ -18,11 +19,11 @@ var errUnmaskable = model.Forbidden.Errorf("these bytes hold a secret that canno
 func (s *Reader) readUnscanned(ctx context.Context, r *model.Record, in ReadInput, out *ReadResult) error {
 	// What is on the pad came from an agent.
 	if extract.MayBePacked(r.Mime) && out.place.host.Kind != model.Pad {
-		cause := "it is an archive"
+		cause := "it holds other documents"
 		if !r.HasMembers {
-			cause = "it has no text (" + r.Reason + ") and is compressed"
+			cause = "it has no text (" + strings.TrimPrefix(r.Reason, "no-text: ") + "), and its type can hold other files"
 		}
-		return model.Forbidden.Errorf("%s, so its bytes may hold credentials that cannot be masked; a person can download it in the console", cause)
+		return model.Forbidden.Errorf("%s, whose credentials cannot be masked in its bytes; a person can download it in the console", cause)
 	}
 	if int64(in.Offset) > r.Size {
 		return pastEnd(in.Offset, int(r.Size))

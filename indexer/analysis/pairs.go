@@ -22,11 +22,12 @@ type wordHead uint64
 
 func headOf(word []byte) wordHead { return wordHead(eightAt(word, 0)) }
 
-// isWhole reports whether there is a word, and the head has all of it with room to spare.
-func (w wordHead) isWhole() bool { return w-1 < 1<<56-1 }
+// isShort reports whether the word has one to seven bytes. Zero, for no word, wraps around.
+func (w wordHead) isShort() bool { return w-1 < 1<<56-1 }
 
-// pairs returns 0 for a number, since tables of them would fill the filters, and otherwise 1.
-func (w wordHead) pairs() int { return one(byte(w) > '9') }
+// makesPairs returns 1, or 0 for no word and one that starts with a digit: tables of numbers
+// would fill the filters.
+func (w wordHead) makesPairs() int { return one(byte(w) > '9') }
 
 // appendHeads appends the heads of chunks that are ASCII.
 func appendHeads(heads []wordHead, text []byte, edges []int32) []wordHead {
@@ -47,7 +48,7 @@ func hashPair(first, second wordHead) PairHash {
 func Pairs(canon []byte) (pairs []string) {
 	words := bytes.Fields(canon)
 	for i := 1; i < len(words); i++ {
-		if headOf(words[i-1]).pairs()&headOf(words[i]).pairs() == 1 {
+		if headOf(words[i-1]).makesPairs()&headOf(words[i]).makesPairs() == 1 {
 			pairs = append(pairs, string(words[i-1])+" "+string(words[i]))
 		}
 	}
@@ -85,7 +86,7 @@ func (s *pairSet) add(words []wordHead) {
 	n, last := len(s.hashes), words[0]
 	hashes := roomFor(s.hashes, len(words))[:n+len(words)]
 	for _, word := range words[1:] {
-		hashes[n], n, last = hashPair(last, word), n+last.pairs()&word.pairs(), word
+		hashes[n], n, last = hashPair(last, word), n+(last.makesPairs()&word.makesPairs()), word
 	}
 	s.hashes = hashes[:n]
 }

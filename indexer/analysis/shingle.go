@@ -30,7 +30,7 @@ func (w wordHead) hash() uint16 { return uint16(w * 0x9E3779B97F4A7C15 >> 48) }
 // words that share one are shingled too, in documents and queries alike.
 var shingleWords = func() (set [1 << 10]uint64) {
 	for word := range stopWords {
-		if w := headOf([]byte(word)); w.isWhole() {
+		if w := headOf([]byte(word)); w.isShort() {
 			set[w.hash()/64] |= 1 << (w.hash() % 64)
 		}
 	}
@@ -39,7 +39,7 @@ var shingleWords = func() (set [1 << 10]uint64) {
 
 // shingled returns 1 for a word that makes shingles, and otherwise 0. It takes no branch.
 func (w wordHead) shingled() int {
-	return one(shingleWords[w.hash()/64]&(1<<(w.hash()%64)) != 0) & one(w.isWhole())
+	return one(shingleWords[w.hash()/64]&(1<<(w.hash()%64)) != 0) & one(w.isShort())
 }
 
 func appendShingle(dst []byte, words ...wordHead) []byte {
@@ -136,7 +136,7 @@ func shingleEnds(room []int32, heads []wordHead) []int32 {
 	ends, count, last := slices.Grow(room[:0], len(heads))[:len(heads)], 0, heads[1].shingled()
 	for i := 2; i < len(heads); i++ {
 		this := heads[i].shingled()
-		ends[count], count, last = int32(i), count+last&this, this
+		ends[count], count, last = int32(i), count+(last&this), this
 	}
 	return ends[:count]
 }

@@ -15,7 +15,7 @@ import (
 	"inseam/storage/model"
 )
 
-// maxOpens is how often a name is opened while something keeps replacing it.
+// maxOpens is how many times, at most, a name is opened while something keeps replacing it.
 const maxOpens = 64
 
 var errReplaced = model.Unavailable.Errorf("it is replaced faster than it can be opened")
