@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 // Load reads what Save wrote into a host's cache directory. It reports false, with
@@ -15,7 +15,7 @@ import (
 func Load[T any](file string) (value T, ok bool) {
 	data, err := os.ReadFile(file)
 	if err == nil {
-		data, err = s2.Decode(nil, data)
+		data, err = snappy.Decode(nil, data)
 	}
 	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&value) != nil {
 		return *new(T), false
@@ -34,7 +34,7 @@ func Save(file string, value any) error {
 		return Explain(err)
 	}
 	temp := file + "." + rand.Text()
-	err := os.WriteFile(temp, s2.Encode(nil, data.Bytes()), 0o600)
+	err := os.WriteFile(temp, snappy.Encode(nil, data.Bytes()), 0o600)
 	if err == nil {
 		err = os.Rename(temp, file)
 	}
