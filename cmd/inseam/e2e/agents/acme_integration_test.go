@@ -14,17 +14,17 @@ import (
 	"path/filepath"
 	"testing"
 
+	"inseam/cmd/bench/proc"
 	"inseam/cmd/inseam/inseamtest"
 )
 
 // unusedAddress is for programs that cannot be told to pick their own port.
 func unusedAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := proc.FreeAddress()
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
-	return listener.Addr().String()
+	return address
 }
 
 // startProgram runs a program for the length of the test, and waits until it listens.

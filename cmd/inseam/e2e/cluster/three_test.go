@@ -3,10 +3,12 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"inseam/cmd/bench/engine"
 	"inseam/cmd/bench/proc"
@@ -32,8 +34,11 @@ func threeNodes(t *testing.T) (nodes []*engine.OpenSearch) {
 		t.Cleanup(stop)
 		nodes = append(nodes, node)
 	}
+	// The others would wait for ever for a node that has ended.
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
 	for _, node := range nodes {
-		must(t, node.AwaitNodes(t.Context(), len(nodes)))
+		must(t, node.AwaitNodes(ctx, len(nodes)))
 	}
 	return nodes
 }

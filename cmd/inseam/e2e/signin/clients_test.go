@@ -20,6 +20,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
+	"inseam/cmd/bench/proc"
 	"inseam/cmd/inseam/inseamtest"
 )
 
@@ -139,10 +140,9 @@ func TestTheGoClientSignsInAndRefreshes(t *testing.T) {
 func TestTheConformanceSuitesAuthorizationScenarios(t *testing.T) {
 	s := newScene(t)
 	s.addOwner()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	free, err := proc.FreeAddress()
 	s.ok(err)
-	_, port, _ := net.SplitHostPort(free.Addr().String())
-	s.ok(free.Close())
+	_, port, _ := net.SplitHostPort(free)
 	client := s.register(`{"client_name":"Conformance","redirect_uris":["http://127.0.0.1/callback"]}`)
 	output := s.attend(func() { s.signIn(); s.Press("[value=approve]") },
 		"conformance", "authorization", "--url", s.origin, "--client-id", client, "--resource", s.origin+"/mcp", "--port", port)
