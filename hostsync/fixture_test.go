@@ -84,13 +84,13 @@ func (f *fixture) open() {
 	kind := folder.Kind
 	kind.Name, kind.Open = "probed", func(c source.Config) (source.Source, error) {
 		inner, err := folder.New(c.Location, c.DataDir)
-		p := probed{inner, f}
+		p := probed{inner, f, c.Options["serial"] != ""}
 		if c.Options["flat"] != "" {
 			return flat{p, p, p}, err
 		}
 		return p, err
 	}
-	kind.Settings = []source.Setting{{Name: "flat"}}
+	kind.Settings = []source.Setting{{Name: "flat"}, {Name: "serial"}}
 	syncer := New(store, pool, Options{Index: instantIndex{}, Kinds: []source.Kind{kind}, PadQuota: 1 << 20})
 	f.Syncer, f.stop = syncer, func() {
 		syncer.Close()
@@ -123,6 +123,16 @@ func (f *fixture) watch() {
 type probed struct {
 	*folder.Folder
 	f *fixture
+	// serial has its files fetched one at a time.
+	serial bool
+}
+
+func (p probed) Traits() source.Traits {
+	traits := p.Folder.Traits()
+	if p.serial {
+		traits.Parallel = 1
+	}
+	return traits
 }
 
 func (p probed) hook(call, path string) error {

@@ -10,6 +10,7 @@ import (
 	"inseam/hostsync/source"
 	"inseam/indexer/cores"
 	"inseam/storage"
+	"inseam/storage/model"
 )
 
 func TestAnAskedSyncTakesOverFromTheFirstWalk(t *testing.T) {
@@ -27,14 +28,13 @@ func TestAnAskedSyncTakesOverFromTheFirstWalk(t *testing.T) {
 }
 
 func TestAPassSeesTheCommitOfAJobThatItCancelled(t *testing.T) {
-	f := newFixture(t, files{"a.md": "a"})
+	f := newFixture(t, files{"a.md": "a"}, func(h *model.Host) { h.Options = map[string]string{"serial": "true"} })
 	w, err := f.worker(f.host.ID)
 	f.must(err)
 	f.put(files{"b.md": "b"})
 	// The job's commit stays on its way to the disk, behind the rest of its batch.
 	onItsWay, arrive := make(chan struct{}), make(chan struct{})
 	f.put(files{"z.md": "z"})
-	w.host.Traits.Parallel = 1
 	f.once("open", "z.md", func() {
 		f.must(w.queue.Batch.Submit(&ingest.Draft{}, func(*storage.Tx) error { close(onItsWay); <-arrive; return nil }, func(error) {}))
 	})
