@@ -249,9 +249,6 @@ func TestFilesOfEverySizeArriveWhole(t *testing.T) {
 }
 
 func TestAFileThatGrowsIsReadOnButNotALargerOneInItsPlace(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows gives the new file the old one's time of creation, by which we know a file")
-	}
 	p := newPair(t, false)
 	path, old := filepath.Join(p.Dir, "a.log"), strings.Repeat("old line\n", 300_000)
 	readAcross := func(change func()) (string, error) {
@@ -272,8 +269,15 @@ func TestAFileThatGrowsIsReadOnButNotALargerOneInItsPlace(t *testing.T) {
 	if text != old+"more\n" || err != nil {
 		t.Errorf("a log that grew gives %d bytes (%v)", len(text), err)
 	}
+	_, err = readAcross(func() { sourcetest.Must(t, os.WriteFile(path, []byte("a title\n"+old), 0o666)) })
+	if !errors.Is(err, errRewritten) {
+		t.Errorf("a file that was saved in place while it was read gives %v", err)
+	}
+	if runtime.GOOS == "windows" {
+		return // It gives a new file the old one's time of creation, by which we know a file.
+	}
 	_, err = readAcross(func() {
-		sourcetest.Must(t, os.WriteFile(path+".new", []byte(strings.Repeat("new line\n", 400_000)), 0o666))
+		sourcetest.Must(t, os.WriteFile(path+".new", []byte("OLD"+old[len("OLD"):]+"more\n"), 0o666))
 		sourcetest.Must(t, os.Rename(path+".new", path))
 	})
 	if !errors.Is(err, errRewritten) {

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"bytes"
 	"context"
 	"io"
 
@@ -31,6 +32,8 @@ type file struct {
 	asked  int64
 	// last is the latest chunk, with what is unread of its data.
 	last chunk
+	// tail is the end of all of that data, which the next chunk must repeat.
+	tail []byte
 	// offset is that of the next byte to read.
 	offset int64
 	// err follows the last chunk's data.
@@ -64,11 +67,10 @@ func (f *file) advance() error {
 	if err := r.wait(f.ctx); err != nil {
 		return err
 	}
-	// A log that grows can be read on, where a file that was saved again cannot.
-	grew := r.chunk.size > f.last.size && r.chunk.inode == f.last.inode && !f.members
-	if r.offset > 0 && (r.chunk.modified != f.last.modified || r.chunk.size != f.last.size) && !grew {
+	if r.offset > 0 && !f.goesOnWith(r.chunk) {
 		return errRewritten
 	}
+	f.tail = r.chunk.data[max(len(r.chunk.data)-overlapSize, 0):]
 	switch f.last = r.chunk; {
 	case r.chunk.head != nil && r.op == opOpen:
 		f.asked = 0
@@ -78,6 +80,17 @@ func (f *file) advance() error {
 		f.err = io.EOF
 	}
 	return nil
+}
+
+// goesOnWith reports whether next is of the same file as the last chunk. A log that
+// grows can be read on, where a file that was saved again cannot.
+func (f *file) goesOnWith(next chunk) bool {
+	unchanged := next.modified == f.last.modified && next.size == f.last.size
+	if f.members {
+		return unchanged
+	}
+	grew := next.size > f.last.size && next.inode == f.last.inode
+	return (unchanged || grew) && bytes.HasSuffix(next.overlap, f.tail)
 }
 
 // Head implements source.Headed, until the first Read.
@@ -129,7 +142,7 @@ func (f *file) Seek(offset int64, whence int) (int64, error) {
 		return 0, model.Invalid.Errorf("the offset is out of range")
 	}
 	if offset != f.offset {
-		f.coming, f.asked, f.offset, f.last.data, f.err = nil, offset, offset, nil, nil
+		f.coming, f.asked, f.offset, f.last.data, f.tail, f.err = nil, offset, offset, nil, nil, nil
 	}
 	return offset, nil
 }

@@ -19,6 +19,8 @@ const (
 	// maxUnder bounds the paths that one request names.
 	maxUnder = 10_000
 	maxMime  = 255
+	// overlapSize is how much of one chunk the next repeats.
+	overlapSize = 512
 )
 
 type operation int64
@@ -124,6 +126,9 @@ func newAnswer(id int64, err error) encoder {
 type chunk struct {
 	size, modified, inode int64
 	data                  []byte
+	// overlap is the bytes just before data, up to overlapSize. They give away a file
+	// that was written anew in its place since the chunk before.
+	overlap []byte
 	// head, if set, comes in place of data.
 	head *source.Head
 }
@@ -132,6 +137,8 @@ func (e *encoder) chunk(c chunk) {
 	e.number(min(c.size, maxSize))
 	e.number(c.modified)
 	e.number(c.inode)
+	e.number(int64(len(c.overlap)))
+	*e = append(*e, c.overlap...)
 	e.flag(c.head != nil)
 	if c.head != nil {
 		e.text(c.head.Mime)
@@ -142,7 +149,7 @@ func (e *encoder) chunk(c chunk) {
 }
 
 func (d *decoder) chunk(asked int64) chunk {
-	c := chunk{size: d.count(maxSize), modified: d.number(), inode: d.number()}
+	c := chunk{size: d.count(maxSize), modified: d.number(), inode: d.number(), overlap: d.take(d.count(overlapSize))}
 	if d.flag() {
 		c.head = &source.Head{Mime: printable(d.text(maxMime)), Withheld: d.flag()}
 		copy(c.head.Sum[:], d.take(int64(len(c.head.Sum))))

@@ -134,14 +134,16 @@ func (s *share) read(ctx context.Context, r *request, buffer []byte) (chunk, err
 		return chunk{}, errRewritten
 	}
 	n, err := file.ReadAt(buffer, r.offset)
+	size := min(r.offset, overlapSize)
+	overlap, overlapErr := io.ReadAll(io.NewSectionReader(file, r.offset-size, size))
 	info, statErr := file.Stat()
-	if err != nil && !errors.Is(err, io.EOF) || statErr != nil {
+	if err != nil && !errors.Is(err, io.EOF) || overlapErr != nil || statErr != nil {
 		return chunk{}, errUnreadable
 	}
 	if r.offset == 0 && exclude.IsCredential(r.path, buffer[:n]) {
 		return chunk{}, exclude.ErrPrivateKey // It became one since it was opened.
 	}
-	c := chunk{size: info.Size(), modified: info.ModTime().UnixNano(), inode: folder.Inode(info), data: buffer[:n]}
+	c := chunk{size: info.Size(), modified: info.ModTime().UnixNano(), inode: folder.Inode(info), data: buffer[:n], overlap: overlap}
 	if r.op == opOpen && c.size > source.HeadSize {
 		if c.head = headOf(r.path, file, c.size); c.head != nil {
 			c.data = nil
