@@ -32,7 +32,7 @@ type file struct {
 	asked  int64
 	// last is the latest chunk, with what is unread of its data.
 	last chunk
-	// tail is the end of all of that data, which the next chunk must repeat.
+	// tail is the last bytes of that chunk, with which the overlap of the next must end.
 	tail []byte
 	// offset is that of the next byte to read.
 	offset int64
